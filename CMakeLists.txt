@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.25)
+project(billow VERSION 0.1.0 LANGUAGES CXX)
+
+option(BILLOW_COMMAND "Build the billow command" ${PROJECT_IS_TOP_LEVEL})
+option(BILLOW_DEVELOP "Build the tests, the examples and the benchmark" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Layers.cmake)
+
+add_library(billow_warnings INTERFACE)
+target_compile_options(billow_warnings INTERFACE
+  -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
+
+add_library(billow STATIC)
+add_library(billow::billow ALIAS billow)
+target_include_directories(billow PUBLIC include)
+target_compile_features(billow PUBLIC cxx_std_20)
+
+billow_layer(ir)
+billow_layer(lang USES ir)
+billow_layer(passes USES ir)
+billow_layer(emit USES lang passes)
+billow_layer(runtime USES lang LINKS Threads::Threads)
+billow_layer(backends USES emit runtime LINKS wgpu::wgpu)
+billow_layer(open USES backends)
+
+if(BILLOW_DEVELOP)
+  enable_testing()
+  add_subdirectory(examples)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,18 @@
+# billow_layer(NAME [USES layer...] [LINKS library...]) compiles src/NAME as one layer.
+#
+# A layer's include path holds links to its own folder and to those that it uses, and nothing else,
+# so an include that goes against the order does not compile.
+function(billow_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LINKS")
+  set(target billow_${name})
+  set(view ${PROJECT_BINARY_DIR}/layers/${name})
+  file(MAKE_DIRECTORY ${view})
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src/${name} ${view}/${name} SYMBOLIC)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${name}/*.cpp)
+  add_library(${target} OBJECT ${sources})
+  target_include_directories(${target} PUBLIC ${view} ${PROJECT_SOURCE_DIR}/include)
+  list(TRANSFORM arg_USES PREPEND billow_)
+  target_link_libraries(${target} PUBLIC ${arg_USES} PRIVATE billow_warnings fmt::fmt ${arg_LINKS})
+  target_sources(billow PRIVATE $<TARGET_OBJECTS:${target}>)
+  target_link_libraries(billow PRIVATE fmt::fmt ${arg_LINKS})
+endfunction()

@@ -1,0 +1,33 @@
+name: billow
+channels:
+  - conda-forge
+dependencies:
+  # Toolchain
+  - clangxx=22.1.0
+  - clang-tools=22.1.0
+  - libstdcxx-devel_linux-64=15.3.0
+  - libgcc-devel_linux-64=15.3.0
+  - mold=2.40.4
+  - cmake=4.4.4
+  - ninja=1.13.2
+  - python=3.11
+  - ruff=0.16.9
+  - mypy=2.3.0
+  # The library and the command
+  - wgpu-native=27.0.4.0
+  - webgpu-headers=0.0.0.2024.11.12.bac5208
+  - libvulkan-loader=1.4.357.0
+  - mesa-lavapipe=26.2.3
+  - fmt=12.2.0
+  - cli11=2.7.2
+  - nlohmann_json=3.12.0
+  - xxhash=0.8.3
+  - indicators=2.3
+  # Tests, the demo and the benchmark
+  - gtest=1.17.0
+  - rapidcheck=2023.4.13
+  - zlib=1.3.2
+  - libdeflate=1.26
+  - zstd=1.5.7
+  - lz4-c=1.10.0
+  - pigz=2.8

@@ -1,0 +1,10 @@
+#pragma once
+
+/// All of Billow.
+
+#include "billow/bytes.hpp"
+#include "billow/collective.hpp"
+#include "billow/control.hpp"
+#include "billow/device.hpp"
+#include "billow/error.hpp"
+#include "billow/kernel.hpp"

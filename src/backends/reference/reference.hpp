@@ -1,0 +1,10 @@
+#pragma once
+
+#include "runtime/backend.hpp"
+
+namespace billow::reference {
+
+/// The interpreter as a device.
+runtime::Candidate find_device();
+
+}  // namespace billow::reference

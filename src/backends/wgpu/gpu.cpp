@@ -1,0 +1,167 @@
+#include "backends/wgpu/gpu.hpp"
+
+#include <bit>
+
+#include "ir/fail.hpp"
+
+namespace billow::wgpu {
+namespace {
+
+void note_loss(void* lost, WGPUStringView message) {
+  *static_cast<std::optional<std::string>*>(lost) = text_of(message);
+}
+
+std::optional<std::string> pop_error(WGPUDevice device) {
+  std::optional<std::string> error;
+  // wgpu-native calls back before it returns, here and when it opens a device.
+  wgpuDevicePopErrorScope(device, {.mode = WGPUCallbackMode_AllowSpontaneous,
+                                   .callback =
+                                       [](WGPUPopErrorScopeStatus, WGPUErrorType type,
+                                          WGPUStringView message, void* found, void*) {
+                                         if (type != WGPUErrorType_NoError) {
+                                           *static_cast<std::optional<std::string>*>(found) =
+                                               text_of(message);
+                                         }
+                                       },
+                                   .userdata1 = &error});
+  return error;
+}
+
+}  // namespace
+
+bool has_feature(WGPUAdapter adapter, WGPUNativeFeature feature) {
+  return wgpuAdapterHasFeature(adapter, std::bit_cast<WGPUFeatureName>(feature)) != 0;
+}
+
+Gpu::Gpu(WGPUAdapter adapter)
+    : has_clock_(wgpuAdapterHasFeature(adapter, WGPUFeatureName_TimestampQuery) != 0) {
+  std::vector<WGPUFeatureName> features;
+  if (has_clock_) {
+    features.push_back(WGPUFeatureName_TimestampQuery);
+  }
+  for (const WGPUNativeFeature feature :
+       {WGPUNativeFeature_Subgroup, WGPUNativeFeature_ShaderInt64}) {
+    if (has_feature(adapter, feature)) {
+      features.push_back(std::bit_cast<WGPUFeatureName>(feature));
+    }
+  }
+  WGPULimits limits{};  // The defaults are far below what the hardware can do.
+  wgpuAdapterGetLimits(adapter, &limits);
+  const WGPUDeviceDescriptor descriptor{
+      .label = view("billow"),
+      .requiredFeatureCount = features.size(),
+      .requiredFeatures = features.data(),
+      .requiredLimits = &limits,
+      .deviceLostCallbackInfo = {.mode = WGPUCallbackMode_AllowSpontaneous,
+                                 .callback = [](const WGPUDevice*, WGPUDeviceLostReason,
+                                                WGPUStringView message, void* lost,
+                                                void*) { note_loss(lost, message); },
+                                 .userdata1 = &lost_},
+      .uncapturedErrorCallbackInfo = {
+          .callback = [](const WGPUDevice*, WGPUErrorType, WGPUStringView message, void* lost,
+                         void*) { note_loss(lost, message); },
+          .userdata1 = &lost_}};
+  std::string refusal;
+  wgpuAdapterRequestDevice(adapter, &descriptor,
+                           {.mode = WGPUCallbackMode_AllowSpontaneous,
+                            .callback =
+                                [](WGPURequestDeviceStatus, WGPUDevice device,
+                                   WGPUStringView message, void* opened, void* why) {
+                                  static_cast<DeviceHandle*>(opened)->reset(device);
+                                  *static_cast<std::string*>(why) = text_of(message);
+                                },
+                            .userdata1 = &device_,
+                            .userdata2 = &refusal});
+  if (!device_) {
+    throw Error(ErrorCode::no_device, "the driver refused to open the device: " + refusal,
+                "update the driver, or choose another device");
+  }
+  queue_.reset(wgpuDeviceGetQueue(device()));
+}
+
+Gpu::~Gpu() = default;
+
+void Gpu::require_alive() const {
+  if (lost_) {
+    throw Error(ErrorCode::device_lost, "the device is lost: " + *lost_, "open it again");
+  }
+}
+
+void Gpu::checked(const std::function<void()>& calls) const {
+  require_alive();
+  wgpuDevicePushErrorScope(device(), WGPUErrorFilter_Validation);
+  wgpuDevicePushErrorScope(device(), WGPUErrorFilter_OutOfMemory);
+  calls();
+  const std::optional<std::string> exhausted = pop_error(device());
+  const std::optional<std::string> invalid = pop_error(device());
+  require_alive();
+  if (exhausted) {
+    throw Error(ErrorCode::out_of_memory, "the device is out of memory",
+                "free some buffers, or use a smaller memory budget");
+  }
+  if (invalid) {
+    fail_internal("wgpu rejected a call: " + *invalid);
+  }
+}
+
+void Gpu::poll() const {
+  require_alive();
+  wgpuDevicePoll(device(), 0, nullptr);
+}
+
+BufferHandle Gpu::buffer(u64 bytes, WGPUBufferUsage usage, bool mapped) const {
+  const WGPUBufferDescriptor descriptor{
+      .usage = usage, .size = bytes, .mappedAtCreation = mapped ? 1U : 0U};
+  BufferHandle made;
+  checked([&] { made.reset(wgpuDeviceCreateBuffer(device(), &descriptor)); });
+  return made;
+}
+
+GroupLayoutHandle Gpu::group_layout(std::span<const WGPUBufferBindingLayout> bindings) const {
+  std::vector<WGPUBindGroupLayoutEntry> entries;
+  for (const WGPUBufferBindingLayout& binding : bindings) {
+    entries.push_back({.binding = static_cast<u32>(entries.size()),
+                       .visibility = WGPUShaderStage_Compute,
+                       .buffer = binding});
+  }
+  const WGPUBindGroupLayoutDescriptor descriptor{.entryCount = entries.size(),
+                                                 .entries = entries.data()};
+  return GroupLayoutHandle(wgpuDeviceCreateBindGroupLayout(device(), &descriptor));
+}
+
+GroupHandle Gpu::group(WGPUBindGroupLayout layout, std::vector<WGPUBindGroupEntry> entries) const {
+  for (u32 slot = 0; slot < entries.size(); ++slot) {
+    entries[slot].binding = slot;
+  }
+  const WGPUBindGroupDescriptor descriptor{
+      .layout = layout, .entryCount = entries.size(), .entries = entries.data()};
+  return GroupHandle(wgpuDeviceCreateBindGroup(device(), &descriptor));
+}
+
+std::unique_ptr<Pipeline> Gpu::pipeline(const std::string& name, const std::string& source,
+                                        std::span<const WGPUBufferBindingLayout> bindings,
+                                        WGPUBindGroupLayout arguments) const {
+  auto made = std::make_unique<Pipeline>();
+  ShaderHandle shader;
+  checked([&] {
+    const WGPUShaderSourceWGSL wgsl{.chain = {.sType = WGPUSType_ShaderSourceWGSL},
+                                    .code = view(source)};
+    const WGPUShaderModuleDescriptor descriptor{.nextInChain = &wgsl.chain};
+    shader.reset(wgpuDeviceCreateShaderModule(device(), &descriptor));
+  });
+  checked([&] {
+    made->layout = group_layout(bindings);
+    const std::array groups{made->layout.get(), arguments};
+    const WGPUPipelineLayoutDescriptor layout_descriptor{
+        .bindGroupLayoutCount = arguments != nullptr ? 2U : 1U, .bindGroupLayouts = groups.data()};
+    const LayoutHandle layout(wgpuDeviceCreatePipelineLayout(device(), &layout_descriptor));
+    const WGPUComputePipelineDescriptor descriptor{
+        .label = view(name),
+        .layout = layout.get(),
+        .compute = {.module = shader.get(), .entryPoint = view("main")}};
+    made->pipeline.reset(wgpuDeviceCreateComputePipeline(device(), &descriptor));
+  });
+  return made;
+}
+
+}  // namespace billow::wgpu

@@ -1,0 +1,184 @@
+#include "backends/wgpu/wgpu.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "backends/wgpu/encoder.hpp"
+#include "billow/error.hpp"
+#include "emit/wgsl.hpp"
+#include "passes/passes.hpp"
+
+namespace billow::wgpu {
+namespace {
+
+/// WebGPU's limit on the queries in a set; a longer submission is not timed.
+constexpr u32 max_timestamps = 4096;
+
+struct Fence final : runtime::Fence {
+  explicit Fence(const Gpu& gpu) : gpu(gpu) {}
+
+  bool is_done() override {
+    if (countdown->pending > 0) {
+      gpu.poll();
+    }
+    if (countdown->failed) {
+      throw Error(ErrorCode::device_lost, "the device did not finish its work", "open it again");
+    }
+    return countdown->pending == 0;
+  }
+
+  std::vector<double> seconds() override {
+    std::vector<double> times;
+    for (u32 dispatch = 0; dispatch < timed_dispatches; ++dispatch) {
+      std::array<u64, 2> ticks{};
+      std::memcpy(ticks.data(), timestamps->host() + (dispatch * sizeof ticks), sizeof ticks);
+      times.push_back(static_cast<double>(ticks[1] - ticks[0]) *
+                      wgpuQueueGetTimestampPeriod(gpu.queue()) * 1e-9);
+    }
+    return times;
+  }
+
+  const Gpu& gpu;
+  std::shared_ptr<Countdown> countdown = std::make_shared<Countdown>();
+  u32 timed_dispatches = 0;
+  std::unique_ptr<Allocation> timestamps;
+};
+
+class Backend final : public runtime::Backend {
+ public:
+  Backend(WGPUAdapter adapter, DeviceInfo info)
+      : info_(std::move(info)), gpu_(adapter), arguments_(gpu_) {}
+
+  const DeviceInfo& info() const override { return info_; }
+
+  std::unique_ptr<runtime::Allocation> allocate(runtime::Heap heap, u64 bytes) override {
+    return std::make_unique<Allocation>(gpu_, heap, bytes);
+  }
+
+  std::unique_ptr<runtime::Pipeline> compile(const ir::Verified& program) override {
+    const ir::Verified lowered = passes::lower(program);
+    std::vector<WGPUBufferBindingLayout> bindings;
+    for (const u32 memory : lowered->bindings()) {
+      const bool read_only = lowered->memories[memory].space == ir::Space::in;
+      bindings.push_back({.type = read_only ? WGPUBufferBindingType_ReadOnlyStorage
+                                            : WGPUBufferBindingType_Storage});
+    }
+    return gpu_.pipeline(lowered->name, emit::wgsl(lowered), bindings, arguments_.layout());
+  }
+
+  std::unique_ptr<runtime::Fence> submit(std::span<const runtime::Command> commands,
+                                         bool timed) override {
+    auto fence = std::make_unique<Fence>(gpu_);
+    u32 dispatches = 0;
+    for (const runtime::Command& command : commands) {
+      if (const auto* dispatch = std::get_if<runtime::Dispatch>(&command)) {
+        ++dispatches;
+        if (dispatch->indirect) {
+          arguments_.folder();
+        }
+      }
+    }
+    arguments_.reserve(dispatches);
+    QuerySetHandle queries;
+    BufferHandle resolved;
+    if (timed && gpu_.has_clock() && dispatches > 0 && 2 * dispatches <= max_timestamps) {
+      const WGPUQuerySetDescriptor descriptor{.type = WGPUQueryType_Timestamp,
+                                              .count = 2 * dispatches};
+      const u64 bytes = descriptor.count * sizeof(u64);
+      queries.reset(wgpuDeviceCreateQuerySet(gpu_.device(), &descriptor));
+      resolved = gpu_.buffer(bytes, WGPUBufferUsage_QueryResolve | WGPUBufferUsage_CopySrc);
+      fence->timestamps = std::make_unique<Allocation>(gpu_, runtime::Heap::download, bytes);
+      fence->timed_dispatches = dispatches;
+    }
+
+    Encoder encoder(gpu_, arguments_, queries.get());
+    CommandsHandle encoded;
+    gpu_.checked([&] {
+      for (const runtime::Command& command : commands) {
+        std::visit(encoder, command);
+      }
+      if (queries) {
+        encoder.read_timestamps(resolved.get(), *fence->timestamps);
+      }
+      encoded = encoder.finish();
+    });
+    start(encoded.get(), encoder.staging(), fence->countdown);
+    return fence;
+  }
+
+ private:
+  void start(WGPUCommandBuffer encoded, const std::set<Allocation*>& staging,
+             const std::shared_ptr<Countdown>& countdown) const {
+    std::ranges::for_each(staging, &Allocation::unmap);
+    wgpuQueueSubmit(gpu_.queue(), 1, &encoded);
+    for (Allocation* allocation : staging) {
+      allocation->map(countdown);
+    }
+    wgpuQueueOnSubmittedWorkDone(
+        gpu_.queue(), {.mode = WGPUCallbackMode_AllowSpontaneous,
+                       .callback =
+                           [](WGPUQueueWorkDoneStatus status, void* token, void*) {
+                             Countdown::arrive(token, status == WGPUQueueWorkDoneStatus_Success);
+                           },
+                       .userdata1 = Countdown::expect(countdown)});
+  }
+
+  DeviceInfo info_;
+  Gpu gpu_;
+  ArgumentBuffer arguments_;
+};
+
+Limits limits_of(WGPUAdapter adapter) {
+  WGPULimits limits{};
+  wgpuAdapterGetLimits(adapter, &limits);
+  const u64 whole = ~(runtime::binding_alignment - 1);
+  return {.binding_bytes = limits.maxStorageBufferBindingSize & whole,
+          .buffer_bytes = limits.maxBufferSize & whole,
+          // Each takes a word of an argument slot.
+          .bindings = std::min(limits.maxStorageBuffersPerShaderStage, 32U),
+          .workgroup_size =
+              std::min(limits.maxComputeInvocationsPerWorkgroup, limits.maxComputeWorkgroupSizeX),
+          .workgroup_bytes = limits.maxComputeWorkgroupStorageSize,
+          .subgroups = has_feature(adapter, WGPUNativeFeature_Subgroup),
+          .int64 = has_feature(adapter, WGPUNativeFeature_ShaderInt64)};
+}
+
+}  // namespace
+
+std::vector<runtime::Candidate> find_devices() {
+  // Any flag turns off wgpu's default check of indirect grids, which the fold makes idle.
+  const WGPUInstanceExtras extras{
+      .chain = {.sType = std::bit_cast<WGPUSType>(WGPUSType_InstanceExtras)},
+      .backends = WGPUInstanceBackend_Primary,
+      .flags = WGPUInstanceFlag_DiscardHalLabels};
+  const WGPUInstanceDescriptor descriptor{.nextInChain = &extras.chain};
+  const Handle<WGPUInstance, wgpuInstanceRelease> instance(wgpuCreateInstance(&descriptor));
+  std::vector<WGPUAdapter> adapters(
+      wgpuInstanceEnumerateAdapters(instance.get(), nullptr, nullptr));
+  adapters.resize(wgpuInstanceEnumerateAdapters(instance.get(), nullptr, adapters.data()));
+
+  std::vector<std::pair<WGPUAdapterType, runtime::Candidate>> found;
+  for (WGPUAdapter raw : adapters) {
+    const std::shared_ptr<WGPUAdapterImpl> adapter(raw, wgpuAdapterRelease);
+    WGPUAdapterInfo about{};
+    wgpuAdapterGetInfo(raw, &about);
+    const DeviceInfo info{
+        .name = text_of(about.device),
+        .backend = "wgpu",
+        .driver = text_of(about.vendor) + " " + text_of(about.description),
+        .kind = about.adapterType == WGPUAdapterType_CPU ? DeviceKind::software : DeviceKind::gpu,
+        .limits = limits_of(raw)};
+    found.emplace_back(about.adapterType, runtime::Candidate{info, [adapter, info] {
+                                                               return std::make_unique<Backend>(
+                                                                   adapter.get(), info);
+                                                             }});
+    wgpuAdapterInfoFreeMembers(about);
+  }
+  std::ranges::stable_sort(
+      found, {}, [](const auto& entry) { return std::pair(entry.second.info.kind, entry.first); });
+  std::vector<runtime::Candidate> candidates;
+  std::ranges::copy(std::views::values(found), std::back_inserter(candidates));
+  return candidates;
+}
+
+}  // namespace billow::wgpu

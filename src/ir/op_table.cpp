@@ -1,0 +1,187 @@
+#include "ir/op_table.hpp"
+
+#include <numbers>
+
+namespace billow::ir {
+namespace {
+
+using namespace eval;
+using enum Effect;
+
+constexpr TypeSet floats = set_of(Type::f32);
+constexpr TypeSet words = set_of(Type::u32) | set_of(Type::i32);
+constexpr TypeSet signeds = set_of(Type::i32) | floats;
+constexpr TypeSet integers = words | set_of(Type::u64);
+constexpr TypeSet numbers = integers | floats;
+constexpr TypeSet logical = integers | set_of(Type::boolean);
+constexpr TypeSet scalars = logical | floats;
+
+constexpr Evaluator sum = wrapping<[](auto a, auto b) { return a + b; }>;
+constexpr Evaluator least = binary<[](auto a, auto b) { return b < a || std::isnan(a) ? b : a; }>;
+constexpr Evaluator greatest =
+    binary<[](auto a, auto b) { return a < b || std::isnan(a) ? b : a; }>;
+constexpr Evaluator both = bitwise<[](const u64* x) { return x[0] & x[1]; }>;
+constexpr Evaluator either = bitwise<[](const u64* x) { return x[0] | x[1]; }>;
+constexpr Evaluator differing = bitwise<[](const u64* x) { return x[0] ^ x[1]; }>;
+constexpr Evaluator second = bitwise<[](const u64* x) { return x[1]; }>;
+
+constexpr float pi = std::numbers::pi_v<float>;
+constexpr Accuracy circular{.absolute = 0x1p-11F, .low = -pi, .high = pi};
+constexpr Accuracy logarithmic{.ulps = 3, .absolute = 0x1p-21F, .low = 0x1p-126F};
+// WGSL allows 3 + 2|x| ULP, which is this much where the result is finite.
+constexpr Accuracy exponential{.ulps = 3 + (2 * 128), .low = -87, .high = 88};
+
+// clang-format off
+constexpr std::array table = std::to_array<OpInfo>({
+  {Op::constant,       "constant",       ">?"},
+  {Op::parameter,      "parameter",      ">?"},
+  {Op::local_index,    "local_index",    ">u"},
+  {Op::group_index,    "group_index",    ">u"},
+  {Op::group_count,    "group_count",    ">u"},
+  {Op::subgroup_size,  "subgroup_size",  ">u"},
+  {Op::subgroup_index, "subgroup_index", ">u"},
+  {Op::subgroup_lane,  "subgroup_lane",  ">u"},
+
+  {Op::add,     "add",     "TT>T", numbers,  sum},
+  {Op::sub,     "sub",     "TT>T", numbers,  wrapping<[](auto a, auto b) { return a - b; }>},
+  {Op::mul,     "mul",     "TT>T", numbers,  wrapping<[](auto a, auto b) { return a * b; }>},
+  {Op::div,     "div",     "TT>T", numbers,  eval::div, pure, {.ulps = 2.5}},
+  {Op::rem,     "rem",     "TT>T", integers, rem},
+  {Op::neg,     "neg",     "T>T",  signeds,  neg},
+  {Op::abs,     "abs",     "T>T",  signeds,  eval::abs},
+  {Op::min,     "min",     "TT>T", numbers,  least},
+  {Op::max,     "max",     "TT>T", numbers,  greatest},
+  {Op::add_sat, "add_sat", "uu>u", 0, bitwise<[](const u64* x) { return std::min<u64>(x[0] + x[1], ~0U); }>},
+  {Op::sub_sat, "sub_sat", "uu>u", 0, bitwise<[](const u64* x) { return x[0] - std::min(x[0], x[1]); }>},
+  {Op::mul_hi,  "mul_hi",  "uu>u", 0, bitwise<[](const u64* x) { return (x[0] * x[1]) >> 32; }>},
+
+  {Op::bit_and,      "and",          "TT>T",   logical,  both},
+  {Op::bit_or,       "or",           "TT>T",   logical,  either},
+  {Op::bit_xor,      "xor",          "TT>T",   integers, differing},
+  {Op::bit_not,      "not",          "T>T",    logical,  eval::bit_not},
+  {Op::shl,          "shl",          "Tu>T",   integers, shl},
+  {Op::shr,          "shr",          "Tu>T",   integers, shr},
+  {Op::rotl,         "rotl",         "uu>u",   0, bitwise<[](const u64* x) { return ((x[0] << 32 | x[0]) << (x[1] & 31)) >> 32; }>},
+  {Op::funnel_shr,   "funnel_shr",   "uuu>u",  0, bitwise<[](const u64* x) { return ((x[1] << 32 | x[0]) >> (x[2] & 31)) & ~0U; }>},
+  {Op::extract_bits, "extract_bits", "uuu>u",  0, extract_bits},
+  {Op::insert_bits,  "insert_bits",  "uuuu>u", 0, insert_bits},
+  {Op::popcount,     "popcount",     "u>u",    0, word<[](u32 x) { return std::popcount(x); }>},
+  {Op::clz,          "clz",          "u>u",    0, word<[](u32 x) { return std::countl_zero(x); }>},
+  {Op::ctz,          "ctz",          "u>u",    0, word<[](u32 x) { return std::countr_zero(x); }>},
+  {Op::reverse_bits, "reverse_bits", "u>u",    0, reverse_bits},
+
+  {Op::eq,      "eq",      "TT>b",  scalars, binary<[](auto a, auto b) { return a == b; }>},
+  {Op::ne,      "ne",      "TT>b",  scalars, binary<[](auto a, auto b) { return a != b; }>},
+  {Op::lt,      "lt",      "TT>b",  numbers, binary<[](auto a, auto b) { return a < b; }>},
+  {Op::le,      "le",      "TT>b",  numbers, binary<[](auto a, auto b) { return a <= b; }>},
+  {Op::select,  "select",  "bTT>T", scalars, bitwise<[](const u64* x) { return x[0] != 0 ? x[1] : x[2]; }>},
+  {Op::convert, "convert", "T>?",   scalars, convert, pure, {.ulps = 1}},
+  {Op::bitcast, "bitcast", "T>?",   words | floats, bitwise<[](const u64* x) { return x[0]; }>},
+
+  {Op::fma,   "fma",   "TTT>T", floats, eval::fma},
+  {Op::sqrt,  "sqrt",  "T>T",   floats, real<[](double x) { return std::sqrt(x); }>, pure, {.ulps = 4.5, .low = 0}},
+  {Op::rsqrt, "rsqrt", "T>T",   floats, real<[](double x) { return 1 / std::sqrt(x); }>, pure, {.ulps = 2, .low = 0x1p-126F}},
+  {Op::sin,   "sin",   "T>T",   floats, real<[](double x) { return std::sin(x); }>, pure, circular},
+  {Op::cos,   "cos",   "T>T",   floats, real<[](double x) { return std::cos(x); }>, pure, circular},
+  {Op::atan,  "atan",  "T>T",   floats, real<[](double x) { return std::atan(x); }>, pure, {.ulps = 4096}},
+  {Op::exp,   "exp",   "T>T",   floats, real<[](double x) { return std::exp(x); }>, pure, exponential},
+  {Op::exp2,  "exp2",  "T>T",   floats, real<[](double x) { return std::exp2(x); }>, pure, exponential},
+  {Op::log,   "log",   "T>T",   floats, real<[](double x) { return std::log(x); }>, pure, logarithmic},
+  {Op::log2,  "log2",  "T>T",   floats, real<[](double x) { return std::log2(x); }>, pure, logarithmic},
+  {Op::floor, "floor", "T>T",   floats, real<[](double x) { return std::floor(x); }>},
+  {Op::ceil,  "ceil",  "T>T",   floats, real<[](double x) { return std::ceil(x); }>},
+  {Op::round, "round", "T>T",   floats, real<[](double x) { return std::nearbyint(x); }>},
+  {Op::trunc, "trunc", "T>T",   floats, real<[](double x) { return std::trunc(x); }>},
+
+  {Op::declare,       "declare",       ">",      0,       nullptr, controls},
+  {Op::size,          "size",          ">u"},
+  {Op::load,          "load",          "@>T",    scalars, nullptr, reads},
+  {Op::store,         "store",         "@T>",    scalars, second,  writes},
+  {Op::load_element,  "load_element",  "@>e",    scalars, nullptr, reads},
+  {Op::store_element, "store_element", "@TTTT>", scalars, nullptr, writes},
+  {Op::extract,       "extract",       "e>?"},
+  {Op::uniform_load,  "uniform_load",  "@>e",    scalars, nullptr, syncs},
+
+  {Op::atomic_load,     "atomic_load",     "@>T",  words, nullptr,   reads},
+  {Op::atomic_store,    "atomic_store",    "@T>",  words, second,    writes},
+  {Op::atomic_add,      "atomic_add",      "@T>T", words, sum,       writes},
+  {Op::atomic_min,      "atomic_min",      "@T>T", words, least,     writes},
+  {Op::atomic_max,      "atomic_max",      "@T>T", words, greatest,  writes},
+  {Op::atomic_and,      "atomic_and",      "@T>T", words, both,      writes},
+  {Op::atomic_or,       "atomic_or",       "@T>T", words, either,    writes},
+  {Op::atomic_xor,      "atomic_xor",      "@T>T", words, differing, writes},
+  {Op::atomic_exchange, "atomic_exchange", "@T>T", words, second,    writes},
+  {Op::atomic_compare_exchange, "atomic_compare_exchange", "@TT>T", words, bitwise<[](const u64* x) { return x[0] == x[1] ? x[2] : x[0]; }>, writes},
+
+  {Op::barrier,         "barrier",         ">", 0, nullptr, syncs},
+  {Op::storage_barrier, "storage_barrier", ">", 0, nullptr, syncs},
+
+  {Op::subgroup_ballot,  "subgroup_ballot",  "b>u",  0,              nullptr,  collective},
+  {Op::subgroup_shuffle, "subgroup_shuffle", "Tu>T", words | floats, nullptr,  collective},
+  {Op::subgroup_sum,     "subgroup_sum",     "T>T",  words | floats, sum,      collective},
+  {Op::subgroup_min,     "subgroup_min",     "T>T",  words | floats, least,    collective},
+  {Op::subgroup_max,     "subgroup_max",     "T>T",  words | floats, greatest, collective},
+  {Op::subgroup_scan,    "subgroup_scan",    "T>T",  words | floats, sum,      collective},
+
+  {Op::if_,       "if",       "b>",    0, nullptr, controls},
+  {Op::else_,     "else",     ">",     0, nullptr, controls},
+  {Op::loop,      "loop",     ">",     0, nullptr, controls},
+  {Op::for_,      "for",      "uuu>u", 0, nullptr, controls},
+  {Op::end,       "end",      ">",     0, nullptr, controls},
+  {Op::break_,    "break",    ">",     0, nullptr, controls},
+  {Op::continue_, "continue", ">",     0, nullptr, controls},
+  {Op::return_,   "return",   ">",     0, nullptr, controls},
+  {Op::check,     "check",    "bu>",   0, nullptr, controls},
+});
+// clang-format on
+
+constexpr bool lists_every_op_in_order() {
+  for (std::size_t row = 0; row < table.size(); ++row) {
+    if (table[row].op != static_cast<Op>(row)) {
+      return false;
+    }
+  }
+  return table.back().op == Op::check;
+}
+static_assert(lists_every_op_in_order());
+
+}  // namespace
+
+const OpInfo& info(Op op) {
+  return table.at(static_cast<std::size_t>(op));
+}
+
+std::span<const Id> value_operands(const Program& program, const Instruction& instruction) {
+  const bool indexed = info(instruction.op).on_memory() && instruction.operand_count > 0 &&
+                       is_indexed(program.memories[instruction.memory]);
+  return instruction.operands().subspan(indexed ? 1 : 0);
+}
+
+Type generic_type(const Program& program, const Instruction& instruction) {
+  const OpInfo& op = info(instruction.op);
+  if (op.on_memory()) {
+    return program.memories[instruction.memory].element.fields[instruction.field].type;
+  }
+  const std::size_t first = op.operands().find('T');
+  return first < instruction.operand_count ? program.code[instruction.slots[first]].type
+                                           : Type::none;
+}
+
+Type result_type(const Program& program, const Instruction& instruction) {
+  switch (info(instruction.op).result()) {
+    case 'T':
+      return generic_type(program, instruction);
+    case 'b':
+      return Type::boolean;
+    case 'u':
+      return Type::u32;
+    case 'e':
+      return Type::element;
+    case '?':
+      return instruction.type;
+    default:
+      return Type::none;
+  }
+}
+
+}  // namespace billow::ir

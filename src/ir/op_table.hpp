@@ -1,0 +1,76 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "ir/evaluate.hpp"
+#include "ir/program.hpp"
+
+namespace billow::ir {
+
+/// A set of scalar types.
+using TypeSet = u32;
+
+constexpr TypeSet set_of(Type type) {
+  return 1U << static_cast<u32>(type);
+}
+
+/// What an op does beyond computing its result.
+enum class Effect : std::uint8_t {
+  pure,        ///< Nothing: it can be merged, moved or dropped.
+  reads,       ///< Reads memory; dropped if unused.
+  writes,      ///< Writes memory.
+  collective,  ///< Exchanges values within a subgroup; dropped if unused.
+  syncs,       ///< Waits for the workgroup.
+  controls,    ///< Opens, closes or leaves a region, declares or traps.
+};
+
+/// The invocations that agree on a value, from the widest set to the narrowest.
+enum class Uniformity : std::uint8_t { workgroup, subgroup, none };
+
+/// How far a device's `f32` result may be from the reference's, as WGSL states it: within either
+/// bound, for a first operand in [low, high].
+struct Accuracy {
+  float ulps = 0;
+  float absolute = 0;
+  float low = -std::numeric_limits<float>::max();
+  float high = std::numeric_limits<float>::max();
+};
+
+struct OpInfo {
+  Op op;
+  std::string_view name;
+  /// Operands, '>', result. 'T' is one type of `types`, 'b' bool, 'u' u32, 'e' a whole element,
+  /// and '?' a type that the instruction states. An op on memory starts with '@': it takes its
+  /// index first, and its T is the field's type.
+  std::string_view signature;
+  TypeSet types = 0;
+  Evaluator evaluate = nullptr;  ///< For atomics and reductions: how two values combine.
+  Effect effect = Effect::pure;
+  Accuracy accuracy{};
+
+  constexpr bool on_memory() const { return signature.starts_with('@'); }
+  constexpr std::string_view operands() const {
+    const std::size_t first = on_memory() ? 1 : 0;
+    return signature.substr(first, signature.find('>') - first);
+  }
+  constexpr char result() const { return signature.back(); }
+  constexpr bool is_atomic() const { return name.starts_with("atomic_"); }
+  constexpr bool needs_subgroups() const { return name.starts_with("subgroup_"); }
+  constexpr bool droppable() const {
+    return effect == Effect::pure || effect == Effect::reads || effect == Effect::collective;
+  }
+};
+
+const OpInfo& info(Op op);
+
+/// The operands of `instruction` that its signature lists, so without an index.
+std::span<const Id> value_operands(const Program& program, const Instruction& instruction);
+
+/// The T of an instruction's signature, or `none`.
+Type generic_type(const Program& program, const Instruction& instruction);
+
+/// The type that an instruction's signature gives its result.
+Type result_type(const Program& program, const Instruction& instruction);
+
+}  // namespace billow::ir

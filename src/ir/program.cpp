@@ -1,0 +1,59 @@
+#include "ir/program.hpp"
+
+#include <fmt/format.h>
+
+namespace billow::ir {
+
+std::vector<u32> Program::bindings() const {
+  std::vector<u32> found;
+  for (u32 memory = 0; memory < memories.size(); ++memory) {
+    if (is_binding(memories[memory].space)) {
+      found.push_back(memory);
+    }
+  }
+  return found;
+}
+
+std::vector<Id> Program::region_ends() const {
+  std::vector<Id> ends(code.size());
+  std::vector<Id> open;
+  for (Id id = 0; id < code.size(); ++id) {
+    const Op op = code[id].op;
+    if (op == Op::else_ || op == Op::end) {
+      ends[open.back()] = id;
+      open.pop_back();
+    }
+    if (op == Op::else_ || opens_region(op)) {
+      open.push_back(id);
+    }
+  }
+  return ends;
+}
+
+u32 byte_size(const Element& element) {
+  u32 size = 0;
+  for (const Field& field : element.fields) {
+    size += byte_size(field.type);
+  }
+  return size;
+}
+
+std::string_view name_of(Type type) {
+  constexpr std::array names{"nothing", "bool", "u32", "i32", "f32", "u64", "element"};
+  return names.at(static_cast<std::size_t>(type));
+}
+
+std::string_view name_of(Space space) {
+  constexpr std::array names{"in", "out", "in_out", "workgroup", "private"};
+  return names.at(static_cast<std::size_t>(space));
+}
+
+std::string name_of(const Element& element) {
+  const std::string_view scalar = name_of(element.fields.at(0).type);
+  if (element.vector) {
+    return fmt::format("vec{}<{}>", element.fields.size(), scalar);
+  }
+  return element.name.empty() ? std::string(scalar) : element.name;
+}
+
+}  // namespace billow::ir

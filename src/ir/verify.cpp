@@ -1,0 +1,231 @@
+#include "ir/verify.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "ir/fail.hpp"
+#include "ir/op_table.hpp"
+
+namespace billow::ir {
+namespace {
+
+constexpr bool is_scalar(Type type) {
+  return type != Type::none && type != Type::element;
+}
+
+class Verifier {
+ public:
+  explicit Verifier(const Program& program)
+      : program_(program),
+        value_region_(program.code.size()),
+        memory_region_(program.memories.size()) {}
+
+  void run() {
+    for (Id id = 0; id < program_.code.size(); ++id) {
+      at_ = &program_.code[id];
+      check_scopes();
+      check_types();
+      check_capabilities();
+      if (at_->op == Op::declare) {
+        check_declaration(program_.memories[at_->memory]);
+        memory_region_[at_->memory] = open_.back().number;
+      } else if (info(at_->op).on_memory()) {
+        check_access(program_.memories[at_->memory]);
+      }
+      follow_regions();
+      value_region_[id] = open_.back().number;
+    }
+    require(open_.size() == 1, "close each region with `end`", "a region is never closed");
+  }
+
+ private:
+  struct Region {
+    u32 number;
+    Op op;
+  };
+
+  template <class... Args>
+  void require(bool holds, const char* fix, fmt::format_string<Args...> problem,
+               Args&&... args) const {
+    if (!holds) {
+      reject(program_, *at_, fmt::format(problem, std::forward<Args>(args)...), fix);
+    }
+  }
+
+  void check_scopes() const {
+    for (const Id operand : at_->operands()) {
+      require(!closed_[value_region_[operand]],
+              "declare a Var before the block, and assign to it inside",
+              "a value is used outside the block that made it");
+    }
+    if (info(at_->op).on_memory() && program_.memories[at_->memory].space == Space::private_) {
+      require(!closed_[memory_region_[at_->memory]], "declare it before the block",
+              "a variable is used outside the block that declared it");
+    }
+  }
+
+  void check_types() const {
+    const OpInfo& op = info(at_->op);
+    const std::span<const Id> operands = value_operands(program_, *at_);
+    std::string_view expected = op.operands();
+    if (at_->op == Op::store_element) {
+      expected = expected.substr(0, program_.memories[at_->memory].element.fields.size());
+    }
+    require(operands.size() == expected.size(), "pass the operands that its signature lists",
+            "`{}` takes {} operands, not {}", op.name, expected.size(), operands.size());
+    const Type generic = generic_type(program_, *at_);
+    require(op.types == 0 || (op.types & set_of(generic)) != 0, "convert the operand first",
+            "`{}` does not take {}", op.name, name_of(generic));
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      const Type wanted = expected[i] == 'T'   ? generic
+                          : expected[i] == 'b' ? Type::boolean
+                          : expected[i] == 'u' ? Type::u32
+                                               : Type::element;
+      const Type given = program_.code[operands[i]].type;
+      require(given == wanted, "convert the operand first", "operand {} of `{}` is {}, not {}",
+              i + 1, op.name, name_of(given), name_of(wanted));
+    }
+    require(op.result() != '?' || is_scalar(at_->type), "name a scalar type", "`{}` cannot give {}",
+            op.name, name_of(at_->type));
+    require(at_->op != Op::bitcast || (op.types & set_of(at_->type)) != 0, "use `convert`",
+            "`bitcast` cannot give {}", name_of(at_->type));
+    require(at_->op != Op::parameter || (byte_size(at_->type) == 4 && at_->type != Type::boolean),
+            "pass it as u32, i32 or f32", "a parameter cannot be {}", name_of(at_->type));
+  }
+
+  void check_capabilities() const {
+    require(program_.target.subgroups || !info(at_->op).needs_subgroups(),
+            "ask `target().subgroups` while recording, and do without where it is false",
+            "`{}` needs subgroups, which this device lacks", info(at_->op).name);
+    require_type(at_->type);
+  }
+
+  void require_type(Type type) const {
+    require(program_.target.int64 || type != Type::u64,
+            "ask `target().int64` while recording, and do without where it is false",
+            "this device lacks u64");
+  }
+
+  void check_declaration(const MemoryInfo& memory) {
+    const std::vector<Field>& fields = memory.element.fields;
+    u32 offset = 0;
+    for (const Field& field : fields) {
+      require(is_scalar(field.type), "name a scalar type", "a field has no type");
+      require_type(field.type);
+      require(!is_binding(memory.space) || field.type != Type::boolean, "store it as u32",
+              "binding `{}` holds bool, which has no layout", memory.name);
+      const u32 size = byte_size(field.type);
+      require(!is_binding(memory.space) ||
+                  (offset % size == 0 && byte_size(memory.element) % size == 0),
+              "put u64 fields first, and pad the struct to a multiple of 8 bytes",
+              "field `{}` of binding `{}` is not aligned", field.name, memory.name);
+      offset += size;
+    }
+    const bool alike = std::ranges::all_of(
+        fields, [&](const Field& field) { return field.type == fields[0].type; });
+    require(!memory.element.vector || (alike && (fields.size() == 2 || fields.size() == 4)),
+            "give it two or four fields of one type", "`{}` is not a vector", memory.name);
+
+    const u64 bytes = u64{byte_size(memory.element)} * std::max(memory.count, 1U);
+    require(memory.space != Space::private_ || bytes <= max_private_bytes,
+            "use workgroup memory or a buffer", "a private array takes {} bytes; the limit is {}",
+            bytes, max_private_bytes);
+    // WebGPU counts each workgroup variable in steps of 16 bytes.
+    workgroup_bytes_ += memory.space == Space::workgroup ? (bytes + 15) / 16 * 16 : 0;
+    require(workgroup_bytes_ <= program_.target.workgroup_bytes,
+            "size arrays by `target().workgroup_bytes`",
+            "workgroup memory reaches {} bytes; this device has {}", workgroup_bytes_,
+            program_.target.workgroup_bytes);
+  }
+
+  void check_access(const MemoryInfo& memory) const {
+    const OpInfo& op = info(at_->op);
+    require(!is_indexed(memory) || program_.code[at_->slots[0]].type == Type::u32,
+            "convert the index first", "an index is not u32");
+    require(memory.space != Space::in || op.effect != Effect::writes, "declare it Out or InOut",
+            "input `{}` is written", memory.name);
+    require(!op.is_atomic() || (memory.space != Space::in && memory.space != Space::private_),
+            "use plain accesses there", "`{}` needs writable, shared memory", op.name);
+    require(!op.is_atomic() || !memory.element.vector, "use an array of scalars",
+            "`{}` cannot address part of a vector", op.name);
+    require(at_->op != Op::uniform_load || memory.space == Space::workgroup,
+            "copy the value to workgroup memory first", "`uniform_load` needs workgroup memory");
+    require((at_->op != Op::load_element && at_->op != Op::store_element) || memory.element.vector,
+            "access its fields one by one", "`{}` needs a vector", op.name);
+  }
+
+  void follow_regions() {
+    const Op op = at_->op;
+    if (op == Op::else_ || op == Op::end) {
+      require(op == Op::end ? open_.size() > 1 : open_.back().op == Op::if_,
+              "open the region first", "`{}` has no matching start", info(op).name);
+      closed_[open_.back().number] = true;
+      open_.pop_back();
+    }
+    if (op == Op::else_ || opens_region(op)) {
+      open_.push_back({static_cast<u32>(closed_.size()), op});
+      closed_.push_back(false);
+      require(open_.size() <= max_nesting + 1, "flatten the conditions",
+              "blocks nest more than {} deep", max_nesting);
+    }
+    if (op == Op::break_ || op == Op::continue_) {
+      const auto is_loop = [](Region region) {
+        return region.op == Op::loop || region.op == Op::for_;
+      };
+      require(std::ranges::any_of(open_, is_loop), "use `return_` to leave the kernel",
+              "`{}` is outside any loop", info(op).name);
+    }
+  }
+
+  const Program& program_;
+  const Instruction* at_ = nullptr;
+  std::vector<Region> open_{{0, Op::end}};
+  std::vector<bool> closed_{false};
+  std::vector<u32> value_region_;
+  std::vector<u32> memory_region_;
+  u64 workgroup_bytes_ = 0;
+};
+
+void check_limits(const Program& program) {
+  const auto at_most = [&](std::size_t count, std::size_t limit, const char* what,
+                           const char* fix) {
+    if (count > limit) {
+      throw Error(
+          ErrorCode::invalid_program,
+          fmt::format("kernel `{}` has {} {}; the limit is {}", program.name, count, what, limit),
+          fix);
+    }
+  };
+  if (program.options.workgroup_size == 0) {
+    throw Error(ErrorCode::invalid_program,
+                fmt::format("kernel `{}` has a workgroup size of 0", program.name),
+                "use at least 1");
+  }
+  at_most(program.options.workgroup_size, program.target.workgroup_size,
+          "invocations in a workgroup", "lower `workgroup_size`");
+  at_most(program.code.size(), max_instructions, "instructions",
+          "turn long C++ loops, which unroll, into `for_`");
+  at_most(program.parameters.size(), max_parameters, "parameters", "pass a struct in a buffer");
+  at_most(program.bindings().size(), program.target.bindings,
+          "bindings (one is the trap sidecar, if it can trap)", "merge buffers");
+}
+
+}  // namespace
+
+void reject(const Program& program, const Instruction& instruction, const std::string& problem,
+            const std::string& fix) {
+  throw Error(
+      ErrorCode::invalid_program,
+      fmt::format("kernel `{}`, {}: {}", program.name, short_location(instruction.where), problem),
+      fix);
+}
+
+Verified verify(Program program) {
+  check_limits(program);
+  Verifier(program).run();
+  verify_uniformity(program);
+  return Verified(std::move(program));
+}
+
+}  // namespace billow::ir

@@ -1,0 +1,43 @@
+#include "billow/collective.hpp"
+
+#include "billow/control.hpp"
+#include "billow/memory.hpp"
+
+namespace billow {
+
+void barrier(Location where) {
+  detail::builder().emit(ir::Op::barrier, {}, where);
+}
+
+void storage_barrier(Location where) {
+  detail::builder().emit(ir::Op::storage_barrier, {}, where);
+}
+
+Val<bool> workgroup_any(const Val<bool>& condition, Location where) {
+  Shared<u32> flag("any", where);
+  if_(local_index(where) == 0, [&] { flag = 0; }, where);
+  barrier(where);
+  if_(condition, [&] { atomic_store(flag, 1, where); }, where);
+  return uniform_load(flag, where) != 0;
+}
+
+Val<u32> subgroup_size(Location where) {
+  return detail::emit<u32>(ir::Op::subgroup_size, where);
+}
+
+Val<u32> subgroup_index(Location where) {
+  return detail::emit<u32>(ir::Op::subgroup_index, where);
+}
+
+Val<u32> subgroup_lane(Location where) {
+  return detail::emit<u32>(ir::Op::subgroup_lane, where);
+}
+
+Val<Vec4<u32>> subgroup_ballot(const Val<bool>& condition, Location where) {
+  const auto word = [&](u32 number) {
+    return Val<u32>(detail::builder().part(ir::Op::subgroup_ballot, condition.ir(), number, where));
+  };
+  return {{word(0), word(1), word(2), word(3)}};
+}
+
+}  // namespace billow

@@ -1,0 +1,90 @@
+#pragma once
+
+/// All that the runtime asks of a kind of device. Calls come one at a time, with checked arguments.
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "billow/device.hpp"
+#include "ir/verify.hpp"
+
+namespace billow::runtime {
+
+enum class Heap : std::uint8_t { device, upload, download };
+
+class Allocation {
+ public:
+  virtual ~Allocation() = default;
+  /// The address of staging memory, while no unfinished submission uses it.
+  virtual std::byte* host() = 0;
+};
+
+class Pipeline {
+ public:
+  virtual ~Pipeline() = default;
+};
+
+/// Offsets and sizes are whole words, and a binding starts at a multiple of `binding_alignment`.
+struct Range {
+  Allocation* allocation = nullptr;
+  u64 offset = 0;
+  u64 bytes = 0;
+};
+
+inline constexpr u64 binding_alignment = 256;
+
+struct Dispatch {
+  const Pipeline* pipeline = nullptr;
+  std::vector<u32> parameters;
+  std::vector<Range> bindings;  ///< Each has room for at least one element.
+  std::vector<u32> sizes;       ///< The elements in each binding.
+  u32 groups = 0;
+  std::optional<Range> indirect;  ///< The word that holds the number of groups instead.
+};
+
+struct Copy {
+  Range to;
+  Range from;
+};
+
+struct Clear {
+  Range range;
+};
+
+/// Tells a checking device that memory now holds nothing that may be read.
+struct Discard {
+  Range range;
+};
+
+using Command = std::variant<Dispatch, Copy, Clear, Discard>;
+
+class Fence {
+ public:
+  virtual ~Fence() = default;
+  /// Never blocks. Throws if the work has failed.
+  virtual bool is_done() = 0;
+  /// Once done: the time of each dispatch, if it was asked for and the device has a clock.
+  virtual std::vector<double> seconds() = 0;
+};
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+  virtual const DeviceInfo& info() const = 0;
+  virtual std::unique_ptr<Allocation> allocate(Heap heap, u64 bytes) = 0;
+  /// If the program can trap, its dispatches have the sidecar as a last binding.
+  virtual std::unique_ptr<Pipeline> compile(const ir::Verified& program) = 0;
+  /// Runs after all earlier submissions. Allocations of the device heap may be freed at once.
+  virtual std::unique_ptr<Fence> submit(std::span<const Command> commands, bool timed) = 0;
+};
+
+/// A device that has been found and not yet opened.
+struct Candidate {
+  DeviceInfo info;
+  std::function<std::unique_ptr<Backend>()> open;
+};
+
+}  // namespace billow::runtime

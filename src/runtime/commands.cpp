@@ -1,0 +1,147 @@
+/// Recording copies, and submitting. Dispatches are in dispatch.cpp.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "billow/error.hpp"
+#include "runtime/command_list.hpp"
+
+namespace billow {
+namespace {
+
+using runtime::Heap;
+
+void require(bool holds, const char* problem, const char* fix) {
+  if (!holds) {
+    throw Error(ErrorCode::invalid_argument, problem, fix);
+  }
+}
+
+void require_room(u64 bytes, u64 room) {
+  if (bytes > room) {
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("{} bytes do not fit a destination of {}", bytes, room),
+                "make the destination larger, or slice the source");
+  }
+}
+
+}  // namespace
+
+void runtime::require_own(const Context& context, const detail::Region& region,
+                          std::string_view what) {
+  if (!region.storage) {
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("{} got a buffer that names no memory", what),
+                "allocate it, and do not use it after moving from it");
+  }
+  if (&region.storage->context() != &context) {
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("{} got a buffer from another device", what),
+                "read it back and upload it to this one");
+  }
+}
+
+void runtime::require_writable(const Context& context, const detail::Region& to, u64 bytes) {
+  require_own(context, to, "a copy");
+  require_room(bytes, to.bytes);
+  const bool may_overshoot =
+      to.offset + bytes >= to.storage->bytes() || to.storage->heap() != Heap::device;
+  require(to.offset % 4 == 0 && (bytes % 4 == 0 || may_overshoot),
+          "a write covers only part of a 4-byte word", "start and end it at a multiple of 4 bytes");
+}
+
+void runtime::require_readable(const Context& context, const detail::Region& from, u64 bytes) {
+  require_own(context, from, "a read");
+  require_room(from.bytes, bytes);
+}
+
+struct Submission::State {
+  std::shared_ptr<runtime::Context> context;
+  std::shared_ptr<runtime::Flight> flight;
+  std::vector<std::shared_ptr<runtime::Storage>> staging;
+  std::vector<std::function<void()>> completions;
+};
+
+void Submission::wait() {
+  if (!state_) {
+    return;
+  }
+  state_->context->wait(*state_->flight);
+  for (const auto& storage : std::exchange(state_->staging, {})) {
+    storage->in_flight = false;
+  }
+  for (const auto& complete : std::exchange(state_->completions, {})) {
+    complete();
+  }
+}
+
+Commands::Commands(std::shared_ptr<runtime::Context> context)
+    : context_(std::move(context)), list_(std::make_unique<List>()) {}
+Commands::Commands(Commands&&) noexcept = default;
+Commands& Commands::operator=(Commands&&) noexcept = default;
+Commands::~Commands() = default;
+
+void Commands::write_bytes(const detail::Region& to, std::span<const std::byte> from) {
+  runtime::require_writable(*context_, to, from.size());
+  const Staging staging(context_->allocate(Heap::upload, (from.size() + 3) / 4 * 4));
+  const std::span<std::byte> host = staging.bytes();
+  std::ranges::fill(std::ranges::copy(from, host.begin()).out, host.end(), std::byte{0});
+  copy_bytes(to, staging.slice(0, from.size()).region());
+}
+
+void Commands::read_bytes(std::span<std::byte> to, const detail::Region& from) {
+  runtime::require_readable(*context_, from, to.size());
+  const u64 skipped = from.offset % 4;
+  const Staging staging(context_->allocate(Heap::download, skipped + from.bytes));
+  copy_bytes(staging.region(), {from.storage, from.offset - skipped, skipped + from.bytes});
+  list_->completions.emplace_back(
+      [=] { std::ranges::copy(staging.bytes().subspan(skipped), to.begin()); });
+}
+
+void Commands::copy_bytes(const detail::Region& to, const detail::Region& from) {
+  runtime::require_own(*context_, from, "a copy");
+  runtime::require_writable(*context_, to, from.bytes);
+  require(from.offset % 4 == 0, "a copy starts inside a 4-byte word",
+          "start it at a multiple of 4 bytes");
+  require(from.storage != to.storage, "a copy has one buffer at both ends",
+          "copy through a second buffer");
+  require(from.storage->heap() != Heap::download && to.storage->heap() != Heap::upload,
+          "staging memory is used against its direction", "make it with the other `Direction`");
+  if (from.bytes > 0) {
+    list_->commands.emplace_back(
+        runtime::Copy{list_->use({to.storage, to.offset, from.bytes}), list_->use(from)});
+  }
+}
+
+void Commands::clear_bytes(const detail::Region& region) {
+  runtime::require_writable(*context_, region, region.bytes);
+  if (region.bytes > 0) {
+    list_->commands.emplace_back(runtime::Clear{list_->use(region)});
+  }
+}
+
+Submission Commands::submit() {
+  auto state = std::make_shared<Submission::State>(context_);
+  runtime::Flight flight;
+  for (const auto& storage : list_->storage) {
+    if (storage->heap() != Heap::device) {
+      require(!storage->in_flight, "staging memory is already with the device",
+              "wait for the submission that copies it");
+      state->staging.push_back(storage);
+      flight.staging.push_back(storage->block());
+    }
+  }
+  List list = std::exchange(*list_, {});
+  flight.kernels = std::move(list.kernels);
+  state->flight = context_->submit(std::move(list.commands), std::move(flight));
+  state->completions = std::move(list.completions);
+  for (const auto& storage : state->staging) {
+    storage->in_flight = true;
+  }
+  return Submission(std::move(state));
+}
+
+}  // namespace billow

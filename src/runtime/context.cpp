@@ -1,0 +1,148 @@
+#include "runtime/context.hpp"
+
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+
+#include <thread>
+#include <utility>
+
+#include "billow/error.hpp"
+
+namespace billow::runtime {
+
+using namespace std::chrono_literals;
+
+Range range_of(const detail::Region& region) {
+  return {region.storage->block()->allocation.get(), region.offset, (region.bytes + 3) / 4 * 4};
+}
+
+Context::Context(std::unique_ptr<Backend> backend, std::chrono::milliseconds timeout)
+    : backend_(std::move(backend)),
+      timeout_(timeout),
+      pool_(*backend_, statistics_),
+      pipelines_(*backend_, statistics_) {}
+
+Context::~Context() = default;
+
+detail::Region Context::allocate(Heap heap, u64 bytes, Contents contents) {
+  if (bytes > info().limits.buffer_bytes) {
+    throw Error(ErrorCode::limit_exceeded,
+                fmt::format("a buffer of {} bytes is larger than the {} that {} allows", bytes,
+                            info().limits.buffer_bytes, info().name),
+                "split the data over several buffers");
+  }
+  const std::scoped_lock lock(mutex_);
+  retire_finished();
+  // A block outlives its `Storage` only in `flights_`, which this context drops first.
+  const std::shared_ptr<Block> block(new Block(pool_.take(heap, bytes)), [this](Block* freed) {
+    const std::unique_ptr<Block> owner(freed);
+    const std::scoped_lock relock(mutex_);
+    pool_.give_back(std::move(*owner));
+  });
+  if (heap == Heap::device && bytes > 0) {
+    // The padding is cleared too, since a wider view of the buffer reaches into it.
+    const Range whole{block->allocation.get(), 0,
+                      std::min((bytes + 255) / 256 * 256, block->capacity)};
+    if (contents == Contents::undefined) {
+      preparations_.emplace_back(block, Discard{{whole.allocation, 0, bytes / 4 * 4}});
+      if (const u64 tail = bytes / 4 * 4; !block->fresh && bytes % 16 != 0) {
+        preparations_.emplace_back(block, Clear{{whole.allocation, tail, whole.bytes - tail}});
+      }
+    } else if (!block->fresh) {
+      preparations_.emplace_back(block, Clear{whole});
+    }
+  }
+  return {std::make_shared<Storage>(shared_from_this(), block, bytes), 0, bytes};
+}
+
+std::byte* Context::host(const Storage& staging) {
+  const std::scoped_lock lock(mutex_);
+  return staging.block()->allocation->host();
+}
+
+Compiled Context::compile(const Kernel& kernel) {
+  const std::scoped_lock lock(mutex_);
+  return pipelines_.get(kernel);
+}
+
+std::shared_ptr<Flight> Context::submit(std::vector<Command> commands, Flight flight) {
+  const std::scoped_lock lock(mutex_);
+  retire_finished();
+  std::vector<Command> all;
+  for (const auto& [block, command] : preparations_) {
+    if (!block.expired()) {
+      all.push_back(command);
+    }
+  }
+  std::ranges::move(commands, std::back_inserter(all));
+  flight.fence = backend_->submit(all, profile_.has_value());
+  preparations_.clear();
+  return flights_.emplace_back(std::make_shared<Flight>(std::move(flight)));
+}
+
+bool Context::poll(Flight& flight) {
+  const std::scoped_lock lock(mutex_);
+  if (flight.fence && flight.fence->is_done()) {
+    const std::vector<double> seconds = flight.fence->seconds();
+    for (std::size_t i = 0; profile_ && i < seconds.size(); ++i) {
+      profile_->push_back({flight.kernels.at(i), seconds[i]});
+    }
+    flight = {};
+  }
+  return !flight.fence;
+}
+
+void Context::retire_finished() {
+  while (!flights_.empty() && (!flights_.front()->fence ||
+                               (flights_.front().use_count() == 1 && poll(*flights_.front())))) {
+    flights_.pop_front();
+  }
+}
+
+void Context::wait(Flight& flight) {
+  const auto start = std::chrono::steady_clock::now();
+  while (!poll(flight)) {
+    const auto waited = std::chrono::steady_clock::now() - start;
+    if (waited > timeout_) {
+      throw Error(ErrorCode::timeout,
+                  fmt::format("{} did not finish within {}", info().name, timeout_),
+                  "submit less work at a time, or raise `DeviceOptions::timeout`");
+    }
+    // Short work is worth a spin; after that, a nap costs a small share of the time so far.
+    if (waited < 1ms) {
+      std::this_thread::yield();
+    } else {
+      std::this_thread::sleep_for(std::min<std::chrono::nanoseconds>(waited / 64, 1ms));
+    }
+  }
+}
+
+std::vector<KernelTime> Context::profile(const std::function<void()>& work) {
+  const auto swap = [&](std::optional<std::vector<KernelTime>> next) {
+    const std::scoped_lock lock(mutex_);
+    retire_finished();
+    return std::exchange(profile_, std::move(next));
+  };
+  const auto outer = swap(std::vector<KernelTime>{});
+  try {
+    work();
+  } catch (...) {
+    swap(outer);
+    throw;
+  }
+  return swap(outer).value_or(std::vector<KernelTime>{});
+}
+
+Statistics Context::statistics() {
+  const std::scoped_lock lock(mutex_);
+  return statistics_;
+}
+
+void Context::trim() {
+  const std::scoped_lock lock(mutex_);
+  retire_finished();
+  pool_.shrink_to(0);
+  statistics_.peak_device_bytes = statistics_.device_bytes;
+}
+
+}  // namespace billow::runtime

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <list>
+#include <memory>
+#include <mutex>
+
+#include "runtime/pipeline_cache.hpp"
+#include "runtime/pool.hpp"
+
+namespace billow::runtime {
+
+class Context;
+
+/// A block of the pool, for as long as some buffer or command list names it.
+class Storage {
+ public:
+  Storage(std::shared_ptr<Context> context, std::shared_ptr<Block> block, u64 bytes)
+      : context_(std::move(context)), block_(std::move(block)), bytes_(bytes) {}
+
+  Context& context() const { return *context_; }
+  const std::shared_ptr<Block>& block() const { return block_; }
+  Heap heap() const { return block_->heap; }
+  /// What was asked for; the block may be larger.
+  u64 bytes() const { return bytes_; }
+
+  /// For staging: set from a submit until its wait.
+  std::atomic<bool> in_flight = false;
+
+ private:
+  std::shared_ptr<Context> context_;
+  std::shared_ptr<Block> block_;
+  u64 bytes_;
+};
+
+/// A region as a back end sees it, with its end moved up to a whole word.
+Range range_of(const detail::Region& region);
+
+/// Submitted work. It keeps staging memory out of the pool until the device is done with it.
+struct Flight {
+  std::unique_ptr<Fence> fence;
+  std::vector<std::shared_ptr<Block>> staging;
+  std::vector<std::string> kernels;  ///< Of each dispatch, if they are timed.
+};
+
+/// An open device: its back end, and the state that all users of it share under one lock.
+class Context : public std::enable_shared_from_this<Context> {
+ public:
+  Context(std::unique_ptr<Backend> backend, std::chrono::milliseconds timeout);
+  ~Context();
+
+  const DeviceInfo& info() const { return backend_->info(); }
+
+  detail::Region allocate(Heap heap, u64 bytes, Contents contents = Contents::undefined);
+  std::byte* host(const Storage& staging);
+  Compiled compile(const Kernel& kernel);
+  std::shared_ptr<Flight> submit(std::vector<Command> commands, Flight flight);
+  void wait(Flight& flight);
+
+  std::vector<KernelTime> profile(const std::function<void()>& work);
+  Statistics statistics();
+  void trim();
+
+ private:
+  bool poll(Flight& flight);
+  void retire_finished();
+
+  std::recursive_mutex mutex_;  ///< Recursive, since dropping a block under it takes it again.
+  std::unique_ptr<Backend> backend_;
+  std::chrono::milliseconds timeout_;
+  Statistics statistics_;
+  Pool pool_;
+  PipelineCache pipelines_;
+  /// What new buffers need before their first use; it leads the next submission.
+  std::vector<std::pair<std::weak_ptr<Block>, Command>> preparations_;
+  std::list<std::shared_ptr<Flight>> flights_;
+  std::optional<std::vector<KernelTime>> profile_;
+};
+
+}  // namespace billow::runtime

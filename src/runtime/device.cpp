@@ -1,0 +1,82 @@
+#include "billow/device.hpp"
+
+#include <algorithm>
+#include <future>
+#include <thread>
+
+#include "runtime/command_list.hpp"
+
+namespace billow {
+namespace {
+
+constexpr u64 piece_bytes = u64{4} << 20;
+constexpr u64 max_copy_threads = 8;
+
+/// Calls `move(offset, bytes)` for each piece of a transfer. Each thread has one piece in flight,
+/// so together they make a ring of staging buffers: some are being filled or drained, which one
+/// thread does at a quarter of the bus's speed, while the others are on the bus.
+void in_pieces(u64 bytes, const std::function<void(u64, u64)>& move) {
+  std::atomic<u64> next = 0;
+  const auto work = [&] {
+    for (u64 at = next.fetch_add(piece_bytes); at < bytes; at = next.fetch_add(piece_bytes)) {
+      move(at, std::min(piece_bytes, bytes - at));
+    }
+  };
+  const u64 threads =
+      std::min({bytes / piece_bytes, u64{std::thread::hardware_concurrency()}, max_copy_threads});
+  std::vector<std::future<void>> helpers;
+  for (u64 thread = 1; thread < threads; ++thread) {
+    helpers.push_back(std::async(std::launch::async, work));
+  }
+  work();
+  for (std::future<void>& helper : helpers) {
+    helper.get();
+  }
+}
+
+}  // namespace
+
+const DeviceInfo& Device::info() const {
+  return context_->info();
+}
+
+detail::Region Device::allocate_bytes(u64 bytes, Contents contents) const {
+  return context_->allocate(runtime::Heap::device, bytes, contents);
+}
+
+Staging Device::staging(u64 bytes, Direction direction) const {
+  return Staging(context_->allocate(
+      direction == Direction::upload ? runtime::Heap::upload : runtime::Heap::download, bytes));
+}
+
+void Device::write_bytes(const detail::Region& to, std::span<const std::byte> from) const {
+  runtime::require_writable(*context_, to, from.size());
+  in_pieces(from.size(), [&](u64 at, u64 bytes) {
+    Commands list = commands();
+    list.write_bytes(to.slice(at, bytes, 1), from.subspan(at, bytes));
+    list.submit().wait();
+  });
+}
+
+void Device::read_bytes(std::span<std::byte> to, const detail::Region& from) const {
+  runtime::require_readable(*context_, from, to.size());
+  in_pieces(from.bytes, [&](u64 at, u64 bytes) {
+    Commands list = commands();
+    list.read_bytes(to.subspan(at, bytes), from.slice(at, bytes, 1));
+    list.submit().wait();
+  });
+}
+
+std::vector<KernelTime> Device::profile(const std::function<void()>& work) const {
+  return context_->profile(work);
+}
+
+Statistics Device::statistics() const {
+  return context_->statistics();
+}
+
+void Device::trim() const {
+  context_->trim();
+}
+
+}  // namespace billow

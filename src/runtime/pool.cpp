@@ -1,0 +1,67 @@
+#include "runtime/pool.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "billow/error.hpp"
+
+namespace billow::runtime {
+namespace {
+
+constexpr u64 max_idle_bytes = u64{4} << 30;
+constexpr std::size_t max_idle_blocks = 512;
+
+/// Eight sizes to each doubling, so that at most an eighth of a block is waste.
+u64 size_class(u64 bytes) {
+  const u64 step = std::max(std::bit_floor(bytes) / 8, binding_alignment);
+  return std::max<u64>((bytes + step - 1) / step, 1) * step;
+}
+
+}  // namespace
+
+u64& Pool::held(Heap heap) const {
+  return heap == Heap::device ? statistics_.device_bytes : statistics_.staging_bytes;
+}
+
+Block Pool::take(Heap heap, u64 bytes) {
+  const u64 capacity = std::min(size_class(bytes), backend_.info().limits.buffer_bytes);
+  const auto idle = std::ranges::find_if(
+      idle_, [&](const Block& block) { return block.heap == heap && block.capacity == capacity; });
+  if (idle != idle_.end()) {
+    Block block = std::move(*idle);
+    idle_.erase(idle);
+    idle_bytes_ -= capacity;
+    return block;
+  }
+  Block block{.heap = heap, .capacity = capacity};
+  try {
+    block.allocation = backend_.allocate(heap, capacity);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::out_of_memory || idle_.empty()) {
+      throw;
+    }
+    shrink_to(0);
+    block.allocation = backend_.allocate(heap, capacity);
+  }
+  ++statistics_.allocations;
+  held(heap) += capacity;
+  statistics_.peak_device_bytes = std::max(statistics_.peak_device_bytes, statistics_.device_bytes);
+  return block;
+}
+
+void Pool::give_back(Block block) {
+  block.fresh = false;
+  idle_bytes_ += block.capacity;
+  idle_.push_front(std::move(block));
+  shrink_to(max_idle_bytes);
+}
+
+void Pool::shrink_to(u64 bytes) {
+  while (idle_bytes_ > bytes || idle_.size() > max_idle_blocks) {
+    idle_bytes_ -= idle_.back().capacity;
+    held(idle_.back().heap) -= idle_.back().capacity;
+    idle_.pop_back();
+  }
+}
+
+}  // namespace billow::runtime

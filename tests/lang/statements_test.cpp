@@ -1,0 +1,185 @@
+#include <numeric>
+
+#include "support/devices.hpp"
+
+namespace billow::test {
+namespace {
+
+using testing::Each;
+using testing::ElementsAre;
+
+static_assert(!std::is_constructible_v<bool, Val<bool>>, "a C++ `if` must not take a device value");
+static_assert(!std::is_assignable_v<Val<u32>&, Val<u32>>);
+static_assert(!std::is_copy_constructible_v<Var<u32>>);
+static_assert(!std::is_convertible_v<Val<u32>, Val<f32>>);
+
+BILLOW_ON_EACH_DEVICE(Statements);
+
+/// What `count` invocations of one workgroup leave in an array of `size`.
+std::vector<u32> run(const Device& device, u32 count, u32 size,
+                     const std::function<void(Out<u32>)>& body) {
+  std::vector<u32> out(size);
+  device.run(Kernel{"body", {"out"}, {.workgroup_size = count}, body}, groups(1), out);
+  return out;
+}
+
+TEST_P(Statements, LoopsBranchBreakAndContinue) {
+  const auto collatz = [](Out<u32> steps) {
+    Var<u32> n = local_index() + 1;
+    while_([&] { return n != 1; },
+           [&] {
+             steps[local_index()] += 1;
+             if_(n % 2 == 0, [&] { n /= 2; }).else_([&] { n = 3 * n + 1; });
+           });
+  };
+  EXPECT_THAT(run(device, 7, 7, collatz), ElementsAre(0, 1, 7, 2, 5, 8, 16));
+
+  const auto odd_sum = [](Out<u32> sum) {
+    for_(0, 100, [&](const Val<u32>& i) {
+      if_(i % 2 == 0, [] { continue_(); });
+      break_if(i > 9);
+      sum[0] += i;
+    });
+    return_();
+  };
+  EXPECT_THAT(run(device, 1, 1, odd_sum), ElementsAre(25));
+}
+
+TEST_P(Statements, AVariableStartsAtZeroOnEachTrip) {
+  const auto body = [](Out<u32> out) {
+    for_(0, out.size(), [&](const Val<u32>& i) {
+      Var<u32> fresh;
+      fresh += i;
+      out[i] = fresh;
+    });
+  };
+  EXPECT_THAT(run(device, 1, 3, body), ElementsAre(0, 1, 2));
+}
+
+TEST_P(Statements, ALazyOperandRunsOnlyWhenNeeded) {
+  const auto body = [](Out<u32> out) {
+    const Val<u32> i = local_index();
+    out[i + 2] = convert<u32>(i == 1 && [&] { return atomic_add(out[i], 5) == 0; });
+  };
+  EXPECT_THAT(run(device, 2, 4, body), ElementsAre(0, 5, 0, 1));
+}
+
+TEST_P(Statements, OutOfRangeLoadsGiveZeroAndStoresAreDropped) {
+  const auto body = [](Out<u32> out) {
+    const PrivateArray<u32> pair("pair", 2);
+    pair[1] = 9;
+    pair[out.size()] = 7;
+    out[2] = 4;
+    out[3] = 8;
+    out[0] = pair[out.size()] + out[100] + 1;
+    out[1] = pair[1];
+  };
+  EXPECT_THAT(run(device, 1, 3, body), ElementsAre(1, 9, 4));
+}
+
+TEST_P(Statements, ABarrierPublishesWorkgroupMemory) {
+  const auto reverse = [](Out<u32> out) {
+    const SharedArray<u32> tile("tile", 64);
+    tile[local_index()] = local_index();
+    barrier();
+    out[local_index()] = tile[63 - local_index()] + local_index();
+  };
+  EXPECT_THAT(run(device, 64, 64, reverse), Each(63));
+}
+
+TEST_P(Statements, ALoopWithBarriersEndsOnASharedFlag) {
+  const auto body = [](Out<u32> out) {
+    Var<u32> trips;
+    while_([&] { return workgroup_any(trips < local_index()); }, [&] { trips += 1; });
+    out[local_index()] = trips;
+  };
+  EXPECT_THAT(run(device, 40, 40, body), Each(39));
+}
+
+TEST_P(Statements, AtomicsLoseNoUpdate) {
+  const auto body = [](Out<u32> out) {
+    atomic_add(out[0], local_index());
+    atomic_max(out[1], local_index());
+    atomic_or(out[2], 1 << local_index());
+    if_(atomic_compare_exchange(out[3], 0, 1) == 0, [&] { atomic_add(out[4], 1); });
+  };
+  EXPECT_THAT(run(device, 100, 5, body), ElementsAre(4950, 99, ~0U, 1, 1));
+}
+
+TEST_P(Statements, SubgroupOpsAgreeWithTheLaneNumbers) {
+  if (!device.info().limits.subgroups) {
+    GTEST_SKIP() << "the device has no subgroups";
+  }
+  const auto body = [](Out<u32> out) {
+    const Val<u32> lane = subgroup_lane();
+    const Val<u32> one = 1;
+    out[local_index()] = convert<u32>(
+        subgroup_scan(one) == lane + 1 && subgroup_sum(one) == subgroup_size() &&
+        subgroup_max(lane) == subgroup_size() - 1 && subgroup_ballot(lane < 3).x == 7 &&
+        subgroup_shuffle(local_index(), lane ^ 1) == (local_index() ^ 1));
+  };
+  EXPECT_THAT(run(device, 128, 128, body), Each(1));
+}
+
+TEST_P(Statements, BytesCrossWordsAndSpareTheirNeighbours) {
+  const auto body = [](Out<u32> out) {
+    const Bytes bytes(out);
+    bytes.store32(3, 0x44332211);
+    bytes.store8(0, 0xAA);
+    out[2] = bytes.load16(3);
+  };
+  EXPECT_THAT(run(device, 1, 3, body), ElementsAre(0x110000AA, 0x443322, 0x2211));
+}
+
+BILLOW_STRUCT(Particle, (f32, mass), (Vec2<f32>, position), (u32, hits));
+
+TEST_P(Statements, StructsHaveTheHostsLayout) {
+  const Kernel step{
+      "step", {"particles", "velocity"}, [](InOut<Particle> particles, In<Vec2<f32>> velocity) {
+        const Val<u32> i = global_index();
+        particles[i].position = particles[i].position + velocity[i];
+        atomic_add(particles[i].hits, 1);
+      }};
+  std::vector<Particle> particles{{1, {2, 3}, 4}, {5, {6, 7}, 8}};
+  device.run(step, threads(2), particles, std::vector<Vec2<f32>>{{10, 20}, {30, 40}});
+  EXPECT_THAT(particles, ElementsAre(Particle{1, {12, 23}, 5}, Particle{5, {36, 47}, 9}));
+}
+
+TEST_P(Statements, ATrapNamesItsTagValueInvocationAndFile) {
+  const auto body = [](Out<u32>) { check(local_index() != 5, "not \"five\"", local_index() * 2); };
+  EXPECT_TRUE(fails_with(ErrorCode::trap,
+                         "check `not \"five\"` failed with value 10 in invocation 5",
+                         [&] { run(device, 8, 1, body); }));
+  EXPECT_TRUE(
+      fails_with(ErrorCode::trap, "statements_test.cpp:", [&] { run(device, 8, 1, body); }));
+  EXPECT_THAT(run(device, 5, 1, body), ElementsAre(0));
+}
+
+TEST_P(Statements, AKernelCanAskForTrapsOnItsBounds) {
+  const Kernel store{"store",
+                     {"at", "out"},
+                     {.workgroup_size = 1, .bounds = Bounds::trap},
+                     [](Val<u32> at, Out<u32> out) { out[at] = 1; }};
+  std::vector<u32> out(4);
+  EXPECT_TRUE(
+      fails_with(ErrorCode::trap, "value 4", [&] { device.run(store, groups(1), 4, out); }));
+}
+
+TEST_P(Statements, NamesAreNeverCode) {
+  const Kernel odd{
+      "a\nfn main() {", {"loop", "*/ é;"}, {.workgroup_size = 1}, [](Val<u32> x, Out<u32> out) {
+        out[0] = x;
+      }};
+  std::vector<u32> out(1);
+  device.run(odd, groups(1), 6, out);
+  EXPECT_THAT(out, ElementsAre(6));
+}
+
+TEST(Reference, ReportsAnUncheckedAccessOutOfRange) {
+  EXPECT_TRUE(fails_with(ErrorCode::invalid_program, "unchecked access to `out` at 3", [] {
+    run(reference_device(), 4, 3, [](Out<u32> out) { out.unchecked(local_index()) = 1; });
+  }));
+}
+
+}  // namespace
+}  // namespace billow::test
