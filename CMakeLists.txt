@@ -30,7 +30,13 @@ billow_layer(emit USES lang passes)
 billow_layer(runtime USES lang LINKS Threads::Threads)
 billow_layer(backends USES emit runtime LINKS wgpu::wgpu)
 billow_layer(open USES backends)
+# These use the public headers alone, as any program would.
+billow_layer(parallel)
+billow_layer(codec USES parallel LINKS xxhash::xxhash)
 
+if(BILLOW_COMMAND OR BILLOW_DEVELOP)
+  add_subdirectory(cli)
+endif()
 if(BILLOW_DEVELOP)
   enable_testing()
   add_subdirectory(examples)

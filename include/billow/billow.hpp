@@ -5,6 +5,7 @@
 #include "billow/bytes.hpp"
 #include "billow/collective.hpp"
 #include "billow/control.hpp"
+#include "billow/decompress.hpp"
 #include "billow/device.hpp"
 #include "billow/error.hpp"
 #include "billow/kernel.hpp"

@@ -27,6 +27,7 @@ struct Region {
   u64 bytes = 0;
 
   Region slice(u64 first, u64 count, u64 element_bytes) const;
+  Region whole() const;
   /// The same start, with the end moved up to a whole element.
   Region in_elements_of(u64 element_bytes) const;
 };
@@ -59,6 +60,10 @@ class Buffer {
   Buffer<U> as() const {
     return Buffer<U>(region_.in_elements_of(sizeof(U)));
   }
+
+  /// The allocation that this buffer is a slice of, and the byte in it at which the slice starts.
+  Buffer<std::byte> whole() const { return Buffer<std::byte>(region_.whole()); }
+  u64 offset() const { return region_.offset; }
 
   const detail::Region& region() const { return region_; }
 

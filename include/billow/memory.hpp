@@ -38,7 +38,7 @@ class ArrayOf {
 };
 
 template <class T>
-concept AtomicWord = std::same_as<T, u32> || std::same_as<T, i32>;
+concept AtomicWord = std::same_as<T, u32> || std::same_as<T, i32> || Enumeration<T>;
 
 template <class T, class... Values>
 Val<T> atomic(ir::Op op, const Ref<T>& place, const Location& where, const Values&... values) {

@@ -20,7 +20,7 @@ auto first_type() {
   } else if constexpr (sizeof...(Rest) > 0) {
     return first_type<Rest...>();
   } else {
-    return std::conditional_t<ConstantFor<X, u32>, u32, X>{};
+    return std::conditional_t<ConstantFor<X, u32> && !Enumeration<X>, u32, X>{};
   }
 }
 

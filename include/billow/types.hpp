@@ -10,9 +10,13 @@
 
 namespace billow {
 
+/// An enumeration on `u32`. Its values can be stored, selected and compared.
 template <class T>
-concept Scalar = std::same_as<T, bool> || std::same_as<T, u32> || std::same_as<T, i32> ||
-                 std::same_as<T, f32> || std::same_as<T, u64>;
+concept Enumeration = std::is_enum_v<T> && std::same_as<std::underlying_type_t<T>, u32>;
+
+template <class T>
+concept Scalar = Enumeration<T> || std::same_as<T, bool> || std::same_as<T, u32> ||
+                 std::same_as<T, i32> || std::same_as<T, f32> || std::same_as<T, u64>;
 
 /// A vector, or a struct made with `BILLOW_STRUCT`.
 template <class T>
@@ -92,11 +96,11 @@ template <class T>
 inline constexpr bool is_vector<Vec4<T>> = true;
 
 template <Scalar T>
-inline constexpr ir::Type ir_type = std::same_as<T, bool>  ? ir::Type::boolean
-                                    : std::same_as<T, u32> ? ir::Type::u32
-                                    : std::same_as<T, i32> ? ir::Type::i32
-                                    : std::same_as<T, f32> ? ir::Type::f32
-                                                           : ir::Type::u64;
+inline constexpr ir::Type ir_type = std::same_as<T, bool>                    ? ir::Type::boolean
+                                    : std::same_as<T, u32> || Enumeration<T> ? ir::Type::u32
+                                    : std::same_as<T, i32>                   ? ir::Type::i32
+                                    : std::same_as<T, f32>                   ? ir::Type::f32
+                                                                             : ir::Type::u64;
 
 /// Calls `visit` with each `Member` of T, in order.
 template <Aggregate T, class Visit>

@@ -56,7 +56,9 @@ Val<Result> emit(ir::Op op, const Location& where, const Val<T>&... operands) {
 }
 
 template <class T>
-concept Number = Scalar<T> && !std::same_as<T, bool>;
+concept Ordered = Scalar<T> && !std::same_as<T, bool>;
+template <class T>
+concept Number = Ordered<T> && !Enumeration<T>;
 template <class T>
 concept Integer = Number<T> && std::integral<T>;
 
@@ -82,10 +84,10 @@ struct Operators {
   friend Val<T> operator-(In a) requires std::is_signed_v<T> { return emit<T>(neg, a.where, a.value); }
   friend auto operator==(In a, In b) { return compare(eq, a, b); }
   friend auto operator!=(In a, In b) { return compare(ne, a, b); }
-  friend auto operator<(In a, In b) requires Number<T> { return compare(lt, a, b); }
-  friend auto operator<=(In a, In b) requires Number<T> { return compare(le, a, b); }
-  friend auto operator>(In a, In b) requires Number<T> { return compare(lt, b, a); }
-  friend auto operator>=(In a, In b) requires Number<T> { return compare(le, b, a); }
+  friend auto operator<(In a, In b) requires Ordered<T> { return compare(lt, a, b); }
+  friend auto operator<=(In a, In b) requires Ordered<T> { return compare(le, a, b); }
+  friend auto operator>(In a, In b) requires Ordered<T> { return compare(lt, b, a); }
+  friend auto operator>=(In a, In b) requires Ordered<T> { return compare(le, b, a); }
   /// Both sides are evaluated; pass a lambda on the right for one that should not be.
   friend Val<T> operator&&(In a, In b) requires std::same_as<T, bool> { return emit<T>(bit_and, a.where, a.value, b.value); }
   friend Val<T> operator||(In a, In b) requires std::same_as<T, bool> { return emit<T>(bit_or, a.where, a.value, b.value); }

@@ -18,15 +18,19 @@ detail::Region detail::Region::slice(u64 first, u64 count, u64 element_bytes) co
   return {storage, offset + (first * element_bytes), count * element_bytes};
 }
 
+detail::Region detail::Region::whole() const {
+  return {storage, 0, storage ? storage->bytes() : 0};
+}
+
 detail::Region detail::Region::in_elements_of(u64 element_bytes) const {
-  const u64 whole = (bytes + element_bytes - 1) / element_bytes * element_bytes;
+  const u64 rounded = (bytes + element_bytes - 1) / element_bytes * element_bytes;
   // Every allocation is padded with zeros to the widest vector.
-  if (storage && offset + whole > (storage->bytes() + 15) / 16 * 16) {
+  if (storage && offset + rounded > (storage->bytes() + 15) / 16 * 16) {
     throw Error(ErrorCode::invalid_argument,
                 fmt::format("{} bytes cannot be viewed as elements of {}", bytes, element_bytes),
                 "slice the buffer to a whole number of them first");
   }
-  return {storage, offset, whole};
+  return {storage, offset, rounded};
 }
 
 u64 detail::byte_count(u64 count, u64 element_bytes) {

@@ -1,0 +1,68 @@
+/// The subcommands that only show things.
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "commands.hpp"
+
+namespace billow::cli {
+namespace {
+
+const char* name_of(DeviceKind kind) {
+  return kind == DeviceKind::gpu ? "gpu" : kind == DeviceKind::software ? "software" : "reference";
+}
+
+nlohmann::ordered_json to_json(std::size_t index, const DeviceInfo& info) {
+  const Limits& limits = info.limits;
+  return {{"index", index},
+          {"name", info.name},
+          {"backend", info.backend},
+          {"kind", name_of(info.kind)},
+          {"driver", info.driver},
+          {"limits",
+           {{"binding_bytes", limits.binding_bytes},
+            {"buffer_bytes", limits.buffer_bytes},
+            {"bindings", limits.bindings},
+            {"workgroup_size", limits.workgroup_size},
+            {"workgroup_bytes", limits.workgroup_bytes},
+            {"subgroups", limits.subgroups},
+            {"int64", limits.int64}}}};
+}
+
+}  // namespace
+
+int list_devices(bool as_json) {
+  nlohmann::ordered_json all = nlohmann::ordered_json::array();
+  for (const DeviceInfo& info : Device::list()) {
+    if (!as_json) {
+      fmt::print("{}  {:9}  {:9}  {} ({})\n", all.size(), info.backend, name_of(info.kind),
+                 info.name, info.driver);
+    }
+    all.push_back(to_json(all.size(), info));
+  }
+  if (as_json) {
+    fmt::print("{}\n", all.dump(2));
+  }
+  return exit_ok;
+}
+
+int explain_kernel(const std::string& name, Listing listing) {
+  // What any desktop GPU has.
+  const Limits target{.bindings = 16, .workgroup_bytes = 32768, .subgroups = true};
+  for (const Kernel& kernel : built_in_kernels()) {
+    if (name.empty()) {
+      fmt::print("{}\n", kernel.name());
+    } else if (kernel.name() == name) {
+      fmt::print("{}", explain(kernel, listing, target));
+      return exit_ok;
+    }
+  }
+  if (!name.empty()) {
+    throw Error(ErrorCode::invalid_argument, fmt::format("no built-in kernel is named `{}`", name),
+                "run `billow explain` for the list");
+  }
+  return exit_ok;
+}
+
+}  // namespace billow::cli

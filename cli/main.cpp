@@ -1,0 +1,111 @@
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <map>
+
+#include "commands.hpp"
+
+namespace billow::cli {
+namespace {
+
+void add_decompress_options(CLI::App& app, DecompressArguments& arguments) {
+  std::map<std::string, Format> formats;
+  for (const Format format : {Format::automatic, Format::gzip, Format::zlib, Format::deflate,
+                              Format::zstd, Format::lz4, Format::lz4_block}) {
+    formats.emplace(name_of(format), format);
+  }
+  const auto size = CLI::AsSizeValue(false).description("");
+  app.add_option("FILE", arguments.files,
+                 "With none, or -, standard input goes to standard output");
+  CLI::Option* to_stdout =
+      app.add_flag("-c,--stdout", arguments.to_stdout, "Write to standard output");
+  CLI::Option* output =
+      app.add_option("-o,--output", arguments.output, "Write to this file")->excludes(to_stdout);
+  app.add_flag("-f,--force", arguments.force, "Replace an output that exists");
+  app.add_flag("--rm,!-k,!--keep", arguments.remove,
+               "Remove each input once its output is whole, or keep it (the default)");
+  app.add_flag("-t,--test", arguments.test, "Check the input, and write nothing")->excludes(output);
+  app.add_flag("-q,--quiet", arguments.quiet, "Show errors only");
+  app.add_flag("-v,--verbose", arguments.verbose, "Show the size and speed of each file");
+  app.add_option_function<std::string>(
+         "--format",
+         [&arguments, formats](const std::string& name) {
+           arguments.options.format = formats.at(name);
+         },
+         "The content decides, unless it is raw")
+      ->transform(CLI::IsMember(formats, CLI::ignore_case));
+  app.add_option("--dictionary", arguments.dictionary, "For zstd, zlib, deflate or lz4-block");
+  app.add_option("--max-output", arguments.options.max_output, "Fail on a file that gives more")
+      ->transform(size)
+      ->type_name("SIZE");
+  app.add_option("--memory", arguments.options.memory, "Working memory, such as 256M (default 1G)")
+      ->transform(size)
+      ->type_name("SIZE");
+  app.add_flag("!--no-verify", arguments.options.verify, "Skip checksums");
+}
+
+/// `billow -d` is `billow decompress`, also among other short flags, as in `-dc`.
+std::vector<std::string> with_subcommand(const CLI::App& app, std::vector<std::string> words) {
+  const auto is_subcommand = [&](const std::string& word) {
+    return !app.get_subcommands([&](const CLI::App* sub) { return sub->check_name(word); }).empty();
+  };
+  const auto is_decompress_flag = [](const std::string& word) {
+    return word == "--decompress" ||
+           (word.starts_with('-') && word.find_first_not_of("cdfkqtv", 1) == std::string::npos &&
+            word.find('d') != std::string::npos);
+  };
+  if (std::ranges::find_if(words, is_decompress_flag) <
+      std::ranges::find_if(words, is_subcommand)) {
+    words.insert(words.begin(), "decompress");
+  }
+  return words;
+}
+
+int run(std::vector<std::string> words) {
+  CLI::App app("Decompresses gzip, zlib, deflate, zstd and LZ4 data on a GPU.", "billow");
+  app.set_version_flag("-V,--version", "billow " BILLOW_VERSION);
+  app.require_subcommand(1)->fallthrough();
+  DeviceOptions device;
+  app.add_option("--device", device.select,
+                 "auto, wgpu, reference, an index or part of a name (or set BILLOW_DEVICE)");
+
+  CLI::App* decompress = app.add_subcommand("decompress", "Decompress files; -d for short");
+  DecompressArguments arguments;
+  decompress->add_flag("-d,--decompress")->group("");
+  add_decompress_options(*decompress, arguments);
+
+  CLI::App* devices = app.add_subcommand("devices", "List the devices, best first");
+  bool as_json = false;
+  devices->add_flag("--json", as_json, "As JSON");
+
+  CLI::App* explain = app.add_subcommand("explain", "Show a built-in kernel");
+  std::string kernel;
+  std::string form = "wgsl";
+  explain->add_option("KERNEL", kernel, "With none, list them");
+  explain->add_option("--emit", form, "The form to show")->check(CLI::IsMember({"ir", "wgsl"}));
+
+  try {
+    words = with_subcommand(app, std::move(words));
+    std::ranges::reverse(words);
+    app.parse(words);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? exit_ok : exit_error;
+  }
+  if (decompress->parsed()) {
+    return decompress_files(device, arguments);
+  }
+  return devices->parsed() ? list_devices(as_json)
+                           : explain_kernel(kernel, form == "ir" ? Listing::ir : Listing::wgsl);
+}
+
+}  // namespace
+}  // namespace billow::cli
+
+int main(int count, char** words) try {
+  return billow::cli::run({words + 1, words + count});
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "billow: %s\n",
+               error.what());  // NOLINT(modernize-use-std-print): it must not throw.
+  return billow::cli::exit_error;
+}

@@ -1,0 +1,53 @@
+#include <array>
+
+#include "codec/bits/wide.hpp"
+#include "codec/checksum/xxhash.hpp"
+
+namespace billow::codec {
+
+Val<u32> xxh64_low(const Bytes<In<u32>>& bytes, const Val<u32>& begin, const Val<u32>& count) {
+  using Number = Val<Wide>;
+  constexpr u64 first_prime = 0x9E3779B185EBCA87;
+  const Number prime1 = constant(to_wide(first_prime));
+  const Number prime2 = constant(to_wide(0xC2B2AE3D27D4EB4F));
+  const Number prime3 = constant(to_wide(0x165667B19E3779F9));
+  const Number prime4 = constant(to_wide(0x85EBCA77C2B2AE63));
+  const Number prime5 = constant(to_wide(0x27D4EB2F165667C5));
+  const auto round = [&](const Number& lane, const Number& word) {
+    return rotate_left(lane + word * prime2, 31) * prime1;
+  };
+  const auto word_at = [&](const Val<u32>& at, u32 number) {
+    const Val<Vec4<u32>> pair = bytes.load128(at + 16 * (number / 2));
+    return number % 2 == 0 ? Number{{pair.x, pair.y}} : Number{{pair.z, pair.w}};
+  };
+
+  std::array<Var<Wide>, 4> lanes{prime1 + prime2, prime2, Number{},
+                                 constant(to_wide(0 - first_prime))};
+  for_(begin, begin + (count & ~31U), 32, [&](const Val<u32>& at) {
+    for (u32 lane = 0; lane < lanes.size(); ++lane) {
+      lanes.at(lane) = round(lanes.at(lane), word_at(at, lane));
+    }
+  });
+  Var<Wide> hash = rotate_left(lanes[0], 1) + rotate_left(lanes[1], 7) + rotate_left(lanes[2], 12) +
+                   rotate_left(lanes[3], 18);
+  for (const Var<Wide>& lane : lanes) {
+    hash = (hash ^ round({}, lane)) * prime1 + prime4;
+  }
+  hash = select(count >= 32, hash, prime5) + Number{{count}};
+  for_(begin + (count & ~31U), begin + (count & ~7U), 8, [&](const Val<u32>& at) {
+    hash = rotate_left(hash ^ round({}, word_at(at, 0)), 27) * prime1 + prime4;
+  });
+  if_((count & 4) != 0, [&] {
+    hash =
+        rotate_left(hash ^ (Number{{bytes.load32(begin + (count & ~7U))}} * prime1), 23) * prime2 +
+        prime3;
+  });
+  for_(begin + (count & ~3U), begin + count, [&](const Val<u32>& at) {
+    hash = rotate_left(hash ^ (Number{{bytes.load8(at)}} * prime5), 11) * prime1;
+  });
+  hash = (hash ^ (hash >> 33)) * prime2;
+  hash = (hash ^ (hash >> 29)) * prime3;
+  return hash.low ^ hash.high;
+}
+
+}  // namespace billow::codec

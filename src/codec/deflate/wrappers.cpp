@@ -1,0 +1,129 @@
+#include "codec/deflate/wrappers.hpp"
+
+#include "codec/bits/field.hpp"
+#include "codec/checksum/crc32.hpp"
+
+namespace billow::codec::deflate {
+namespace {
+
+namespace gzip_flag {
+constexpr u32 header_crc = 2;
+constexpr u32 extra = 4;
+constexpr u32 name = 8;
+constexpr u32 comment = 16;
+}  // namespace gzip_flag
+
+constexpr u32 zlib_has_dictionary = 0x20;
+
+Val<u32> big_endian(const Val<u32>& word) {
+  return (rotl(word, 8) & 0x00FF00FF) | (rotl(word, 24) & 0xFF00FF00);
+}
+
+/// Returns the header's size.
+Val<u32> read_gzip_header(Span& span) {
+  const Val<u32> at = span.cursor.at;
+  const Val<u32> start = span.input.load32(at);
+  const Val<u32> flags = start >> 24;
+  Var<u32> size = 10;
+  span.need(4);
+  span.stop_if((start & 0xFFFF) != gzip_magic, Stop::bad_magic);
+  span.stop_if(!starts_gzip_member(start), Stop::bad_frame_header);
+  if_(has(flags, gzip_flag::extra), [&] { size += 2 + span.input.load16(at + size); });
+  for (const u32 text : {gzip_flag::name, gzip_flag::comment}) {
+    if_(has(flags, text) && span.is_running(), [&] {
+      while_([&] { return size < span.left() && span.input.load8(at + size) != 0; },
+             [&] { size += 1; });
+      size += 1;
+    });
+  }
+  if_(has(flags, gzip_flag::header_crc), [&] {
+    span.need(size + 2);
+    if_(span.is_running() && span.setup.verify != 0, [&] {
+      Var<u32> crc = ~0U;
+      for_(at, at + size,
+           [&](const Val<u32>& byte) { crc = crc32_of_byte(crc ^ span.input.load8(byte)); });
+      span.stop_if((~crc & 0xFFFF) != span.input.load16(at + size), Stop::bad_checksum);
+    });
+    size += 2;
+  });
+  return size;
+}
+
+Val<u32> read_zlib_header(Span& span, Var<FrameInfo>& frame) {
+  const Val<u32> header = big_endian(span.input.load32(span.cursor.at)) >> 16;
+  span.need(2);
+  span.stop_if(
+      header % 31 != 0 || Field{8, 4}.of(header) != deflate_method || Field{12, 4}.of(header) > 7,
+      Stop::bad_magic);
+  const Val<bool> has_dictionary = has(header, zlib_has_dictionary);
+  if_(has_dictionary, [&] {
+    span.need(6);
+    span.stop_if(big_endian(span.input.load32(span.cursor.at + 2)) != span.setup.dictionary.id,
+                 Stop::needs_dictionary);
+  }).else_([&] { frame.flags |= flag::no_dictionary; });
+  return select(has_dictionary, 6, Val<u32>(2));
+}
+
+}  // namespace
+
+Val<FrameInfo> frame_info(const Val<Format>& format) {
+  return {{.flags = flag_if(format != Format::deflate, flag::has_checksum) |
+                    flag_if(format == Format::gzip, flag::has_size | flag::size_wraps),
+           .window = 32768}};
+}
+
+void read_header(Span& span) {
+  // A member cut short after one byte is still a member.
+  const Val<u32> seen = low_bytes(min(span.left(), 2));
+  const Val<bool> is_member =
+      span.left() != 0 && ((span.input.load16(span.cursor.at) ^ gzip_magic) & seen) == 0;
+  if_(span.cursor.phase == Phase::next_frame && !is_member, [&] {
+    span.stop_if(span.left() == 0 && span.setup.last == 0, Stop::starved);
+    span.then([&] { span.cursor.phase = Phase::padding; });
+  }).else_([&] {
+    Var<FrameInfo> frame = frame_info(span.setup.format);
+    Var<u32> size;
+    if_(span.setup.format == Format::gzip, [&] { size = read_gzip_header(span); });
+    if_(span.setup.format == Format::zlib, [&] { size = read_zlib_header(span, frame); });
+    span.need(size);
+    span.then([&] {
+      span.cursor.at += size;
+      span.cursor.frame = frame;
+      span.cursor.phase = Phase::block;
+    });
+  });
+}
+
+void read_trailer(Span& span) {
+  const Val<bool> is_gzip = span.setup.format == Format::gzip;
+  const Val<u32> padding = convert<u32>(span.cursor.bit != 0);
+  const Val<u32> size =
+      select(is_gzip, 8, select(span.setup.format == Format::zlib, 4, Val<u32>(0)));
+  const Val<Vec2<u32>> words = span.input.load64(span.cursor.at + padding);
+  span.need(padding + size);
+  span.need_room({{.frames = 1}});
+  span.then([&] {
+    span.cursor.frame.size.low = words.y;
+    span.end_frame(select(is_gzip, words.x, big_endian(words.x)));
+    span.cursor.at += padding + size;
+    span.cursor.bit = 0;
+    span.cursor.last_block = 0;
+    span.cursor.phase = Phase::next_frame;
+    span.stop_if(!is_gzip, Stop::finished);
+  });
+}
+
+void skip_padding(Span& span) {
+  constexpr u32 words_a_lane = 16;
+  const Val<u32> bytes = min(span.left(), 4 * words_a_lane * workgroup_size());
+  Var<u32> seen;
+  for_(4 * local_index(), bytes, 4 * workgroup_size(), [&](const Val<u32>& offset) {
+    seen |= span.input.load32(span.cursor.at + offset) & low_bytes(bytes - offset);
+  });
+  span.stop_if(workgroup_any(seen != 0), Stop::finished_before_junk);
+  span.cursor.at += bytes;
+  span.stop_if(span.left() == 0,
+               select(span.setup.last != 0, Val<Stop>(Stop::finished), Stop::starved));
+}
+
+}  // namespace billow::codec::deflate

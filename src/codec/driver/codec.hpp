@@ -1,0 +1,32 @@
+#pragma once
+
+#include "codec/lz/records.hpp"
+
+namespace billow::codec {
+
+/// A format and a dictionary, made ready on a device.
+struct Codec {
+  Codec(Device on, Format format, std::span<const std::byte> dictionary, bool verify);
+
+  Device device;
+  /// For a job that starts at the start of its input and has all of it.
+  Setup setup;
+  /// A slot for each table that a stream carries from slab to slab, and then the dictionary.
+  Buffer<u32> context;
+};
+
+/// Records a copy between any offsets of two buffers.
+void record_copy(Commands& commands, const Buffer<std::byte>& to, const Buffer<std::byte>& from);
+
+/// A range of a buffer as a kernel can bind it: the words from an aligned start, and the byte in
+/// them at which the range begins.
+struct Bound {
+  explicit Bound(const Buffer<std::byte>& range);
+
+  static constexpr u64 alignment = 256;
+
+  Buffer<u32> words;
+  u32 begin;
+};
+
+}  // namespace billow::codec

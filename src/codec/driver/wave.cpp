@@ -1,0 +1,278 @@
+#include "codec/driver/wave.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "codec/checksum/frame_sums.hpp"
+#include "codec/checksum/kernels.hpp"
+#include "codec/deflate/kernels.hpp"
+#include "codec/driver/formats.hpp"
+#include "codec/lz/framing.hpp"
+#include "codec/lz/kernels.hpp"
+#include "codec/lz/span.hpp"
+#include "codec/lz4/kernels.hpp"
+#include "codec/zstd/kernels.hpp"
+
+namespace billow::codec {
+namespace {
+
+/// Below this, the stages that spread a job out cost more than they save.
+constexpr u64 min_wide_weight = 64 << 10;
+/// Enough workgroups to fill a large GPU.
+constexpr u32 segments_in_a_wave = 1024;
+
+u32 input_bytes(const Job& job) {
+  return job.input_end - job.input_begin;
+}
+
+u32 divide_up(u32 a, u32 b) {
+  return (a / b) + (a % b != 0 ? 1 : 0);
+}
+
+u32 tiles_of(const Job& job) {
+  return divide_up(job.room.bytes + (job.first.bytes % 4), tile_bytes);
+}
+
+std::array<u64, 5> buffer_bytes(const ScratchSizes& sizes) {
+  return {sizes.spans * sizeof(SpanEnd), sizes.sequences * sizeof(PackedSequence),
+          sizes.literal_bytes, sizes.frames * sizeof(FrameEnd), sizes.cells * sizeof(u32)};
+}
+
+}  // namespace
+
+void ScratchSizes::add_job(const Tally& room) {
+  jobs += 1;
+  sequences += u64{room.sequences} + 1;
+  literal_bytes += (u64{room.literals} + 3) / 4 * 4;
+  frames += u64{room.frames} + 1;
+}
+
+void ScratchSizes::grow_to(const ScratchSizes& other) {
+  for (const auto member :
+       {&ScratchSizes::jobs, &ScratchSizes::spans, &ScratchSizes::sequences,
+        &ScratchSizes::literal_bytes, &ScratchSizes::frames, &ScratchSizes::cells}) {
+    this->*member = std::max(this->*member, other.*member);
+  }
+}
+
+u64 ScratchSizes::bytes() const {
+  u64 total =
+      (jobs * (sizeof(Job) + sizeof(Outcome) + sizeof(Verdict))) + (spans * sizeof(SpanStart));
+  for (const u64 buffer : buffer_bytes(*this)) {
+    total += buffer;
+  }
+  return total;
+}
+
+u64 ScratchSizes::largest_buffer() const {
+  return std::ranges::max(buffer_bytes(*this));
+}
+
+Scratch::Scratch(const Device& device, const ScratchSizes& sizes)
+    : setup(device.allocate<Setup>(1, Contents::undefined)),
+      jobs(device.allocate<Job>(sizes.jobs, Contents::undefined)),
+      work(device.allocate<u32>(sizes.spans + 1, Contents::undefined)),
+      starts(device.allocate<SpanStart>(sizes.spans, Contents::undefined)),
+      ends(device.allocate<SpanEnd>(sizes.spans, Contents::undefined)),
+      sequences(device.allocate<PackedSequence>(sizes.sequences, Contents::undefined)),
+      literals(device.allocate<u32>(sizes.literal_bytes / 4, Contents::undefined)),
+      frames(device.allocate<FrameEnd>(sizes.frames, Contents::undefined)),
+      cells(device.allocate<u32>(sizes.cells, Contents::undefined)),
+      outcomes(device.allocate<Outcome>(sizes.jobs, Contents::undefined)),
+      verdicts(device.allocate<Verdict>(sizes.jobs, Contents::undefined)) {}
+
+Wave::Wave(const Codec& codec, const Setup& setup, std::vector<Job> jobs, bool only_measures)
+    : codec_(&codec), setup_(setup), jobs_(std::move(jobs)), only_measures_(only_measures) {
+  choose_wide_jobs();
+  for (Job& job : jobs_) {
+    job.first_span = static_cast<u32>(sizes_.spans);
+    job.spans = spans_for(job, sizes_.jobs < wide_jobs_);
+    sizes_.spans += job.spans;
+    if (only_measures) {
+      sizes_.jobs += 1;
+      continue;
+    }
+    job.first = {job.first.bytes, static_cast<u32>(sizes_.literal_bytes),
+                 static_cast<u32>(sizes_.sequences), static_cast<u32>(sizes_.frames)};
+    sizes_.add_job(job.room);
+  }
+}
+
+void Wave::choose_wide_jobs() {
+  const auto weight = [&](const Job& job) {
+    return u64{input_bytes(job)} + (only_measures_ ? 0 : job.room.bytes / 8);
+  };
+  u64 total = 0;
+  for (const Job& job : jobs_) {
+    total += weight(job);
+  }
+  const u64 max_cells = codec_->device.info().limits.binding_bytes / sizeof(u32);
+  for (Job& job : jobs_) {
+    const u32 tiles = only_measures_ ? 0 : tiles_of(job);
+    if (weight(job) >= min_wide_weight && weight(job) > total / wide_share &&
+        sizes_.cells + (u64{tiles} * tile_bytes) <= max_cells) {
+      job.first_cell = static_cast<u32>(sizes_.cells);
+      sizes_.cells += u64{tiles} * tile_bytes;
+      most_wide_tiles_ = std::max(most_wide_tiles_, tiles);
+      std::swap(job, jobs_[wide_jobs_++]);
+    }
+  }
+}
+
+u32 Wave::spans_for(const Job& job, bool is_wide) const {
+  if (setup_.format == Format::zstd) {
+    return 2 + (input_bytes(job) / span_input) +
+           (only_measures_ ? 0 : job.room.bytes / span_output);
+  }
+  if (!is_wide || setup_.format == Format::lz4_block) {
+    return 1;
+  }
+  return std::max(
+      divide_up(input_bytes(job), is_deflate(setup_.format) ? deflate::piece_bytes : span_input),
+      1U);
+}
+
+void Wave::parse(Commands& commands, const Scratch& scratch, const Buffer<u32>& input) const {
+  const Buffer<Job> jobs = jobs_in(scratch);
+  const Grid each_job = groups(jobs_.size());
+  const Grid each_span = sizes_.spans == jobs_.size() ? each_job : groups(scratch.work);
+  const auto run_spans = [&](const Kernel& kernel, u32 passes) {
+    commands.run(kernel, each_span, passes, scratch.work, scratch.setup, jobs, scratch.starts,
+                 input, codec_->context, scratch.ends, scratch.sequences, scratch.literals,
+                 scratch.frames);
+  };
+  const auto split = [&](const Kernel& kernel) {
+    commands.run(kernel, threads(jobs_.size()), scratch.setup, jobs, input, scratch.starts,
+                 scratch.work);
+  };
+  const auto link = [&] {
+    commands.run(link_spans, each_job, scratch.setup, jobs, scratch.ends, scratch.starts,
+                 scratch.sequences, scratch.frames, scratch.outcomes, scratch.verdicts);
+  };
+  commands.write(scratch.setup, std::span(&setup_, 1));
+  commands.write(jobs, jobs_);
+  commands.clear(scratch.work.slice(0, 1));
+  commands.clear(scratch.starts.slice(0, sizes_.spans));
+
+  if (setup_.format == Format::zstd) {
+    split(zstd::split_spans);
+    run_spans(zstd::decode_sequences, pass::measures | (only_measures_ ? 0 : pass::writes));
+    if (only_measures_) {
+      link();
+      return;
+    }
+    run_spans(zstd::decode_literals, pass::writes);
+    commands.run(zstd::chain_repeats, each_job, jobs, scratch.starts, scratch.ends);
+    link();
+    commands.run(zstd::rebase_spans, each_span, scratch.work, jobs, scratch.starts, scratch.ends,
+                 scratch.sequences, scratch.frames);
+    return;
+  }
+
+  // A span can write only once it knows its place, as a job's first one does from the start.
+  const bool is_split = sizes_.spans > jobs_.size();
+  if (is_split && setup_.format == Format::lz4) {
+    split(lz4::split_spans);
+  } else {
+    commands.run(seed_spans, threads(jobs_.size()), scratch.setup, jobs, scratch.starts,
+                 scratch.work);
+    if (is_split) {
+      const u32 pieces = std::ranges::max(jobs_, {}, &Job::spans).spans;
+      commands.run(deflate::find_spans, groups(u64{pieces} * wide_jobs_), pieces, scratch.setup,
+                   jobs, input, scratch.starts, scratch.work);
+    }
+  }
+  const Kernel& decode = is_deflate(setup_.format) ? deflate::decode_spans : lz4::decode_spans;
+  run_spans(decode, pass::measures | (only_measures_ || is_split ? 0 : pass::writes));
+  link();
+  if (is_split && !only_measures_) {
+    run_spans(decode, pass::writes);
+  }
+}
+
+void Wave::resolve(Commands& commands, const Scratch& scratch, const Buffer<u32>& input,
+                   const Buffer<u32>& window, const Buffer<u32>& output) const {
+  const Buffer<Job> jobs = jobs_in(scratch);
+  const auto run_tiles = [&](const Kernel& kernel, u64 count, u32 parameter,
+                             const Buffer<u32>& to) {
+    commands.run(kernel, groups(count), parameter, jobs, scratch.outcomes, scratch.setup,
+                 scratch.sequences, is_lz4(setup_.format) ? input : scratch.literals,
+                 scratch.frames, window, codec_->context, scratch.verdicts, to);
+  };
+  if (wide_jobs_ > 0) {
+    const u32 segments = std::clamp(most_wide_tiles_ / 4, 1U, segments_in_a_wave / wide_jobs_);
+    run_tiles(expand_segments, u64{segments} * wide_jobs_, segments, scratch.cells);
+    commands.run(resolve_cells, groups(u64{most_wide_tiles_} * wide_jobs_), most_wide_tiles_, jobs,
+                 scratch.outcomes, scratch.cells, scratch.verdicts, output);
+  }
+  if (wide_jobs_ < jobs_.size()) {
+    run_tiles(resolve_job, jobs_.size() - wide_jobs_, wide_jobs_, output);
+  }
+  commands.run(merge_tails, threads(jobs_.size()), jobs, scratch.outcomes, scratch.verdicts,
+               output);
+  verify(commands, scratch, output);
+}
+
+void Wave::verify(Commands& commands, const Scratch& scratch, const Buffer<u32>& output) const {
+  const Format format = setup_.format;
+  if ((format == Format::deflate || format == Format::lz4_block) && setup_.resumable == 0) {
+    return;  // They state nothing, and no frame is left open.
+  }
+  const Buffer<Job> jobs = jobs_in(scratch);
+  const Kernel* check = &verify_sizes;
+  if (setup_.verify != 0 && (format == Format::gzip || format == Format::zlib)) {
+    const auto sum_jobs = [&](u64 first, u64 count, u32 parts) {
+      commands.run(format == Format::gzip ? sum_crc32 : sum_adler32, groups(count * parts),
+                   static_cast<u32>(first), parts, jobs, scratch.outcomes, output, scratch.frames);
+    };
+    sum_jobs(0, wide_jobs_, divide_up(most_wide_tiles_, sum_lanes * run_bytes / tile_bytes));
+    sum_jobs(wide_jobs_, jobs_.size() - wide_jobs_, 1);
+    check = format == Format::gzip ? &verify_crc32 : &verify_adler32;
+  } else if (setup_.verify != 0 && setup_.resumable == 0) {
+    check = format == Format::zstd ? &verify_xxh64 : &verify_xxh32;
+  }
+  const u32 most_frames =
+      std::ranges::max(jobs_, {}, [](const Job& job) { return job.room.frames; }).room.frames;
+  const u32 lanes_a_job = std::clamp(std::bit_floor(most_frames / 256), 1U, 4096U);
+  commands.run(*check, threads(jobs_.size() * lanes_a_job), lanes_a_job, scratch.setup, jobs,
+               scratch.outcomes, scratch.frames, output, scratch.verdicts);
+}
+
+void Wave::report(Commands& commands, const Scratch& scratch,
+                  const Buffer<ChunkResult>& results) const {
+  const Bound bound(results.as<std::byte>());
+  commands.run(report_jobs, threads(jobs_.size()),
+               static_cast<u32>(bound.begin / sizeof(ChunkResult)), jobs_in(scratch),
+               scratch.outcomes, scratch.verdicts, bound.words.as<ChunkResult>());
+}
+
+}  // namespace billow::codec
+
+std::vector<billow::Kernel> billow::built_in_kernels() {
+  using namespace codec;
+  return {seed_spans,
+          deflate::find_spans,
+          deflate::decode_spans,
+          lz4::split_spans,
+          lz4::decode_spans,
+          zstd::read_dictionary,
+          zstd::split_spans,
+          zstd::decode_sequences,
+          zstd::decode_literals,
+          zstd::chain_repeats,
+          zstd::rebase_spans,
+          link_spans,
+          resolve_job,
+          expand_segments,
+          resolve_cells,
+          merge_tails,
+          sum_crc32,
+          sum_adler32,
+          verify_sizes,
+          verify_crc32,
+          verify_adler32,
+          verify_xxh32,
+          verify_xxh64,
+          report_jobs,
+          copy_bytes};
+}

@@ -1,0 +1,83 @@
+#pragma once
+
+/// A wave is the jobs that pass through the stages together.
+
+#include <vector>
+
+#include "codec/driver/codec.hpp"
+#include "codec/lz/sequence.hpp"
+
+namespace billow::codec {
+
+/// Deflate counts a wave's input in bits, and a cell keeps a bit for itself.
+inline constexpr u64 max_wave_input = u64{255} << 20;
+inline constexpr u64 max_wave_output = u64{2047} << 20;
+
+/// The elements of each buffer of scratch.
+struct ScratchSizes {
+  u64 jobs = 0;
+  u64 spans = 0;
+  u64 sequences = 0;
+  u64 literal_bytes = 0;
+  u64 frames = 0;
+  u64 cells = 0;
+
+  /// Counts the sequences, literals and frames of one more job.
+  void add_job(const Tally& room);
+  void grow_to(const ScratchSizes& other);
+  u64 bytes() const;
+  u64 largest_buffer() const;
+};
+
+/// Memory that waves use in turn.
+struct Scratch {
+  Scratch(const Device& device, const ScratchSizes& sizes);
+
+  Buffer<Setup> setup;
+  Buffer<Job> jobs;
+  Buffer<u32> work;
+  Buffer<SpanStart> starts;
+  Buffer<SpanEnd> ends;
+  Buffer<PackedSequence> sequences;
+  Buffer<u32> literals;
+  Buffer<FrameEnd> frames;
+  Buffer<u32> cells;
+  Buffer<Outcome> outcomes;
+  Buffer<Verdict> verdicts;
+};
+
+class Wave {
+ public:
+  /// Each job has its chunk, its input, its room and the first byte of its output. A wave that only
+  /// measures has no output.
+  Wave(const Codec& codec, const Setup& setup, std::vector<Job> jobs, bool only_measures);
+
+  const ScratchSizes& sizes() const { return sizes_; }
+
+  /// Records the stages up to each job's outcome.
+  void parse(Commands& commands, const Scratch& scratch, const Buffer<u32>& input) const;
+  /// Records the rest, up to each job's verdict. `window` is the history of a stream.
+  void resolve(Commands& commands, const Scratch& scratch, const Buffer<u32>& input,
+               const Buffer<u32>& window, const Buffer<u32>& output) const;
+  void report(Commands& commands, const Scratch& scratch, const Buffer<ChunkResult>& results) const;
+
+ private:
+  void choose_wide_jobs();
+  u32 spans_for(const Job& job, bool is_wide) const;
+  void verify(Commands& commands, const Scratch& scratch, const Buffer<u32>& output) const;
+  Buffer<Job> jobs_in(const Scratch& scratch) const { return scratch.jobs.slice(0, jobs_.size()); }
+
+  const Codec* codec_;
+  Setup setup_;
+  std::vector<Job> jobs_;
+  bool only_measures_;
+  u32 wide_jobs_ =
+      0;  ///< The first so many are too large a part of the wave for one workgroup each.
+  u32 most_wide_tiles_ = 0;
+  ScratchSizes sizes_;
+};
+
+/// A wide job is more than this part of its wave, so a wave has fewer of them.
+inline constexpr u64 wide_share = 32;
+
+}  // namespace billow::codec

@@ -1,0 +1,58 @@
+/// The small kernels that come last.
+
+#include "codec/bits/byte_writer.hpp"
+#include "codec/lz/job_output.hpp"
+#include "codec/lz/kernels.hpp"
+
+namespace billow::codec {
+namespace {
+
+void merge(In<Job> jobs, In<Outcome> outcomes, In<Verdict> verdicts, InOut<u32> output) {
+  const JobOutput job(jobs, outcomes, global_index());
+  const Val<u32> word = job.end >> 2;
+  const Val<u32> mask = low_bytes(job.end & 3) & ~low_bytes(sub_sat(job.begin, 4 * word));
+  if_(mask != 0, [&] { Bytes(output).merge(word, verdicts[job.number].tail, mask); });
+}
+
+Val<ChunkStatus> status_of(const Val<Stop>& stop, const Val<Job>& job) {
+  const std::initializer_list<std::pair<Stop, Val<ChunkStatus>>> meanings{
+      {Stop::finished, ChunkStatus::ok},
+      {Stop::finished_before_junk, ChunkStatus::stray_bytes},
+      {Stop::truncated, ChunkStatus::truncated},
+      {Stop::too_big, select(job.clamped != 0, ChunkStatus::over_limit, ChunkStatus::too_big)},
+      {Stop::bad_checksum, ChunkStatus::bad_checksum},
+      {Stop::needs_dictionary, ChunkStatus::needs_dictionary}};
+  Var<ChunkStatus> status = ChunkStatus::corrupt;
+  for (const auto& [reason, meaning] : meanings) {
+    status = select(stop == reason, meaning, status);
+  }
+  return status;
+}
+
+void report(Val<u32> first_result, In<Job> jobs, In<Outcome> outcomes, In<Verdict> verdicts,
+            InOut<ChunkResult> results) {
+  if_(global_index() < jobs.size(), [&] {
+    const JobOutput job(jobs, outcomes, global_index());
+    const Val<Stop> fault = verdicts[job.number].fault;
+    const Val<ChunkStatus> status =
+        status_of(select(fault > job.outcome.stop, fault, job.outcome.stop), job.job);
+    results[first_result + job.job.chunk] = Val<ChunkResult>{{status, job.outcome.size.bytes}};
+  });
+}
+
+void copy(In<u32> from, Val<u32> from_at, InOut<u32> to, Val<u32> to_at, Val<u32> count) {
+  const Val<u32> word = (to_at >> 2) + global_index();
+  if_(4 * word < to_at + count, [&] {
+    write_word(to, word, to_at, to_at + count,
+               [&](const Val<u32>& offset) { return Bytes(from).load32(from_at + offset); });
+  });
+}
+
+}  // namespace
+
+const Kernel merge_tails{"merge_tails", {"jobs", "outcomes", "verdicts", "output"}, merge};
+const Kernel report_jobs{
+    "report_jobs", {"first_result", "jobs", "outcomes", "verdicts", "results"}, report};
+const Kernel copy_bytes{"copy_bytes", {"from", "from_at", "to", "to_at", "count"}, copy};
+
+}  // namespace billow::codec

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "codec/lz/records.hpp"
+#include "parallel/search.hpp"
+
+namespace billow::codec {
+
+/// Where a job's output lies, once its spans are linked.
+struct JobOutput {
+  JobOutput(const In<Job>& jobs, const In<Outcome>& outcomes, const Val<u32>& number)
+      : number(number),
+        job(jobs[number]),
+        outcome(outcomes[number]),
+        begin(job.first.bytes),
+        end(begin + outcome.size.bytes) {}
+
+  /// The frame that holds the byte at `position`, counted from the job's first.
+  template <class Frames>
+  Val<u32> frame_at(const Frames& frames, const Val<u32>& position) const {
+    return parallel::partition_point(0, outcome.size.frames, [&](const Val<u32>& frame) {
+      return frames[job.first.frames + frame].end <= position;
+    });
+  }
+
+  /// Where that frame's bytes begin in this job.
+  template <class Frames>
+  Val<u32> frame_begin(const Frames& frames, const Val<u32>& frame) const {
+    Var<u32> position = begin;
+    if_(frame != 0, [&] { position = frames[job.first.frames + frame - 1].end; });
+    return position;
+  }
+
+  /// The part number `index` of `parts`, in multiples of `unit` from `origin`. It may be empty.
+  std::pair<Val<u32>, Val<u32>> part(const Val<u32>& origin, const Val<u32>& index,
+                                     const Val<u32>& parts, u32 unit) const {
+    const Val<u32> size = ((end - origin + (unit - 1)) / unit + parts - 1) / parts * unit;
+    const Val<u32> from = min(origin + index * size, end);
+    return {from, min(from + size, end)};
+  }
+
+  Val<u32> number;
+  Val<Job> job;
+  Val<Outcome> outcome;
+  Val<u32> begin;
+  Val<u32> end;
+};
+
+}  // namespace billow::codec

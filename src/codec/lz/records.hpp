@@ -1,0 +1,128 @@
+#pragma once
+
+/// What the stages of a decode hand to each other. A job is one chunk of a batch or one slab of a
+/// stream; a span is a run of a job's blocks that one workgroup decodes. Positions count bytes from
+/// the start of a binding.
+
+#include "billow/billow.hpp"
+#include "codec/bits/wide.hpp"
+#include "codec/lz/stop.hpp"
+
+namespace billow::codec {
+
+/// What comes next in the input.
+enum class Phase : u32 {
+  first_frame,
+  next_frame,
+  skipping,  ///< The rest of a skippable frame.
+  padding,   ///< Whatever follows the last gzip member.
+  block,
+  legacy_block,  ///< A block of LZ4's legacy frame, or its end.
+  stored,        ///< The lengths of a stored deflate block.
+  symbols,       ///< More symbols of a deflate block.
+  trailer,
+};
+
+/// The bits of `FrameInfo::flags`.
+namespace flag {
+inline constexpr u32 has_checksum = 1;
+inline constexpr u32 has_size = 2;
+inline constexpr u32 size_wraps = 4;  ///< Only the low word of the size is stated.
+inline constexpr u32 block_checksums = 8;
+inline constexpr u32 independent_blocks = 16;
+inline constexpr u32 no_dictionary = 32;
+inline constexpr u32 open = 64;  ///< The frame goes on past the job's end.
+}  // namespace flag
+
+/// What a frame's header said. `window` is the furthest that a match may reach.
+BILLOW_STRUCT(FrameInfo, (u32, flags), (Wide, size), (u32, window), (u32, max_block));
+
+/// Where an entropy table is described: at a byte of the input, or of the context if `in_context`
+/// is set in `at`. `detail` is the bit in that byte for deflate, and the block's modes for zstd.
+BILLOW_STRUCT(TableSource, (u32, at), (u32, detail));
+inline constexpr u32 in_context = 1U << 31;
+/// No description is longer. The context starts with one such slot for each of the four tables.
+inline constexpr u32 table_slot_bytes = 1024;
+inline constexpr u32 table_slots = 4;
+
+BILLOW_STRUCT(Tables, (TableSource, huffman), (TableSource, literal_lengths),
+              (TableSource, offsets), (TableSource, match_lengths));
+BILLOW_STRUCT(Repeats, (u32, first), (u32, second), (u32, third));
+
+/// All that is needed to go on decoding from a point of the input. `bit` and `last_block` are
+/// deflate's, and `repeats` zstd's.
+BILLOW_STRUCT(Cursor, (u32, at), (u32, bit), (Phase, phase), (u32, last_block), (FrameInfo, frame),
+              (Tables, tables), (Repeats, repeats));
+
+/// Amounts of output, or places in the buffers that hold it.
+BILLOW_STRUCT(Tally, (u32, bytes), (u32, literals), (u32, sequences), (u32, frames));
+
+/// The dictionary lies in the context, and its content runs from `begin` to `end`.
+BILLOW_STRUCT(Dictionary, (u32, id), (u32, begin), (u32, end), (Tables, tables),
+              (Repeats, repeats));
+
+/// What earlier slabs produced of the frame that is open: its length, its running checksum, and how
+/// many of its last bytes the window holds.
+BILLOW_STRUCT(History, (Wide, bytes), (u32, checksum), (u32, kept));
+
+/// What all jobs of a wave share. A batch is `last` and not `resumable`.
+BILLOW_STRUCT(Setup, (Format, format), (u32, verify), (u32, resumable), (u32, last),
+              (Cursor, start), (History, history), (Dictionary, dictionary));
+
+/// `first` is where the job's parts of the output and of the scratch begin, and `room` how much it
+/// may put there; one more sequence and one more frame end the two lists. `clamped` says that the
+/// room is less than its slot could need.
+BILLOW_STRUCT(Job, (u32, chunk), (u32, input_begin), (u32, input_end), (Tally, first),
+              (Tally, room), (u32, clamped), (u32, first_span), (u32, spans), (u32, first_cell));
+
+/// A span runs for at most `steps` steps of its format's walk, after which span `next` takes over,
+/// unless that is zero. `before` is what the job's earlier
+/// spans produce, once that is known. A span that no chain reaches has no steps.
+BILLOW_STRUCT(SpanStart, (u32, job), (Cursor, cursor), (u32, steps), (u32, next), (Tally, before));
+/// A span that is still `running` has used up its steps.
+BILLOW_STRUCT(SpanEnd, (Stop, stop), (Cursor, cursor), (u32, steps), (u32, next), (Tally, size));
+
+/// The end of a frame in the output, what its header and trailer said, and the sums of its bytes.
+BILLOW_STRUCT(FrameEnd, (u32, end), (u32, flags), (Wide, size), (u32, checksum), (u32, sum),
+              (u32, weighted_sum));
+
+/// How a job's parse ended. A job that failed has no size.
+BILLOW_STRUCT(Outcome, (Stop, stop), (Cursor, cursor), (Tally, size));
+
+/// What the stages after the parse found. `tail` is the job's last, partial word of output, and
+/// `reach` the longest offset that passed the window. The last two are of the frame left open.
+BILLOW_STRUCT(Verdict, (Stop, fault), (u32, tail), (u32, reach), (u32, open_bytes),
+              (u32, open_checksum));
+
+/// For amounts that cannot overflow.
+inline Val<Tally> plus(const Val<Tally>& a, const Val<Tally>& b) {
+  return {
+      {a.bytes + b.bytes, a.literals + b.literals, a.sequences + b.sequences, a.frames + b.frames}};
+}
+
+/// Sums stop at the largest word, which no room reaches.
+inline Val<Tally> sum(const Val<Tally>& a, const Val<Tally>& b) {
+  return {{add_sat(a.bytes, b.bytes), add_sat(a.literals, b.literals),
+           add_sat(a.sequences, b.sequences), add_sat(a.frames, b.frames)}};
+}
+
+inline Val<Tally> difference(const Val<Tally>& a, const Val<Tally>& b) {
+  return {
+      {a.bytes - b.bytes, a.literals - b.literals, a.sequences - b.sequences, a.frames - b.frames}};
+}
+
+inline Val<bool> fits(const Val<Tally>& size, const Val<Tally>& room) {
+  return size.bytes <= room.bytes && size.literals <= room.literals &&
+         size.sequences <= room.sequences && size.frames <= room.frames;
+}
+
+inline Val<bool> has(const Val<u32>& flags, u32 bits) {
+  return (flags & bits) != 0;
+}
+
+/// `bits` where `condition` holds, and otherwise none.
+inline Val<u32> flag_if(const Val<bool>& condition, u32 bits) {
+  return select(condition, bits, 0);
+}
+
+}  // namespace billow::codec

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <string>
+
+#include "codec/bits/byte_writer.hpp"
+#include "codec/lz/sequence.hpp"
+#include "codec/lz/walk.hpp"
+
+namespace billow::codec {
+
+/// The bits of a span kernel's `pass` argument.
+namespace pass {
+/// It is the first to see the span, and reports how the span ends.
+inline constexpr u32 measures = 1;
+/// It writes sequences, literals and frames.
+inline constexpr u32 writes = 2;
+}  // namespace pass
+
+/// What a span kernel binds.
+struct SpanBindings {
+  In<Setup> setup;
+  In<Job> jobs;
+  In<SpanStart> starts;
+  In<u32> input;
+  In<u32> context;
+  InOut<SpanEnd> ends;
+  InOut<PackedSequence> sequences;
+  InOut<u32> literals;
+  InOut<FrameEnd> frames;
+};
+
+/// A workgroup's walk over one span. All of its state is uniform.
+class Span : public Walk {
+ public:
+  Span(const SpanBindings& bindings, const Val<u32>& slot, const Val<u32>& pass);
+
+  /// Takes steps until the walk stops or has taken the span's share, and then reports. A step that
+  /// lands, starves or fills the room is not counted, and so is not taken again by a pass that only
+  /// writes, unless it has called `keep_step`.
+  void run(const std::function<void()>& step);
+  /// The same, for a kernel that follows the one which reports, and adds only its faults.
+  void follow(const std::function<void()>& step);
+  void keep_step() { kept_ = true; }
+
+  /// Stops if `other`, a later span of the job, starts at the cursor.
+  void land_if_at(const Val<u32>& other);
+  /// Ends the frame that the cursor is in. There must be room.
+  void end_frame(const Val<u32>& checksum);
+
+  /// Writes a sequence, given what the job has produced before its match.
+  void put_match(const Val<Tally>& before, const Val<u32>& length, const Val<u32>& offset) const;
+  /// Appends `count` literals, which `word_at(offset)` gives four at a time. There must be room.
+  void put_literals(const Val<u32>& count, const WordAt& word_at) const;
+
+  /// A word of the binding that holds a table's description.
+  Val<u32> description_word(const Val<TableSource>& source, const Val<u32>& index) const;
+
+  const SpanBindings bindings;
+  const Val<u32> slot;
+  const Val<bool> measures;
+  const Val<bool> writes;
+
+ private:
+  Val<u32> take_steps(const std::function<void()>& step);
+
+  Var<u32> next_;
+  Var<bool> kept_;
+};
+
+/// A kernel with one workgroup for each span on the work list.
+Kernel span_kernel(std::string name, u32 lanes, const std::function<void(Span&)>& body);
+
+}  // namespace billow::codec

@@ -1,0 +1,38 @@
+#include "codec/lz/walk.hpp"
+
+namespace billow::codec {
+
+// NOLINTNEXTLINE(modernize-pass-by-value): device values are handles.
+Walk::Walk(const Val<Setup>& setup, const Val<Job>& job, const In<u32>& input,
+           const Val<Cursor>& start, const Val<Tally>& before)
+    : setup(setup), job(job), input(input), cursor(start), done(before) {}
+
+void Walk::stop_if(const Val<bool>& condition, const Val<Stop>& reason) {
+  stop = select(is_running() && condition, reason, stop);
+}
+
+void Walk::need(const Val<u32>& bytes) {
+  stop_if(bytes > left(), Stop::starved);
+}
+
+void Walk::need_room(const Val<Tally>& more) {
+  stop_if(!fits(sum(done, more), job.room), Stop::full);
+}
+
+void Walk::then(const std::function<void()>& body) const {
+  if_(is_running(), body);
+}
+
+void Walk::choose(std::initializer_list<Case> cases) {
+  for (const Case& option : cases) {
+    if_(option.applies, option.step);
+  }
+}
+
+Val<Cursor> first_cursor(const Val<Setup>& setup, const Val<Job>& job) {
+  Var<Cursor> cursor = setup.start;
+  cursor.at = job.input_begin;
+  return cursor;
+}
+
+}  // namespace billow::codec

@@ -1,0 +1,80 @@
+#include "codec/stream/download.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace billow::codec {
+namespace {
+
+/// A place in a queue. If it is dropped untaken, all later ones fail.
+class Turn {
+ public:
+  explicit Turn(std::future<void>& queue) : previous_(std::exchange(queue, done_.get_future())) {}
+
+  void take(const std::function<void()>& work) {
+    if (previous_.valid()) {
+      previous_.get();
+    }
+    work();
+    done_.set_value();
+  }
+
+ private:
+  std::promise<void> done_;
+  std::future<void> previous_;
+};
+
+}  // namespace
+
+Download::Download(Device device, Format format, bool hashes, Stream::HostSink sink)
+    : device_(std::move(device)), hashes_(hashes), hasher_(format), sink_(std::move(sink)) {}
+
+void Download::drain(u64 pieces) {
+  while (pieces_.size() > pieces) {
+    std::future<void> oldest = std::move(pieces_.front());
+    pieces_.pop_front();
+    oldest.get();
+  }
+}
+
+void Download::push(const Buffer<std::byte>& output, std::vector<FrameEnd> frames, u64 piece_bytes,
+                    u64 pieces) {
+  const bool hashes = hashes_ && std::ranges::any_of(frames, [](const FrameEnd& frame) {
+                        return (frame.flags & flag::has_checksum) != 0;
+                      });
+  if (!hashes && !sink_) {
+    return;
+  }
+  const auto shared_frames = std::make_shared<const std::vector<FrameEnd>>(std::move(frames));
+  // A slab with no output may still end a frame.
+  for (u64 at = 0; at == 0 || at < output.size(); at += piece_bytes) {
+    drain(pieces - 1);
+    const u64 bytes = std::min(piece_bytes, output.size() - at);
+    const Staging staging =
+        device_
+            .staging(at == 0 ? std::bit_ceil(std::max<u64>(bytes, 4)) : piece_bytes,
+                     Direction::download)
+            .slice(0, bytes);
+    Commands commands = device_.commands();
+    commands.copy(staging, output.slice(at, bytes));
+    const auto deliver = [this, at, hashes, shared_frames](Submission copied, Staging piece,
+                                                           Turn at_hasher, Turn at_sink) {
+      copied.wait();
+      at_hasher.take([&] {
+        if (hashes) {
+          hasher_.add(*shared_frames, at, piece.bytes());
+        }
+      });
+      at_sink.take([&] {
+        if (sink_ && piece.size() > 0) {
+          sink_(piece.bytes());
+        }
+      });
+    };
+    pieces_.push_back(std::async(std::launch::async, deliver, commands.submit(), staging,
+                                 Turn(hasher_is_free_), Turn(sink_is_free_)));
+  }
+}
+
+}  // namespace billow::codec

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <deque>
+#include <future>
+
+#include "billow/decompress.hpp"
+#include "codec/stream/frame_hasher.hpp"
+
+namespace billow::codec {
+
+/// Brings a stream's output to the host in pieces. Each piece has a thread, which waits for it and
+/// then takes its turn at the hasher and at the sink, so that those two overlap with each other and
+/// with the device.
+class Download {
+ public:
+  /// With no sink, output comes back only where `hashes` needs it.
+  Download(Device device, Format format, bool hashes, Stream::HostSink sink);
+
+  /// Starts on a slab's output, in pieces of `piece_bytes`. It waits while `pieces` are on their
+  /// way.
+  void push(const Buffer<std::byte>& output, std::vector<FrameEnd> frames, u64 piece_bytes,
+            u64 pieces);
+  /// Waits until at most this many pieces are on their way, and throws what they threw.
+  void drain(u64 pieces = 0);
+
+ private:
+  Device device_;
+  bool hashes_;
+  FrameHasher hasher_;
+  Stream::HostSink sink_;
+  std::future<void> hasher_is_free_;
+  std::future<void> sink_is_free_;
+  std::deque<std::future<void>> pieces_;  ///< Last, since its threads use the rest until they end.
+};
+
+}  // namespace billow::codec

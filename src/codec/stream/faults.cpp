@@ -1,0 +1,49 @@
+#include "codec/stream/faults.hpp"
+
+#include <fmt/format.h>
+
+#include "codec/driver/formats.hpp"
+
+namespace billow::codec {
+namespace {
+
+constexpr const char* get_again = "get an intact copy of it";
+
+std::pair<const char*, const char*> describe(Stop fault) {
+  switch (fault) {
+    case Stop::bad_checksum:
+      return {"is corrupt: a checksum does not match", get_again};
+    case Stop::bad_size:
+      return {"is corrupt: its output is not of the size that it states", get_again};
+    case Stop::beyond_window:
+    case Stop::bad_offset:
+      return {"has a match that copies from outside its window",
+              "pass the dictionary if it was compressed with one, or get an intact copy of it"};
+    case Stop::truncated:
+      return {"is truncated", "check that it was written or downloaded whole"};
+    case Stop::needs_dictionary:
+      return {"needs a dictionary that was not given", "pass the one that it was compressed with"};
+    case Stop::junk_after_frame:
+      return {"has bytes after its last frame", "cut them off, if they are not a damaged frame"};
+    case Stop::bad_frame_header:
+      return {"is corrupt: a frame's header is not valid", get_again};
+    case Stop::bad_block_header:
+      return {"is corrupt: a block's header is not valid", get_again};
+    case Stop::bad_table:
+      return {"is corrupt: a block's code table is not valid", get_again};
+    default:
+      return {"is corrupt: a block's contents are not valid", get_again};
+  }
+}
+
+}  // namespace
+
+Error error_for(Stop fault, Format format, std::optional<u64> position) {
+  const auto [problem, fix] = describe(fault);
+  return {ErrorCode::invalid_data,
+          fmt::format("the {} data {}{}", name_of(format), problem,
+                      position ? fmt::format(" (at byte {} or soon after)", *position) : ""),
+          fix};
+}
+
+}  // namespace billow::codec

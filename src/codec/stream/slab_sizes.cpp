@@ -1,0 +1,97 @@
+#include "codec/stream/slab_sizes.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "codec/driver/formats.hpp"
+#include "codec/driver/wave.hpp"
+#include "codec/lz/kernels.hpp"
+
+namespace billow::codec {
+namespace {
+
+/// For each byte of room a slab takes 4 bytes of cells, 2 of sequences, 1 of literals and 1 of
+/// output. Up to 2.5 more hold input and 1 is staging; smaller slabs leave an eighth in the pool.
+constexpr u64 memory_per_byte = 13;
+constexpr u64 bytes_per_sequence = 8;
+constexpr u64 bytes_per_frame = 512;
+constexpr u64 min_room = 256 << 10;
+constexpr u64 max_room = u64{256} << 20;
+constexpr u64 min_input = 64 << 10;
+/// One block has to fit whatever the budget, and a block of LZ4 may have 8 MiB.
+constexpr u64 room_for_any_block = 16 << 20;
+
+}  // namespace
+
+SlabSizes::SlabSizes(u64 memory, const Limits& limits)
+    : memory_(memory), binding_(limits.binding_bytes - Bound::alignment), top_room_(top_room(0)) {}
+
+u64 SlabSizes::top_room(u64 window_bytes) const {
+  const u64 for_slabs =
+      memory_ - std::min(memory_, std::max(window_bytes + (window_bytes / 7), memory_ / 16));
+  const u64 room = std::clamp(for_slabs / memory_per_byte, min_room,
+                              std::min(max_room, (binding_ / sizeof(u32)) - tile_bytes));
+  // Just under a size of the pool, so that the entry which ends each list does not spill over it.
+  const u64 step = std::bit_floor(room) / 8;
+  return (room / step * step) - tile_bytes;
+}
+
+bool SlabSizes::leave_to_window(u64 bytes) {
+  const u64 before = std::exchange(top_room_, std::min(top_room_, top_room(bytes)));
+  return top_room_ < before;
+}
+
+u64 SlabSizes::piece_bytes() const {
+  return std::clamp<u64>(std::bit_floor(top_room_ / 8), min_input, 8 << 20);
+}
+
+u64 SlabSizes::input_bytes() const {
+  const auto to_fill = static_cast<u64>(0.9 * static_cast<double>(top_room_) / ratio_);
+  return std::max({std::min(to_fill, top_room_ / 2), min_input, least_input_});
+}
+
+Tally SlabSizes::room_for(Format format, u64 input_bytes) const {
+  const auto expected =
+      static_cast<u64>(static_cast<double>(input_bytes) * ratio_ * (is_first_ ? 4 : 1.25));
+  u64 room = top_room_;
+  while (room / 8 >= std::max(expected, min_room / 2)) {
+    room /= 8;
+  }
+  room = std::max(room, least_room_);
+  const auto bytes = static_cast<u32>(room);
+  return {bytes, is_lz4(format) ? 0 : bytes, static_cast<u32>(room / bytes_per_sequence),
+          static_cast<u32>(room / bytes_per_frame)};
+}
+
+void SlabSizes::learn(Stop stop, u64 given, const Tally& room, u64 consumed,
+                      const Tally& produced) {
+  is_first_ = false;
+  if (consumed > 0 || produced.bytes > 0) {
+    const u64 used = std::max({u64{produced.bytes}, produced.sequences * bytes_per_sequence,
+                               produced.frames * bytes_per_frame});
+    ratio_ =
+        std::max(static_cast<double>(used) / static_cast<double>(std::max<u64>(consumed, 1)), 1.0);
+    // A slab that ended early for another reason still needs no more input than it took.
+    if (stop == Stop::full && consumed < given / 4) {
+      ratio_ = std::max(ratio_, 0.9 * static_cast<double>(top_room_) /
+                                    static_cast<double>((2 * consumed) + (given / 8)));
+    }
+    return;
+  }
+  const u64 limit = std::min(std::max(top_room_, room_for_any_block), binding_ / 2);
+  const bool is_starved = stop == Stop::starved;
+  u64& least = is_starved ? least_input_ : least_room_;
+  const u64 had = is_starved ? given : room.bytes;
+  const u64 most = is_starved ? std::min(limit, max_wave_input) : limit;
+  if (had >= most) {
+    throw Error(ErrorCode::limit_exceeded,
+                fmt::format("one block or header needs more than {} bytes of {}", had,
+                            is_starved ? "input" : "output"),
+                "allow more memory, or decompress it as a batch of one");
+  }
+  least = std::min(std::bit_ceil(had + (had / 2)), most);
+}
+
+}  // namespace billow::codec

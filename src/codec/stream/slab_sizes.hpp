@@ -1,0 +1,39 @@
+#pragma once
+
+#include "codec/lz/records.hpp"
+
+namespace billow::codec {
+
+/// Chooses how much input each slab takes and how much room it gets, from the memory budget and
+/// from the ratio that the stream has shown.
+class SlabSizes {
+ public:
+  SlabSizes(u64 memory, const Limits& limits);
+
+  /// The input to wait for before a slab starts.
+  u64 input_bytes() const;
+  Tally room_for(Format format, u64 input_bytes) const;
+  /// The size of one transfer between host and device, and how many the way back may have in
+  /// flight.
+  u64 piece_bytes() const;
+  u64 pieces() const { return (top_room_ / piece_bytes()) + 1; }
+
+  /// Learns from a slab that stopped for this reason. Throws if it made no progress and cannot
+  /// grow.
+  void learn(Stop stop, u64 given, const Tally& room, u64 consumed, const Tally& produced);
+  /// Leaves this much of the budget to the window. Returns whether slabs have shrunk.
+  bool leave_to_window(u64 bytes);
+
+ private:
+  u64 top_room(u64 window_bytes) const;
+
+  u64 memory_;
+  u64 binding_;
+  u64 top_room_;
+  double ratio_ = 3;  ///< The room that a byte of input needs.
+  u64 least_input_ = 0;
+  u64 least_room_ = 0;
+  bool is_first_ = true;
+};
+
+}  // namespace billow::codec

@@ -1,0 +1,45 @@
+#include "codec/stream/window.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "codec/driver/codec.hpp"
+
+namespace billow::codec {
+
+Window::Window(Device device, u64 max_bytes)
+    : device_(std::move(device)),
+      max_bytes_(std::bit_floor(std::min(max_bytes, device_.info().limits.binding_bytes))),
+      ring_(device_.allocate<std::byte>(4)) {}
+
+u64 Window::most_bytes(u32 reach) const {
+  return std::min(std::bit_ceil(u64{reach}), max_bytes_);
+}
+
+void Window::append(Commands& commands, const Buffer<std::byte>& bytes, bool is_new_frame,
+                    u32 reach) {
+  if (is_new_frame) {
+    frame_bytes_ = 0;
+    kept_ = 0;
+  }
+  frame_bytes_ += bytes.size();
+  u64 wanted = most_bytes(reach);
+  while (wanted / 8 >= std::max<u64>(frame_bytes_, 4)) {
+    wanted /= 8;
+  }
+  // A ring that can still grow has not wrapped.
+  if (wanted > ring_.size()) {
+    const Buffer<std::byte> larger = device_.allocate<std::byte>(wanted, Contents::undefined);
+    record_copy(commands, larger, ring_.slice(0, kept_));
+    ring_ = larger;
+  }
+  const u64 count = std::min(bytes.size(), ring_.size());
+  const u64 at = (frame_bytes_ - count) % ring_.size();
+  const u64 before_wrap = std::min(count, ring_.size() - at);
+  const Buffer<std::byte> newest = bytes.slice(bytes.size() - count, count);
+  record_copy(commands, ring_.slice(at, before_wrap), newest.slice(0, before_wrap));
+  record_copy(commands, ring_, newest.slice(before_wrap, count - before_wrap));
+  kept_ = static_cast<u32>(std::min(kept_ + count, ring_.size()));
+}
+
+}  // namespace billow::codec
