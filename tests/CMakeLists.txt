@@ -1,8 +1,9 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(billow-tests ${sources})
+add_dependencies(billow-tests billow-cli)
 target_include_directories(billow-tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(billow-tests PRIVATE
-  billow::billow billow_warnings fmt::fmt GTest::gmock_main rapidcheck)
+  billow_stock GTest::gmock_main rapidcheck nlohmann_json::nlohmann_json)
 
 # One process a shard, so that its tests share the kernels that it compiles.
 foreach(shard 0 1)

@@ -42,6 +42,11 @@ struct DecompressOptions {
 std::vector<std::byte> decompress(const Device& device, std::span<const std::byte> input,
                                   const DecompressOptions& options = {});
 
+/// The same into the caller's memory, which is faster. Returns the size of the output; if that does
+/// not fit, the code is `limit_exceeded`.
+u64 decompress(const Device& device, std::span<const std::byte> input, std::span<std::byte> output,
+               const DecompressOptions& options = {});
+
 /// A range of bytes.
 struct Extent {
   u64 offset = 0;

@@ -56,7 +56,7 @@ enum class Op : std::uint8_t {
   constant, parameter, local_index, group_index, group_count,
   subgroup_size, subgroup_index, subgroup_lane,
   add, sub, mul, div, rem, neg, abs, min, max, add_sat, sub_sat, mul_hi,
-  bit_and, bit_or, bit_xor, bit_not, shl, shr, rotl, funnel_shr,
+  bit_and, bit_or, bit_xor, bit_not, shl, shr, rotl, funnel_shl, funnel_shr,
   extract_bits, insert_bits, popcount, clz, ctz, reverse_bits,
   eq, ne, lt, le, select, convert, bitcast,
   fma, sqrt, rsqrt, sin, cos, atan, exp, exp2, log, log2, floor, ceil, round, trunc,

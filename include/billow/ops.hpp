@@ -124,6 +124,9 @@ Val<u32> sub_sat(const Val<u32>& a, const Val<u32>& b, Location where = Location
 /// The upper half of the 64-bit product.
 Val<u32> mul_hi(const Val<u32>& a, const Val<u32>& b, Location where = Location::current());
 Val<u32> rotl(const Val<u32>& x, const Val<u32>& count, Location where = Location::current());
+/// The high word of `high:low` shifted left by `count` modulo 32.
+Val<u32> funnel_shl(const Val<u32>& low, const Val<u32>& high, const Val<u32>& count,
+                    Location where = Location::current());
 /// The low word of `high:low` shifted right by `count` modulo 32.
 Val<u32> funnel_shr(const Val<u32>& low, const Val<u32>& high, const Val<u32>& count,
                     Location where = Location::current());

@@ -31,11 +31,17 @@ constexpr const char* narrow_mul_hi = R"((a: u32, b: u32) -> u32 {
   let second = (a & 0xffffu) * (b >> 16u) + (first & 0xffffu);
   return (a >> 16u) * (b >> 16u) + (first >> 16u) + (second >> 16u);
 })";
-constexpr const char* wide_funnel = R"((low: u32, high: u32, count: u32) -> u32 {
+constexpr const char* wide_funnel_shr = R"((low: u32, high: u32, count: u32) -> u32 {
   return u32(((u64(high) << 32u) | u64(low)) >> (count & 31u));
 })";
-constexpr const char* narrow_funnel = R"((low: u32, high: u32, count: u32) -> u32 {
+constexpr const char* narrow_funnel_shr = R"((low: u32, high: u32, count: u32) -> u32 {
   return (low >> (count & 31u)) | ((high << 1u) << (~count & 31u));
+})";
+constexpr const char* wide_funnel_shl = R"((low: u32, high: u32, count: u32) -> u32 {
+  return u32((((u64(high) << 32u) | u64(low)) << (count & 31u)) >> 32u);
+})";
+constexpr const char* narrow_funnel_shl = R"((low: u32, high: u32, count: u32) -> u32 {
+  return (high << (count & 31u)) | ((low >> 1u) >> (~count & 31u));
 })";
 constexpr const char* rotate = R"((x: u32, count: u32) -> u32 {
   return (x << (count & 31u)) | (x >> ((32u - count) & 31u));
@@ -162,7 +168,8 @@ Expression WgslOps::spell(const ir::Instruction& instruction,
     case Op::shl:          return infix(x[0], "<<", shift_count(instruction, x[1]));
     case Op::shr:          return infix(x[0], ">>", shift_count(instruction, x[1]));
     case Op::rotl:         return helper("rotl", rotate, x);
-    case Op::funnel_shr:   return helper("funnel_shr", wide ? wide_funnel : narrow_funnel, x);
+    case Op::funnel_shl:   return helper("funnel_shl", wide ? wide_funnel_shl : narrow_funnel_shl, x);
+    case Op::funnel_shr:   return helper("funnel_shr", wide ? wide_funnel_shr : narrow_funnel_shr, x);
     case Op::extract_bits: return bit_field("extractBits", instruction, x);
     case Op::insert_bits:  return bit_field("insertBits", instruction, x);
     case Op::popcount:     return call("countOneBits", x);

@@ -62,6 +62,7 @@ constexpr std::array table = std::to_array<OpInfo>({
   {Op::shl,          "shl",          "Tu>T",   integers, shl},
   {Op::shr,          "shr",          "Tu>T",   integers, shr},
   {Op::rotl,         "rotl",         "uu>u",   0, bitwise<[](const u64* x) { return ((x[0] << 32 | x[0]) << (x[1] & 31)) >> 32; }>},
+  {Op::funnel_shl,   "funnel_shl",   "uuu>u",  0, bitwise<[](const u64* x) { return ((x[1] << 32 | x[0]) << (x[2] & 31)) >> 32; }>},
   {Op::funnel_shr,   "funnel_shr",   "uuu>u",  0, bitwise<[](const u64* x) { return ((x[1] << 32 | x[0]) >> (x[2] & 31)) & ~0U; }>},
   {Op::extract_bits, "extract_bits", "uuu>u",  0, extract_bits},
   {Op::insert_bits,  "insert_bits",  "uuuu>u", 0, insert_bits},

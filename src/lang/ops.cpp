@@ -34,6 +34,11 @@ Val<u32> rotl(const Val<u32>& x, const Val<u32>& count, Location where) {
   return detail::emit<u32>(ir::Op::rotl, where, x, count);
 }
 
+Val<u32> funnel_shl(const Val<u32>& low, const Val<u32>& high, const Val<u32>& count,
+                    Location where) {
+  return detail::emit<u32>(ir::Op::funnel_shl, where, low, high, count);
+}
+
 Val<u32> funnel_shr(const Val<u32>& low, const Val<u32>& high, const Val<u32>& count,
                     Location where) {
   return detail::emit<u32>(ir::Op::funnel_shr, where, low, high, count);

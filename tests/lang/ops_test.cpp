@@ -79,6 +79,9 @@ TEST_P(Ops, ShiftCountsAreModuloTheWidth) {
   expect_agreement(
       device, [](Word a, Word b) { return funnel_shr(a, ~a, b); },
       [](u32 a, u32 b) { return static_cast<u32>((u64{~a} << 32 | a) >> b % 32); });
+  expect_agreement(
+      device, [](Word a, Word b) { return funnel_shl(a, ~a, b); },
+      [](u32 a, u32 b) { return static_cast<u32>(((u64{~a} << 32 | a) << b % 32) >> 32); });
 }
 
 TEST_P(Ops, WideAndSaturatingArithmeticIsExact) {

@@ -7,8 +7,10 @@ namespace {
 
 enum class BlockType : u32 { stored, fixed, dynamic, reserved };
 
-/// The `TableSource::detail` of the fixed codes; for others it is a bit.
-constexpr u32 fixed_codes = 8;
+/// For other codes, `detail` is a bit of a byte.
+constexpr TableSource fixed_codes{.at = in_context, .detail = 8};
+/// A guess has this far to fall into step.
+constexpr u32 warm_up_bits = 2 * 960;
 
 class Decoder {
  public:
@@ -16,8 +18,7 @@ class Decoder {
 
   void step() {
     const Val<Phase> phase = span_.cursor.phase;
-    span_.land_if_at(span_.job.first_span +
-                     (span_.cursor.at - span_.job.input_begin) / piece_bytes);
+    span_.land_if_at_a_start();
     span_.then([&] {
       Walk::choose({{phase <= Phase::next_frame, [&] { read_header(span_); }},
                     {phase == Phase::block || phase == Phase::symbols, [&] { read_block(); }},
@@ -36,7 +37,7 @@ class Decoder {
     if_(is_new, [&] { read_block_type(next); });
 
     const Val<TableSource> source = next.tables.huffman;
-    const Val<bool> is_fixed = source.detail == fixed_codes;
+    const Val<bool> is_fixed = source.detail == fixed_codes.detail;
     const Val<bool> is_loaded = has_codes_ && (!is_new || (is_fixed && has_fixed_codes_));
     if_(span_.is_running() && next.phase == Phase::symbols && !is_loaded, [&] {
       const Words words = [&](const Val<u32>& index) {
@@ -54,8 +55,18 @@ class Decoder {
     });
     span_.then([&] {
       span_.cursor = next;
-      if_(next.phase == Phase::symbols, [&] { symbols_.step(is_fixed); });
+      if_(next.phase == Phase::symbols, [&] { read_symbols(is_fixed); });
     });
+  }
+
+  void read_symbols(const Val<bool>& is_fixed) {
+    const Val<u32> until = span_.next_start_inside_a_block();
+    if_(span_.guesses, [&] {
+      span_.stop_if(bit_position(span_.cursor) + warm_up_bits > until, Stop::full);
+      move_to_bit(span_.cursor, until - warm_up_bits);
+    });
+    span_.then([&] { symbols_.step(is_fixed, until); });
+    span_.stop_if(span_.guesses, Stop::landed);
   }
 
   void read_block_type(Var<Cursor>& next) {
@@ -71,8 +82,8 @@ class Decoder {
     }).else_([&] {
       move_to_bit(next, after);
       next.phase = Phase::symbols;
-      next.tables.huffman =
-          Val<TableSource>{{next.at, select(type == BlockType::fixed, fixed_codes, next.bit)}};
+      next.tables.huffman = select(type == BlockType::fixed, constant(fixed_codes),
+                                   Val<TableSource>{{next.at, next.bit}});
     });
   }
 
@@ -104,9 +115,14 @@ class Decoder {
 
 }  // namespace
 
-const Kernel decode_spans = span_kernel("deflate_decode", 128, [](Span& span) {
-  Decoder decoder(span);
-  span.run([&] { decoder.step(); });
-});
+const u32 piece_bytes = ((knob("DP", 128) - 1) * knob("DPS", 960)) / 8;
+
+// Most blocks are found, so guesses are only for those that go on for several pieces.
+const Kernel decode_spans =
+    span_kernel("deflate_decode", knob("DL", 128),
+                {.bytes = piece_bytes, .least_gap = knob("DG", 4)}, [](Span& span) {
+                  Decoder decoder(span);
+                  span.run([&] { decoder.step(); });
+                });
 
 }  // namespace billow::codec::deflate

@@ -16,8 +16,6 @@ constexpr u32 lanes = 128;
 /// About twice the positions in a piece of random bits that pass the quick tests. Any more are
 /// dropped, which costs parallelism and nothing else.
 constexpr u32 max_suspects = 256;
-/// Bounds the work spent on a false candidate in a stream.
-constexpr u32 max_resumable_steps = 2048;
 
 /// Candidates sort by their position in the piece, and then by their kind.
 enum class Kind : u32 { member, stored, dynamic };
@@ -104,7 +102,7 @@ void find(Val<u32> pieces, In<Setup> setup, In<Job> jobs, In<u32> input, InOut<S
   const Val<u32> number = group_index() / pieces;
   const Val<u32> piece = group_index() % pieces;
   const Val<Job> job = jobs[number];
-  if_(piece == 0 || piece >= job.spans, [] { return_(); });
+  if_(1 + piece >= job.spans, [] { return_(); });
   const Val<u32> begin = job.input_begin + piece * piece_bytes;
   const Val<u32> found =
       search(setup[0].format, input, begin, min(begin + piece_bytes, job.input_end));
@@ -116,11 +114,7 @@ void find(Val<u32> pieces, In<Setup> setup, In<Job> jobs, In<u32> input, InOut<S
          .phase = select(kind == Kind::member, Val<Phase>(Phase::next_frame),
                          select(kind == Kind::stored, Val<Phase>(Phase::stored), Phase::block)),
          .frame = frame_info(setup[0].format)}};
-    start_span(
-        starts, work, job.first_span + piece,
-        {{.job = number,
-          .cursor = cursor,
-          .steps = select(setup[0].resumable != 0, max_resumable_steps, Val<u32>(all_steps))}});
+    start_span(setup[0], starts, work, job.first_span + 1 + piece, number, cursor);
   });
 }
 

@@ -5,7 +5,7 @@
 namespace billow::codec::deflate {
 
 /// A job that is split has a slot for one span in each piece of its input.
-inline constexpr u32 piece_bytes = 16 << 10;
+extern const u32 piece_bytes;
 
 /// Starts a span at the first place in each piece where a block or a gzip member may begin.
 extern const Kernel find_spans;

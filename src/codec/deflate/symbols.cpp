@@ -1,15 +1,12 @@
 #include "codec/deflate/symbols.hpp"
 
-#include "parallel/scan.hpp"
-#include "parallel/speculate.hpp"
-
 namespace billow::codec::deflate {
 namespace {
 
 using enum Symbol::Kind;
 
 /// A multiple of most short lengths, so that a code whose lengths are all alike stays in step.
-constexpr u32 segment_bits = 960;
+const u32 segment_bits = knob("DS", 960);
 constexpr u32 max_token_bits = 48;
 /// The header of a fixed block that is not the last.
 constexpr u32 another_fixed_block = 0b010;
@@ -29,11 +26,9 @@ SymbolDecoder::SymbolDecoder(Span& span, const BlockCodes& codes)
 /// Reads the tokens that start before `limit` (RFC 1951, 3.2.5). With `joins_blocks`, it runs on
 /// from one fixed block into the next, however short they are.
 template <class OnLiteral, class OnMatch>
-Val<SymbolDecoder::Stretch> SymbolDecoder::parse(const Val<u32>& entry, const Val<u32>& limit,
-                                                 const Val<u32>& input_end,
-                                                 const Val<bool>& joins_blocks,
-                                                 const OnLiteral& on_literal,
-                                                 const OnMatch& on_match) const {
+Val<Stretch> SymbolDecoder::parse(const Val<u32>& entry, const Val<u32>& limit,
+                                  const Val<u32>& input_end, const Val<bool>& joins_blocks,
+                                  const OnLiteral& on_literal, const OnMatch& on_match) const {
   Var<Stretch> so_far = Val<Stretch>{{.exit = entry}};
   while_([&] { return so_far.exit < limit; },
          [&] {
@@ -64,60 +59,42 @@ Val<SymbolDecoder::Stretch> SymbolDecoder::parse(const Val<u32>& entry, const Va
            });
            const Val<u32> value = symbol.value(word);
            if_(symbol.is(match), [&] {
-             on_match(Val<Stretch>(so_far), value, Val<u32>(distance));
-             so_far.bytes += value;
-             so_far.matches += 1;
+             on_match(Val<Tally>(so_far.size), value, Val<u32>(distance));
+             so_far.size.bytes += value;
+             so_far.size.sequences += 1;
            }).else_([&] {
              on_literal(value);
-             so_far.bytes += 1;
-             so_far.literals += 1;
+             so_far.size.bytes += 1;
+             so_far.size.literals += 1;
            });
            so_far.exit = next;
          });
   return so_far;
 }
 
-void SymbolDecoder::step(const Val<bool>& is_fixed) {
+void SymbolDecoder::step(const Val<bool>& is_fixed, const Val<u32>& until) {
   const Val<u32> position = bit_position(span_.cursor);
-  const Val<u32> covered = min(reach_, 8 * span_.job.input_end - position);
+  const Val<u32> covered = min(reach_, min(until, 8 * span_.job.input_end) - position);
   const Val<u32> origin = window_.load(position, covered + max_token_bits);
   const Val<u32> begin = position - origin;
   const Val<u32> input_end = 8 * span_.job.input_end - origin;
   const Val<bool> joins_blocks = is_fixed && span_.cursor.last_block == 0;
-  const auto ignore = [](const auto&...) {};
-  const auto lanes = parallel::speculate<Stretch>(
-      begin, begin + covered, segment_bits, [&](const Val<u32>& entry, const Val<u32>& limit) {
-        return parse(entry, limit, input_end, joins_blocks, ignore, ignore);
-      });
-
-  const auto tally_of = [](const Val<Stretch>& stretch) {
-    return Val<Tally>{{stretch.bytes, stretch.literals, stretch.matches}};
+  const auto count = [&](const Val<u32>& entry, const Val<u32>& limit) {
+    const auto ignore = [](const auto&...) {};
+    return parse(entry, limit, input_end, joins_blocks, ignore, ignore);
   };
-  const Val<Tally> own = select(lanes.is_confirmed(), tally_of(lanes.stretch), Val<Tally>{});
-  const parallel::Scanned<Tally> scanned = parallel::workgroup_scan(own, plus);
-  const Val<Tally> through = plus(span_.done, scanned.inclusive);
-  const Val<Tally> before = difference(through, own);
-  const Val<bool> has_room = fits(through, span_.job.room);
-  if_(span_.writes && lanes.is_confirmed() && has_room, [&] {
+  const auto write = [&](const Val<u32>& entry, const Val<u32>& limit, const Val<Tally>& before) {
     ByteWriter literals(span_.bindings.literals, span_.job.first.literals + before.literals);
     parse(
-        lanes.entry, lanes.limit, input_end, joins_blocks,
+        entry, limit, input_end, joins_blocks,
         [&](const Val<u32>& literal) { literals.put(literal); },
-        [&](const Val<Stretch>& so_far, const Val<u32>& length, const Val<u32>& distance) {
-          span_.put_match(plus(before, tally_of(so_far)), length, distance);
+        [&](const Val<Tally>& so_far, const Val<u32>& length, const Val<u32>& distance) {
+          span_.put_match(plus(before, so_far), length, distance);
         });
     literals.finish();
-  });
-
-  Var<Stretch> last = parallel::broadcast(lanes.stretch, lanes.last_lane);
-  span_.done = plus(span_.done, scanned.total);
-  if_(!fits(span_.done, span_.job.room), [&] {
-    const Val<u32> first_without = parallel::first_lane(!has_room);
-    span_.done = parallel::broadcast(before, first_without);
-    last.exit = parallel::broadcast(lanes.entry, first_without);
-    last.stop = Stop::full;
-  });
-  span_.keep_step();
+  };
+  const Val<Stretch> last =
+      decode_window(span_, begin, begin + covered, segment_bits, count, write);
   move_to_bit(span_.cursor, origin + last.exit);
   const Val<bool> ends_block = last.stop == Stop::finished;
   if_(ends_block, [&] { span_.cursor.phase = phase_after_block(span_.cursor); }).else_([&] {

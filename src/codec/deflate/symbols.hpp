@@ -2,14 +2,9 @@
 
 #include "codec/bits/input_window.hpp"
 #include "codec/deflate/block_codes.hpp"
-#include "codec/lz/span.hpp"
+#include "codec/lz/stretch.hpp"
 
 namespace billow::codec::deflate {
-
-/// The cursor as a position in bits.
-inline Val<u32> bit_position(const Val<Cursor>& cursor) {
-  return 8 * cursor.at + cursor.bit;
-}
 
 inline void move_to_bit(Var<Cursor>& cursor, const Val<u32>& position) {
   cursor.at = position >> 3;
@@ -26,13 +21,10 @@ class SymbolDecoder {
  public:
   SymbolDecoder(Span& span, const BlockCodes& codes);
 
-  /// Decodes the next window, or as far as the block's end.
-  void step(const Val<bool>& is_fixed);
+  /// Decodes the next window, or as far as the block's end or the first token from bit `until` on.
+  void step(const Val<bool>& is_fixed, const Val<u32>& until);
 
  private:
-  /// A stop of `finished` is the end of the block.
-  BILLOW_STRUCT(Stretch, (u32, exit), (Stop, stop), (u32, bytes), (u32, literals), (u32, matches));
-
   template <class OnLiteral, class OnMatch>
   Val<Stretch> parse(const Val<u32>& entry, const Val<u32>& limit, const Val<u32>& input_end,
                      const Val<bool>& joins_blocks, const OnLiteral& on_literal,
@@ -40,7 +32,7 @@ class SymbolDecoder {
 
   Span& span_;
   const BlockCodes& codes_;
-  InputWindow window_;
+  InputWindow<u32> window_;
   Var<u32> reach_;  ///< The bits that the next window covers. After a short block it is short.
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "codec/lz/framing.hpp"
@@ -29,9 +30,17 @@ std::string_view text_of(std::span<const std::byte> bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
+/// Whether it is UTF-8 with no control characters but white space. Its end may be cut.
 bool is_text(std::span<const std::byte> head) {
-  return std::ranges::all_of(text_of(head),
-                             [](unsigned char c) { return c >= ' ' || (c >= '\t' && c <= '\r'); });
+  int to_follow = 0;
+  return std::ranges::all_of(text_of(head), [&](unsigned char c) {
+    const int ones = std::countl_one(c);
+    const bool fits = to_follow > 0
+                          ? ones == 1
+                          : ones != 1 && ones <= 4 && (c >= ' ' || (c >= '\t' && c <= '\r'));
+    to_follow = ones > 1 ? ones - 1 : to_follow - ones;
+    return fits;
+  });
 }
 
 struct Foreign {

@@ -7,7 +7,6 @@
 #include "codec/checksum/kernels.hpp"
 #include "codec/deflate/kernels.hpp"
 #include "codec/driver/formats.hpp"
-#include "codec/lz/framing.hpp"
 #include "codec/lz/kernels.hpp"
 #include "codec/lz/span.hpp"
 #include "codec/lz4/kernels.hpp"
@@ -121,29 +120,29 @@ void Wave::choose_wide_jobs() {
 
 u32 Wave::spans_for(const Job& job, bool is_wide) const {
   if (setup_.format == Format::zstd) {
-    return 2 + (input_bytes(job) / span_input) +
-           (only_measures_ ? 0 : job.room.bytes / span_output);
+    return 2 + (input_bytes(job) / zstd::span_input) +
+           (only_measures_ ? 0 : job.room.bytes / zstd::span_output);
   }
-  if (!is_wide || setup_.format == Format::lz4_block) {
-    return 1;
-  }
-  return std::max(
-      divide_up(input_bytes(job), is_deflate(setup_.format) ? deflate::piece_bytes : span_input),
-      1U);
+  const u32 pieces = divide_up(input_bytes(job),
+                               is_deflate(setup_.format) ? deflate::piece_bytes : lz4::piece_bytes);
+  return is_wide && pieces > 1 ? 1 + pieces : 1;
 }
 
 void Wave::parse(Commands& commands, const Scratch& scratch, const Buffer<u32>& input) const {
   const Buffer<Job> jobs = jobs_in(scratch);
+  const bool is_split = sizes_.spans > jobs_.size();
+  const u32 pieces = std::ranges::max(jobs_, {}, &Job::spans).spans - 1;
+  const u64 all_pieces = u64{pieces} * wide_jobs_;
+  const u32 writes = only_measures_ ? 0 : pass::writes;
   const Grid each_job = groups(jobs_.size());
-  const Grid each_span = sizes_.spans == jobs_.size() ? each_job : groups(scratch.work);
+  const Grid each_span = is_split ? groups(scratch.work) : each_job;
   const auto run_spans = [&](const Kernel& kernel, u32 passes) {
-    commands.run(kernel, each_span, passes, scratch.work, scratch.setup, jobs, scratch.starts,
-                 input, codec_->context, scratch.ends, scratch.sequences, scratch.literals,
-                 scratch.frames);
+    commands.run(kernel, passes == pass::guesses ? groups(all_pieces) : each_span, passes, pieces,
+                 scratch.work, scratch.setup, jobs, scratch.starts, input, codec_->context,
+                 scratch.ends, scratch.sequences, scratch.literals, scratch.frames);
   };
-  const auto split = [&](const Kernel& kernel) {
-    commands.run(kernel, threads(jobs_.size()), scratch.setup, jobs, input, scratch.starts,
-                 scratch.work);
+  const auto split = [&](const Kernel& kernel, u64 count) {
+    commands.run(kernel, threads(count), scratch.setup, jobs, input, scratch.starts, scratch.work);
   };
   const auto link = [&] {
     commands.run(link_spans, each_job, scratch.setup, jobs, scratch.ends, scratch.starts,
@@ -155,13 +154,13 @@ void Wave::parse(Commands& commands, const Scratch& scratch, const Buffer<u32>& 
   commands.clear(scratch.starts.slice(0, sizes_.spans));
 
   if (setup_.format == Format::zstd) {
-    split(zstd::split_spans);
-    run_spans(zstd::decode_sequences, pass::measures | (only_measures_ ? 0 : pass::writes));
+    split(zstd::split_spans, jobs_.size());
+    run_spans(zstd::decode_sequences, pass::measures | writes);
     if (only_measures_) {
       link();
       return;
     }
-    run_spans(zstd::decode_literals, pass::writes);
+    run_spans(zstd::decode_literals, writes);
     commands.run(zstd::chain_repeats, each_job, jobs, scratch.starts, scratch.ends);
     link();
     commands.run(zstd::rebase_spans, each_span, scratch.work, jobs, scratch.starts, scratch.ends,
@@ -169,24 +168,28 @@ void Wave::parse(Commands& commands, const Scratch& scratch, const Buffer<u32>& 
     return;
   }
 
-  // A span can write only once it knows its place, as a job's first one does from the start.
-  const bool is_split = sizes_.spans > jobs_.size();
-  if (is_split && setup_.format == Format::lz4) {
-    split(lz4::split_spans);
-  } else {
-    commands.run(seed_spans, threads(jobs_.size()), scratch.setup, jobs, scratch.starts,
-                 scratch.work);
-    if (is_split) {
-      const u32 pieces = std::ranges::max(jobs_, {}, &Job::spans).spans;
-      commands.run(deflate::find_spans, groups(u64{pieces} * wide_jobs_), pieces, scratch.setup,
-                   jobs, input, scratch.starts, scratch.work);
-    }
-  }
   const Kernel& decode = is_deflate(setup_.format) ? deflate::decode_spans : lz4::decode_spans;
-  run_spans(decode, pass::measures | (only_measures_ || is_split ? 0 : pass::writes));
+  commands.run(seed_spans, threads(jobs_.size()), scratch.setup, jobs, scratch.starts,
+               scratch.work);
+  if (!is_split) {
+    run_spans(decode, pass::measures | writes);
+    link();
+    return;
+  }
+  if (is_deflate(setup_.format)) {
+    commands.run(deflate::find_spans, groups(all_pieces), pieces, scratch.setup, jobs, input,
+                 scratch.starts, scratch.work);
+  } else {
+    split(lz4::split_spans, wide_jobs_);
+  }
+  run_spans(decode, pass::guesses);
+  commands.run(adopt_guesses, threads(all_pieces), pieces, scratch.setup, jobs, scratch.ends,
+               scratch.starts, scratch.work);
+  // A span can write only once it knows its place.
+  run_spans(decode, pass::measures);
   link();
-  if (is_split && !only_measures_) {
-    run_spans(decode, pass::writes);
+  if (!only_measures_) {
+    run_spans(decode, writes);
   }
 }
 
@@ -251,6 +254,7 @@ void Wave::report(Commands& commands, const Scratch& scratch,
 std::vector<billow::Kernel> billow::built_in_kernels() {
   using namespace codec;
   return {seed_spans,
+          adopt_guesses,
           deflate::find_spans,
           deflate::decode_spans,
           lz4::split_spans,

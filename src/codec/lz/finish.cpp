@@ -8,6 +8,7 @@ namespace billow::codec {
 namespace {
 
 void merge(In<Job> jobs, In<Outcome> outcomes, In<Verdict> verdicts, InOut<u32> output) {
+  if_(global_index() >= jobs.size(), [] { return_(); });
   const JobOutput job(jobs, outcomes, global_index());
   const Val<u32> word = job.end >> 2;
   const Val<u32> mask = low_bytes(job.end & 3) & ~low_bytes(sub_sat(job.begin, 4 * word));

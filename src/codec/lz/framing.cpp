@@ -1,12 +1,7 @@
 #include "codec/lz/framing.hpp"
 
-#include "codec/lz/work_list.hpp"
-
 namespace billow::codec {
 namespace {
-
-/// Keeps a span of a stream within 8 MiB of zstd output, which a slab has to take whole.
-constexpr u32 max_resumable_steps = 64;
 
 void skip(Walk& walk) {
   const Val<u32> bytes = min(walk.cursor.frame.size.low, walk.left());
@@ -42,47 +37,6 @@ Walk::Case between_frames(Walk& walk,
   return {walk.cursor.phase <= Phase::skipping, [=, &walk] {
             if_(walk.cursor.phase == Phase::skipping, [&] { skip(walk); }).else_(begin_frame);
           }};
-}
-
-Kernel split_kernel(std::string name, const std::function<void(Walk&)>& step) {
-  const auto split = [step](In<Setup> setup, In<Job> jobs, In<u32> input, InOut<SpanStart> starts,
-                            InOut<u32> work) {
-    const Val<u32> number = global_index();
-    if_(number >= jobs.size(), [] { return_(); });
-    const Val<Job> job = jobs[number];
-    Walk walk(setup[0], job, input, first_cursor(setup[0], job), {});
-    const Val<bool> resumable = walk.setup.resumable != 0;
-    const Val<u32> last_slot = job.first_span + job.spans - 1;
-    for_(job.first_span, last_slot + 1, [&](const Val<u32>& slot) {
-      const Val<Cursor> cursor = walk.cursor;
-      const Val<Tally> before = walk.done;
-      Var<u32> steps;
-      // In a batch, the last span takes all that is left, and needs no walk here.
-      const Val<bool> takes_rest = !resumable && slot == last_slot;
-      if_(!takes_rest, [&] {
-        loop([&] {
-          step(walk);
-          steps += 1;
-          const Val<Tally> size = difference(walk.done, before);
-          break_if(!walk.is_running() || walk.cursor.at - cursor.at >= span_input ||
-                   size.literals + 3 * size.sequences >= span_output ||
-                   (resumable && steps == max_resumable_steps));
-        });
-      });
-      const Val<bool> is_final = takes_rest || !walk.is_running();
-      // A job's last few bytes are not worth a span of their own.
-      const Val<bool> ends_here = is_final || walk.left() <= 8;
-      start_span(starts, work, slot,
-                 {{.job = number,
-                   .cursor = cursor,
-                   .steps = select(ends_here, all_steps, steps),
-                   .next = select(slot == last_slot, 0, slot + 1),
-                   .before = before}});
-      break_if(ends_here);
-    });
-  };
-  return {
-      std::move(name), {"setup", "jobs", "input", "starts", "work"}, {.workgroup_size = 32}, split};
 }
 
 }  // namespace billow::codec

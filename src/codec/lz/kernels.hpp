@@ -11,6 +11,8 @@ inline constexpr u32 tile_bytes = 4096;
 
 /// Starts each job's first span.
 extern const Kernel seed_spans;
+/// Starts a span at each place that a pass of guesses has found.
+extern const Kernel adopt_guesses;
 /// Follows each job's chain of spans, gives each its place in the output, and finds the outcome.
 extern const Kernel link_spans;
 

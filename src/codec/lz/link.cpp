@@ -10,8 +10,6 @@ namespace {
 using parallel::none;
 
 constexpr u32 lanes = 128;
-/// One workgroup takes about a fifth of a second for this many steps of a stream.
-constexpr u32 max_resumable_steps = 8192;
 
 /// The last span that a job takes, and all that it produces. If `none`, not even the first fits.
 BILLOW_STRUCT(Chain, (u32, last), (Tally, size), (u32, is_cut));
@@ -98,8 +96,14 @@ void link(In<Setup> setup, In<Job> jobs, In<SpanEnd> ends, InOut<SpanStart> star
           Out<Verdict> verdicts) {
   const Val<Job> job = jobs[group_index()];
   const Val<Chain> chain = follow_chain(job, starts, ends);
+  if_(setup[0].resumable != 0, [] { storage_barrier(); });
   if_(local_index() == 0, [&] {
     Var<Outcome> outcome = outcome_of(setup[0], job, chain, ends);
+    Ref<OpenBlock> block = outcome.cursor.block;
+    if_(setup[0].resumable != 0 && block.span < job.spans, [&] {
+      block.lead += chain.size.bytes - starts[job.first_span + block.span].before.bytes;
+      block.span = 0;
+    });
     if_(outcome.stop >= first_fault, [&] { outcome.size = Val<Tally>{}; });
     outcomes[group_index()] = outcome;
     verdicts[group_index()] = Val<Verdict>{};
@@ -116,14 +120,24 @@ void seed(In<Setup> setup, In<Job> jobs, InOut<SpanStart> starts, InOut<u32> wor
   const Val<u32> number = global_index();
   if_(number < jobs.size(), [&] {
     const Val<Job> job = jobs[number];
-    const Val<u32> steps = select(setup[0].resumable != 0, max_resumable_steps, all_steps);
-    start_span(starts, work, job.first_span,
-               {{.job = number, .cursor = first_cursor(setup[0], job), .steps = steps}});
+    start_span(setup[0], starts, work, job.first_span, number, first_cursor(setup[0], job));
   });
+}
+
+void adopt(Val<u32> pieces, In<Setup> setup, In<Job> jobs, In<SpanEnd> ends,
+           InOut<SpanStart> starts, InOut<u32> work) {
+  const Val<u32> number = global_index() / pieces;
+  const Val<u32> span = 1 + global_index() % pieces;
+  const Val<u32> slot = jobs[number].first_span + span;
+  if_(
+      span < jobs[number].spans && [&] { return ends[slot].stop == Stop::landed; },
+      [&] { start_span(setup[0], starts, work, slot, number, ends[slot].cursor); });
 }
 
 }  // namespace
 
+const Kernel adopt_guesses{
+    "adopt_guesses", {"pieces", "setup", "jobs", "ends", "starts", "work"}, adopt};
 const Kernel seed_spans{"seed_spans", {"setup", "jobs", "starts", "work"}, seed};
 const Kernel link_spans{
     "link_spans",

@@ -17,9 +17,8 @@ enum class Phase : u32 {
   skipping,  ///< The rest of a skippable frame.
   padding,   ///< Whatever follows the last gzip member.
   block,
-  legacy_block,  ///< A block of LZ4's legacy frame, or its end.
-  stored,        ///< The lengths of a stored deflate block.
-  symbols,       ///< More symbols of a deflate block.
+  stored,   ///< The lengths of a stored deflate block, or the bytes of an LZ4 one.
+  symbols,  ///< More symbols of a deflate block, or tokens of an LZ4 one.
   trailer,
 };
 
@@ -31,7 +30,8 @@ inline constexpr u32 size_wraps = 4;  ///< Only the low word of the size is stat
 inline constexpr u32 block_checksums = 8;
 inline constexpr u32 independent_blocks = 16;
 inline constexpr u32 no_dictionary = 32;
-inline constexpr u32 open = 64;  ///< The frame goes on past the job's end.
+inline constexpr u32 legacy = 64;
+inline constexpr u32 open = 128;  ///< The frame goes on past the job's end.
 }  // namespace flag
 
 /// What a frame's header said. `window` is the furthest that a match may reach.
@@ -49,10 +49,14 @@ BILLOW_STRUCT(Tables, (TableSource, huffman), (TableSource, literal_lengths),
               (TableSource, offsets), (TableSource, match_lengths));
 BILLOW_STRUCT(Repeats, (u32, first), (u32, second), (u32, third));
 
+/// An LZ4 block that has been entered, and the input that is `left` of it. Its output began `lead`
+/// bytes before that of its job's span number `span`; until that is known, `span` is all ones.
+BILLOW_STRUCT(OpenBlock, (u32, left), (u32, span), (u32, lead));
+
 /// All that is needed to go on decoding from a point of the input. `bit` and `last_block` are
-/// deflate's, and `repeats` zstd's.
+/// deflate's, `block` is LZ4's, and `repeats` zstd's.
 BILLOW_STRUCT(Cursor, (u32, at), (u32, bit), (Phase, phase), (u32, last_block), (FrameInfo, frame),
-              (Tables, tables), (Repeats, repeats));
+              (OpenBlock, block), (Tables, tables), (Repeats, repeats));
 
 /// Amounts of output, or places in the buffers that hold it.
 BILLOW_STRUCT(Tally, (u32, bytes), (u32, literals), (u32, sequences), (u32, frames));
@@ -93,6 +97,16 @@ BILLOW_STRUCT(Outcome, (Stop, stop), (Cursor, cursor), (Tally, size));
 /// `reach` the longest offset that passed the window. The last two are of the frame left open.
 BILLOW_STRUCT(Verdict, (Stop, fault), (u32, tail), (u32, reach), (u32, open_bytes),
               (u32, open_checksum));
+
+inline u32 knob(const char* n, u32 d) {
+  const char* v = std::getenv(n);
+  return v ? std::atoi(v) : d;
+}  // KNOB
+
+/// The cursor as a position in bits.
+inline Val<u32> bit_position(const Val<Cursor>& cursor) {
+  return 8 * cursor.at + cursor.bit;
+}
 
 /// For amounts that cannot overflow.
 inline Val<Tally> plus(const Val<Tally>& a, const Val<Tally>& b) {

@@ -1,18 +1,45 @@
 #include "codec/lz/span.hpp"
 
-namespace billow::codec {
+#include "parallel/workgroup.hpp"
 
-Span::Span(const SpanBindings& bindings, const Val<u32>& slot, const Val<u32>& pass)
+namespace billow::codec {
+namespace {
+
+using parallel::none;
+
+/// Enough to pass a frame's header and a block's.
+constexpr u32 max_guess_steps = 4;
+/// Bounds the work spent on a false start in a stream. After a true one, a new slab begins.
+constexpr u32 max_resumable_pieces = 256;
+
+/// The last slot up to `slot` in which a span starts. A job's first has one.
+Val<u32> last_start(const In<SpanStart>& starts, const Val<u32>& slot) {
+  Var<u32> top = slot;
+  loop([&] {
+    const Val<u32> back = parallel::first_lane(starts[top - local_index()].steps != 0);
+    top -= min(back, workgroup_size());
+    break_if(back != none);
+  });
+  return top;
+}
+
+}  // namespace
+
+Span::Span(const SpanBindings& bindings, const Pieces& pieces, const Val<u32>& slot,
+           const Val<u32>& own_slot, const Val<u32>& pass)
     : Walk(bindings.setup[0], bindings.jobs[bindings.starts[slot].job], bindings.input,
            bindings.starts[slot].cursor, bindings.starts[slot].before),
       bindings(bindings),
       slot(slot),
       measures(has(pass, pass::measures)),
       writes(has(pass, pass::writes)),
+      guesses(has(pass, pass::guesses)),
+      pieces_(pieces),
+      own_slot_(own_slot),
       next_(bindings.starts[slot].next) {}
 
 Val<u32> Span::take_steps(const std::function<void()>& step) {
-  const Val<u32> share = bindings.starts[slot].steps;
+  const Val<u32> share = select(guesses, max_guess_steps, bindings.starts[slot].steps);
   Var<u32> steps;
   while_([&] { return is_running() && steps < share; },
          [&] {
@@ -26,12 +53,17 @@ Val<u32> Span::take_steps(const std::function<void()>& step) {
 
 void Span::run(const std::function<void()>& step) {
   const Val<u32> steps = take_steps(step);
-  if_(measures && local_index() == 0, [&] {
-    bindings.ends[slot] = Val<SpanEnd>{{.stop = stop,
-                                        .cursor = cursor,
-                                        .steps = steps,
-                                        .next = next_,
-                                        .size = difference(done, bindings.starts[slot].before)}};
+  if (pieces_.bytes != 0) {
+    if_(guesses && (cursor.phase != Phase::symbols || pieces_.slot_at(job, cursor.at) != own_slot_),
+        [&] { stop = Stop::full; });
+  }
+  if_((measures || guesses) && local_index() == 0, [&] {
+    bindings.ends[own_slot_] =
+        Val<SpanEnd>{{.stop = stop,
+                      .cursor = cursor,
+                      .steps = steps,
+                      .next = next_,
+                      .size = difference(done, bindings.starts[slot].before)}};
   });
 }
 
@@ -40,17 +72,36 @@ void Span::follow(const std::function<void()>& step) {
   if_(stop >= first_fault && local_index() == 0, [&] { bindings.ends[slot].stop = stop; });
 }
 
-void Span::land_if_at(const Val<u32>& other) {
+void Span::land_if_at_a_start() {
+  const Val<u32> other = pieces_.slot_at(job, cursor.at);
   if_(measures && other > slot && other < job.first_span + job.spans, [&] {
     const Val<SpanStart> start = bindings.starts[other];
-    const Val<bool> is_here =
-        start.steps != 0 && start.cursor.at == cursor.at && start.cursor.bit == cursor.bit &&
-        start.cursor.phase == cursor.phase && start.cursor.last_block == cursor.last_block;
-    if_(is_here, [&] {
-      stop = Stop::landed;
-      next_ = other;
-    });
+    const Val<TableSource> codes = start.cursor.tables.huffman;
+    const Val<bool> has_same_codes =
+        codes.at == cursor.tables.huffman.at && codes.detail == cursor.tables.huffman.detail;
+    if_(start.steps != 0 && bit_position(start.cursor) == bit_position(cursor) &&
+            start.cursor.phase == cursor.phase && start.cursor.last_block == cursor.last_block &&
+            (cursor.phase != Phase::symbols || has_same_codes),
+        [&] {
+          stop = Stop::landed;
+          next_ = other;
+        });
+    stop_if(setup.resumable != 0 && slot != job.first_span && other - slot > max_resumable_pieces,
+            Stop::full);
   });
+}
+
+Val<u32> Span::next_start_inside_a_block() const {
+  Var<u32> nearest = none;
+  for (const u32 ahead : {1, 0}) {
+    const Val<u32> other = pieces_.slot_at(job, cursor.at) + ahead;
+    const Val<Cursor> start = bindings.starts[other].cursor;
+    const Val<bool> is_ahead =
+        other < job.first_span + job.spans && bit_position(start) > bit_position(cursor);
+    nearest = select(is_ahead && start.phase == Phase::symbols, bit_position(start), nearest);
+  }
+  return select(guesses, 8 * (job.input_begin + (own_slot_ - job.first_span - 1) * pieces_.bytes),
+                nearest);
 }
 
 void Span::end_frame(const Val<u32>& checksum) {
@@ -86,18 +137,33 @@ Val<u32> Span::description_word(const Val<TableSource>& source, const Val<u32>& 
   return word;
 }
 
-Kernel span_kernel(std::string name, u32 lanes, const std::function<void(Span&)>& body) {
+Kernel span_kernel(std::string name, u32 lanes, const Pieces& pieces,
+                   const std::function<void(Span&)>& body) {
+  const auto start = [=](Val<u32> pass, Val<u32> pieces_a_job, In<u32> work, In<Setup> setup,
+                         In<Job> jobs, In<SpanStart> starts, In<u32> input, In<u32> context,
+                         InOut<SpanEnd> ends, InOut<PackedSequence> sequences, InOut<u32> literals,
+                         InOut<FrameEnd> frames) {
+    Var<u32> own_slot = work[1 + group_index()];
+    Var<u32> slot = Val<u32>(own_slot);
+    if_(pieces.bytes != 0 && has(pass, pass::guesses), [&] {
+      const Val<Job> job = jobs[group_index() / pieces_a_job];
+      own_slot = job.first_span + 1 + group_index() % pieces_a_job;
+      if_(own_slot >= job.first_span + job.spans, [] { return_(); });
+      slot = last_start(starts, own_slot);
+      if_(own_slot - slot < pieces.least_gap, [&] {
+        if_(local_index() == 0, [&] { ends[own_slot].stop = Stop::full; });
+        return_();
+      });
+    });
+    Span span({setup, jobs, starts, input, context, ends, sequences, literals, frames}, pieces,
+              slot, own_slot, pass);
+    body(span);
+  };
   return {std::move(name),
-          {"pass", "work", "setup", "jobs", "starts", "input", "context", "ends", "sequences",
-           "literals", "frames"},
+          {"pass", "pieces_a_job", "work", "setup", "jobs", "starts", "input", "context", "ends",
+           "sequences", "literals", "frames"},
           {.workgroup_size = lanes},
-          [body](Val<u32> pass, In<u32> work, In<Setup> setup, In<Job> jobs, In<SpanStart> starts,
-                 In<u32> input, In<u32> context, InOut<SpanEnd> ends,
-                 InOut<PackedSequence> sequences, InOut<u32> literals, InOut<FrameEnd> frames) {
-            Span span({setup, jobs, starts, input, context, ends, sequences, literals, frames},
-                      work[1 + group_index()], pass);
-            body(span);
-          }};
+          start};
 }
 
 }  // namespace billow::codec

@@ -14,7 +14,22 @@ namespace pass {
 inline constexpr u32 measures = 1;
 /// It writes sequences, literals and frames.
 inline constexpr u32 writes = 2;
+/// It looks for a start in each piece that has none, with one workgroup a piece. From the last
+/// start before that piece it goes into the first block, jumps to just before the piece, and parses
+/// on in the hope of falling into step. A wrong guess is one that no span lands on.
+inline constexpr u32 guesses = 4;
 }  // namespace pass
+
+/// For formats whose spans end by landing on each other. After its first span, a job has a slot for
+/// each piece of its input.
+struct Pieces {
+  u32 bytes = 0;
+  u32 least_gap = 1;  ///< Only a piece this far from the last start gets a guess.
+
+  Val<u32> slot_at(const Val<Job>& job, const Val<u32>& position) const {
+    return job.first_span + 1 + (position - job.input_begin) / bytes;
+  }
+};
 
 /// What a span kernel binds.
 struct SpanBindings {
@@ -32,7 +47,9 @@ struct SpanBindings {
 /// A workgroup's walk over one span. All of its state is uniform.
 class Span : public Walk {
  public:
-  Span(const SpanBindings& bindings, const Val<u32>& slot, const Val<u32>& pass);
+  /// It starts as span `slot` does, and reports in `own_slot`; they differ only for a guess.
+  Span(const SpanBindings& bindings, const Pieces& pieces, const Val<u32>& slot,
+       const Val<u32>& own_slot, const Val<u32>& pass);
 
   /// Takes steps until the walk stops or has taken the span's share, and then reports. A step that
   /// lands, starves or fills the room is not counted, and so is not taken again by a pass that only
@@ -42,8 +59,11 @@ class Span : public Walk {
   void follow(const std::function<void()>& step);
   void keep_step() { kept_ = true; }
 
-  /// Stops if `other`, a later span of the job, starts at the cursor.
-  void land_if_at(const Val<u32>& other);
+  /// Stops if a later span starts at the cursor.
+  void land_if_at_a_start();
+  /// The bit at which a window should end so that the span can land, or all ones. For a guess, it
+  /// is where its piece begins.
+  Val<u32> next_start_inside_a_block() const;
   /// Ends the frame that the cursor is in. There must be room.
   void end_frame(const Val<u32>& checksum);
 
@@ -59,15 +79,19 @@ class Span : public Walk {
   const Val<u32> slot;
   const Val<bool> measures;
   const Val<bool> writes;
+  const Val<bool> guesses;
 
  private:
   Val<u32> take_steps(const std::function<void()>& step);
 
+  Pieces pieces_;
+  Val<u32> own_slot_;
   Var<u32> next_;
   Var<bool> kept_;
 };
 
 /// A kernel with one workgroup for each span on the work list.
-Kernel span_kernel(std::string name, u32 lanes, const std::function<void(Span&)>& body);
+Kernel span_kernel(std::string name, u32 lanes, const Pieces& pieces,
+                   const std::function<void(Span&)>& body);
 
 }  // namespace billow::codec

@@ -1,25 +1,21 @@
 /// The LZ4 block format, by lane speculation over its tokens.
 
-#include "codec/bits/field.hpp"
 #include "codec/checksum/xxhash.hpp"
-#include "codec/lz/framing.hpp"
-#include "codec/lz/span.hpp"
+#include "codec/lz/stretch.hpp"
 #include "codec/lz4/frames.hpp"
 #include "codec/lz4/kernels.hpp"
-#include "parallel/scan.hpp"
-#include "parallel/speculate.hpp"
+#include "parallel/workgroup.hpp"
 
 namespace billow::codec::lz4 {
 namespace {
 
-constexpr u32 lanes = 128;
-constexpr u32 segment_bytes = 256;
+const u32 lanes = knob("LL", 128);
+const u32 segment_bytes = knob("LS", 256);
+/// A guess has this far to fall into step.
+const u32 warm_up_bytes = knob("LW", 1024);
 constexpr u32 min_match = 4;
 /// After a match's length come at least a token and the five literals that end every block.
 constexpr u32 min_after_match = 6;
-
-/// A stop of `finished` is the end of the block.
-BILLOW_STRUCT(Stretch, (u32, exit), (Stop, stop), (u32, bytes), (u32, sequences));
 
 struct Token {
   Val<u32> literals;
@@ -44,121 +40,133 @@ Val<u32> read_length(const Input& input, const Val<u32>& nibble, Var<u32>& at,
   return length;
 }
 
-/// Reads the sequences that start before `limit`, in a block that ends at `end`.
+/// Reads the sequences that start before `limit`, in a block that ends at `end`. It starves on one
+/// that passes `available`, which is no further.
 template <class OnToken>
 Val<Stretch> parse(const Input& input, const Val<u32>& entry, const Val<u32>& limit,
-                   const Val<u32>& end, const OnToken& on_token) {
+                   const Val<u32>& end, const Val<u32>& available, const OnToken& on_token) {
   Var<Stretch> so_far = Val<Stretch>{{.exit = entry}};
-  while_([&] { return so_far.exit < limit && so_far.stop == Stop::running; },
+  while_([&] { return so_far.exit < limit; },
          [&] {
            const Val<u32> token = input.load8(so_far.exit);
            Var<u32> at = so_far.exit + 1;
-           const Val<u32> literals = read_length(input, token >> 4, at, end);
-           const Val<u32> literals_end = add_sat(at, literals);
-           Var<u32> match_length;
-           if_(literals_end < end, [&] {
-             at = literals_end + 2;
-             match_length = add_sat(read_length(input, token & 15, at, end), min_match);
+           const Val<u32> literals = read_length(input, token >> 4, at, available);
+           const Val<u32> literals_end = at + min(literals, available);
+           at = literals_end + 2;
+           Var<u32> match_length =
+               add_sat(read_length(input, token & 15, at, available), min_match);
+           if_(at + min_after_match > available, [&] {
              so_far.stop =
-                 select(at + min_after_match > end, Val<Stop>(Stop::truncated), Stop::running);
-           }).else_([&] {
-             so_far.stop = select(literals_end == end, Val<Stop>(Stop::finished), Stop::truncated);
+                 select(literals_end == end && end == available, Stop::finished, Stop::starved);
+             break_if(so_far.stop == Stop::starved || literals == 0);
+             match_length = 0;
            });
-           const Val<u32> length = add_sat(literals, match_length);
-           if_(length != 0, [&] {
-             on_token(Val<Stretch>(so_far), Token{literals, literals_end, match_length});
-             so_far.bytes = add_sat(so_far.bytes, length);
-             so_far.sequences += 1;
-           });
+           on_token(Val<Tally>(so_far.size), Token{literals, literals_end, match_length});
+           so_far.size.bytes = add_sat(so_far.size.bytes, add_sat(literals, match_length));
+           so_far.size.sequences += 1;
            so_far.exit = at;
          });
   return so_far;
 }
 
-Val<Tally> tally_of(const Val<Stretch>& stretch) {
-  return {{.bytes = stretch.bytes, .sequences = stretch.sequences}};
-}
-
-/// `before` is what the job has produced before the token.
+/// `before` is what the job has produced before the token, and `block_start` before its block.
 void put_token(const Span& span, const Val<Tally>& before, const Token& token,
                const Val<u32>& block_start) {
-  const Val<u32> match_begin = before.bytes + token.literals;
+  const Val<u32> in_block = before.bytes + token.literals - block_start;
   const Val<u32> offset = span.input.load16(token.literals_end);
-  // Resolve rejects an offset of zero, and knows nothing of blocks.
-  const Val<bool> leaves_block =
-      has(span.cursor.frame.flags, flag::independent_blocks) && offset > match_begin - block_start;
-  span.put_match(
-      {{.bytes = match_begin, .literals = token.literals_end, .sequences = before.sequences}},
-      token.match_length, select(leaves_block, 0, offset));
+  // Resolve knows nothing of blocks, but rejects a match with an offset of zero.
+  const Val<bool> leaves_block = token.match_length != 0 &&
+                                 has(span.cursor.frame.flags, flag::independent_blocks) &&
+                                 offset > in_block;
+  const Val<bool> is_bad =
+      leaves_block || in_block + token.match_length > span.cursor.frame.max_block;
+  const Val<u32> literals = select(is_bad, 0, token.literals);
+  span.put_match({{.bytes = before.bytes + literals,
+                   .literals = token.literals_end,
+                   .sequences = before.sequences}},
+                 token.literals - literals + token.match_length, select(is_bad, 0, offset));
 }
 
-/// Returns what the job has produced by the block's end.
-Val<Tally> decode_tokens(Span& span, const Block& block) {
-  Var<Tally> done = Val<Tally>(span.done);
-  Var<Stretch> last = Val<Stretch>{{.exit = block.begin}};
-  span.stop_if(block.begin == block.end, Stop::starved);
-  while_(
-      [&] { return span.is_running() && last.stop == Stop::running; },
-      [&] {
-        const auto found = parallel::speculate<Stretch>(
-            last.exit, block.end, segment_bytes, [&](const Val<u32>& entry, const Val<u32>& limit) {
-              return parse(span.input, entry, limit, block.end, [](const auto&...) {});
-            });
-        const Val<Tally> own = select(found.is_confirmed(), tally_of(found.stretch), Val<Tally>{});
-        const parallel::Scanned<Tally> scanned = parallel::workgroup_scan(own, sum);
-        const Val<Tally> before = difference(sum(done, scanned.inclusive), own);
-        last = parallel::broadcast(found.stretch, found.last_lane);
-        done = sum(done, scanned.total);
-        span.stop_if(last.stop == Stop::truncated, Stop::starved);
-        span.stop_if(done.bytes - span.done.bytes > span.cursor.frame.max_block, Stop::bad_symbols);
-        span.stop_if(!fits(done, span.job.room), Stop::full);
-        if_(span.is_running() && span.writes && found.is_confirmed(), [&] {
-          parse(span.input, found.entry, found.limit, block.end,
-                [&](const Val<Stretch>& so_far, const Token& token) {
-                  put_token(span, plus(before, tally_of(so_far)), token, span.done.bytes);
-                });
-        });
+Val<bool> decode_tokens(Span& span, const Val<u32>& end, const Val<u32>& block_start) {
+  const Val<u32> available = min(end, span.job.input_end);
+  const Val<u32> until = min(span.next_start_inside_a_block() >> 3, available);
+  if_(span.guesses, [&] { span.cursor.at = max(span.cursor.at, sub_sat(until, warm_up_bytes)); });
+  const Val<Stretch> last = decode_window(
+      span, span.cursor.at, until, segment_bytes,
+      [&](const Val<u32>& entry, const Val<u32>& limit) {
+        return parse(span.input, entry, limit, end, available, [](const auto&...) {});
+      },
+      [&](const Val<u32>& entry, const Val<u32>& limit, const Val<Tally>& before) {
+        parse(span.input, entry, limit, end, available,
+              [&](const Val<Tally>& so_far, const Token& token) {
+                put_token(span, plus(before, so_far), token, block_start);
+              });
       });
-  // In a frame, the block has all the input that it asked for.
-  span.stop = select(span.stop == Stop::starved && span.setup.format == Format::lz4,
-                     Val<Stop>(Stop::bad_symbols), span.stop);
-  return done;
-}
-
-Val<Tally> decode_stored(Span& span, const Block& block) {
-  const Val<u32> bytes = block.end - block.begin;
-  const Val<Tally> size{{.bytes = bytes, .sequences = min(bytes, 1)}};
-  span.need_room(size);
-  if_(span.is_running() && span.writes && bytes != 0 && local_index() == 0,
-      [&] { put_token(span, span.done, {bytes, block.end, 0}, 0); });
-  return sum(span.done, size);
-}
-
-void decode_block(Span& span, const Block& block) {
-  if_(span.measures && span.setup.verify != 0 &&
-          has(span.cursor.frame.flags, flag::block_checksums),
-      [&] {
-        const Val<u32> hash = parallel::on_one_lane<u32>(
-            [&] { return xxh32(span.input, block.begin, block.end - block.begin); });
-        span.stop_if(hash != span.input.load32(block.end), Stop::bad_checksum);
-      });
-  Var<Tally> done;
-  if_(block.is_stored, [&] { done = decode_stored(span, block); }).else_([&] {
-    done = decode_tokens(span, block);
+  const Val<bool> has_ended = last.stop == Stop::finished;
+  if_(!has_ended, [&] {
+    span.cursor.at = last.exit;
+    span.stop = last.stop;
+    span.stop_if(last.exit == available, Stop::starved);
+    // In a frame, the block has had all the input that it asked for.
+    if_(span.stop == Stop::starved && end == available && span.setup.format == Format::lz4,
+        [&] { span.stop = Stop::bad_symbols; });
   });
-  span.then([&] { span.done = done; });
+  span.stop_if(span.guesses, Stop::landed);
+  return has_ended;
+}
+
+Val<bool> take_stored(Span& span, const Val<u32>& end, const Val<u32>& block_start) {
+  const Val<u32> room = select(span.done.sequences < span.job.room.sequences,
+                               span.job.room.bytes - span.done.bytes, 0);
+  const Val<u32> bytes = min(min(end - span.cursor.at, span.left()), room);
+  span.cursor.at += bytes;
+  if_(span.writes && bytes != 0 && local_index() == 0,
+      [&] { put_token(span, span.done, {bytes, span.cursor.at, 0}, block_start); });
+  span.done = plus(span.done, {{.bytes = bytes, .sequences = min(bytes, 1)}});
+  span.keep_step();
+  span.stop_if(span.cursor.at != end, select(span.left() == 0, Stop::starved, Stop::full));
+  return span.cursor.at == end;
+}
+
+Val<bool> decode_block(Span& span, const Val<u32>& end) {
+  const auto before_span = [&](const Val<u32>& number) {
+    return span.bindings.starts[span.job.first_span + number].before.bytes;
+  };
+  Ref<OpenBlock> block = span.cursor.block;
+  if_(block.span == no_span, [&] {
+    block.span = span.slot - span.job.first_span;
+    block.lead = before_span(block.span) - span.done.bytes;
+  });
+  const Val<u32> block_start = before_span(block.span) - block.lead;
+  Var<bool> has_ended;
+  if_(span.cursor.phase == Phase::stored, [&] {
+    has_ended = take_stored(span, end, block_start);
+  }).else_([&] { has_ended = decode_tokens(span, end, block_start); });
+  return has_ended;
+}
+
+void verify_block(Span& span, const Val<u32>& begin, const Val<u32>& end) {
+  if_(span.measures && span.setup.verify != 0, [&] {
+    const Val<u32> hash =
+        parallel::on_one_lane<u32>([&] { return xxh32(span.input, begin, end - begin); });
+    span.stop_if(hash != span.input.load32(end), Stop::bad_checksum);
+  });
 }
 
 }  // namespace
 
-const Kernel split_spans = split_kernel(
-    "lz4_split", [](Walk& walk) { step(walk, {[](const Block&) {}, [](const Val<u32>&) {}}); });
+const u32 piece_bytes = (lanes - 2) * segment_bytes;
 
-const Kernel decode_spans = span_kernel("lz4_decode", lanes, [](Span& span) {
-  span.run([&] {
-    step(span, {[&](const Block& block) { decode_block(span, block); },
-                [&](const Val<u32>& checksum) { span.end_frame(checksum); }});
-  });
-});
+const Kernel decode_spans =
+    span_kernel("lz4_decode", lanes, {.bytes = piece_bytes}, [](Span& span) {
+      const Visitor visitor{
+          [&](const Val<u32>& begin, const Val<u32>& end) { verify_block(span, begin, end); },
+          [&](const Val<u32>& end) { return decode_block(span, end); },
+          [&](const Val<u32>& checksum) { span.end_frame(checksum); }};
+      span.run([&] {
+        span.land_if_at_a_start();
+        span.then([&] { step(span, visitor); });
+      });
+    });
 
 }  // namespace billow::codec::lz4

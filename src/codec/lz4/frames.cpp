@@ -47,7 +47,7 @@ void read_header(Walk& walk) {
                   flag_if(has(bits, descriptor::block_checksums), flag::block_checksums) |
                   flag_if(has(bits, descriptor::independent_blocks), flag::independent_blocks),
          .size = {{stated.x, stated.y}},
-         .window = select(has(bits, descriptor::independent_blocks), 0, Val<u32>(window)),
+         .window = window,
          .max_block = 256 << (2 * descriptor::block_size.of(bits))}};
     walk.cursor.at = at + size + 1;
     walk.cursor.phase = Phase::block;
@@ -55,62 +55,72 @@ void read_header(Walk& walk) {
 }
 
 void begin_legacy_frame(Walk& walk) {
-  walk.cursor.frame =
-      Val<FrameInfo>{{.flags = flag::independent_blocks, .max_block = legacy_block_bytes}};
+  walk.cursor.frame = constant(FrameInfo{.flags = flag::legacy | flag::independent_blocks,
+                                         .window = window,
+                                         .max_block = legacy_block_bytes});
   walk.cursor.at += 4;
-  walk.cursor.phase = Phase::legacy_block;
+  walk.cursor.phase = Phase::block;
 }
 
-/// What lies at the cursor: a block, the end of a frame, or for a raw block both.
-BILLOW_STRUCT(Item, (u32, has_block), (u32, ends_frame), (u32, header_bytes), (u32, block_bytes),
-              (u32, is_stored), (u32, trailer_bytes));
-
-Val<Item> frame_item(Walk& walk) {
-  const Val<u32> header = walk.input.load32(walk.cursor.at);
-  const Val<u32> flags = walk.cursor.frame.flags;
-  walk.need(4);
-  walk.stop_if((header & ~is_stored) > walk.cursor.frame.max_block, Stop::bad_block_header);
-  const Val<Item> end_mark{{.ends_frame = 1,
-                            .header_bytes = 4,
-                            .trailer_bytes = flag_if(has(flags, flag::has_checksum), 4)}};
-  const Val<Item> block{{.has_block = 1,
-                         .header_bytes = 4,
-                         .block_bytes = header & ~is_stored,
-                         .is_stored = header >> 31,
-                         .trailer_bytes = flag_if(has(flags, flag::block_checksums), 4)}};
-  return select(header == 0, end_mark, block);
+void begin_raw_block(Walk& walk) {
+  walk.cursor.frame = constant(FrameInfo{.window = window, .max_block = ~0U});
+  walk.cursor.block.span = no_span;
+  walk.cursor.phase = Phase::symbols;
 }
 
-Val<Item> legacy_item(Walk& walk) {
+void read_block_header(Walk& walk, const Visitor& visitor) {
   const Val<u32> header = walk.input.load32(walk.cursor.at);
-  const Val<bool> ends_input = walk.left() == 0 && walk.setup.last != 0;
+  const Val<u32> size = header & ~is_stored;
+  const Val<u32> begin = walk.cursor.at + 4;
+  const Val<bool> is_legacy = has(walk.cursor.frame.flags, flag::legacy);
+  const Val<bool> ends_input = is_legacy && walk.left() == 0 && walk.setup.last != 0;
   walk.need(flag_if(!ends_input, 4));
-  // Legacy frames state nothing, so several in a row may as well be one.
-  const Val<Item> other = select(!ends_input && header == lz4_legacy_magic,
-                                 Val<Item>{{.header_bytes = 4}}, Val<Item>{{.ends_frame = 1}});
-  return select(ends_input || header > max_legacy_input, other,
-                Val<Item>{{.has_block = 1, .header_bytes = 4, .block_bytes = header}});
-}
-
-Val<Item> raw_item(Walk& walk) {
-  walk.stop_if(walk.setup.last == 0, Stop::starved);
-  walk.cursor.frame.max_block = ~0U;
-  return {{.has_block = 1, .ends_frame = 1, .block_bytes = walk.left()}};
-}
-
-void pass_item(Walk& walk, const Val<Item>& item, const Visitor& visitor) {
-  const Val<u32> begin = walk.cursor.at + item.header_bytes;
-  const Val<u32> end = begin + item.block_bytes;
-  walk.need(item.header_bytes + item.block_bytes + item.trailer_bytes);
-  walk.need_room({{.frames = item.ends_frame}});
-  if_(walk.is_running() && item.has_block != 0,
-      [&] { visitor.block({begin, end, item.is_stored != 0}); });
-  walk.then([&] {
-    walk.cursor.at = end + item.trailer_bytes;
-    if_(item.ends_frame != 0, [&] {
-      visitor.frame_end(walk.input.load32(end));
-      walk.cursor.phase = Phase::next_frame;
+  if_(select(is_legacy, ends_input || header > max_legacy_input, header == 0), [&] {
+    // Legacy frames state nothing, so several in a row may as well be one.
+    const Val<bool> goes_on = is_legacy && !ends_input && header == lz4_legacy_magic;
+    walk.then([&] {
+      walk.cursor.at += flag_if(goes_on || !is_legacy, 4);
+      walk.cursor.phase = select(goes_on, Phase::block, Phase::trailer);
     });
+  }).else_([&] {
+    walk.stop_if(header == 0 || (!is_legacy && size > walk.cursor.frame.max_block),
+                 Stop::bad_block_header);
+    if_(has(walk.cursor.frame.flags, flag::block_checksums), [&] {
+      walk.need(4 + size + 4);
+      walk.then([&] { visitor.checked_block(begin, begin + size); });
+    });
+    walk.then([&] {
+      walk.cursor.at = begin;
+      walk.cursor.block = Val<OpenBlock>{{.left = size, .span = no_span}};
+      walk.cursor.phase = select(has(header, is_stored), Phase::stored, Phase::symbols);
+    });
+  });
+}
+
+void go_on_in_block(Walk& walk, const Visitor& visitor) {
+  const Val<bool> is_raw = walk.setup.format == Format::lz4_block;
+  const Val<u32> checksum_bytes = flag_if(has(walk.cursor.frame.flags, flag::block_checksums), 4);
+  const Val<u32> end = select(is_raw, select(walk.setup.last != 0, walk.job.input_end, ~0U),
+                              walk.cursor.at + walk.cursor.block.left);
+  if_(checksum_bytes != 0, [&] { walk.need(walk.cursor.block.left + checksum_bytes); });
+  walk.then([&] {
+    const Val<bool> has_ended = visitor.block(end);
+    walk.cursor.block.left = end - walk.cursor.at;
+    if_(has_ended, [&] {
+      walk.cursor.at = end + checksum_bytes;
+      walk.cursor.phase = select(is_raw, Phase::trailer, Phase::block);
+    });
+  });
+}
+
+void read_trailer(Walk& walk, const Visitor& visitor) {
+  const Val<u32> bytes = flag_if(has(walk.cursor.frame.flags, flag::has_checksum), 4);
+  walk.need(bytes);
+  walk.need_room({{.frames = 1}});
+  walk.then([&] {
+    visitor.frame_end(walk.input.load32(walk.cursor.at));
+    walk.cursor.at += bytes;
+    walk.cursor.phase = Phase::next_frame;
   });
 }
 
@@ -118,7 +128,8 @@ void pass_item(Walk& walk, const Val<Item>& item, const Visitor& visitor) {
 
 void step(Walk& walk, const Visitor& visitor) {
   const Val<Phase> phase = walk.cursor.phase;
-  const Val<bool> is_raw = walk.setup.format == Format::lz4_block && phase == Phase::first_frame;
+  const Val<bool> starts_raw =
+      walk.setup.format == Format::lz4_block && phase == Phase::first_frame;
   const Walk::Case frames = between_frames(
       walk, [](const Val<u32>& magic) { return magic == lz4_magic || magic == lz4_legacy_magic; },
       [&](const Val<u32>& magic) {
@@ -126,13 +137,12 @@ void step(Walk& walk, const Visitor& visitor) {
           begin_legacy_frame(walk);
         });
       });
-  if_(frames.applies && !is_raw, frames.step).else_([&] {
-    Var<Item> item;
-    Walk::choose({{phase == Phase::block, [&] { item = frame_item(walk); }},
-                  {phase == Phase::legacy_block, [&] { item = legacy_item(walk); }},
-                  {is_raw, [&] { item = raw_item(walk); }}});
-    pass_item(walk, item, visitor);
-  });
+  Walk::choose(
+      {{starts_raw, [&] { begin_raw_block(walk); }},
+       {frames.applies && !starts_raw, frames.step},
+       {phase == Phase::block, [&] { read_block_header(walk, visitor); }},
+       {phase == Phase::symbols || phase == Phase::stored, [&] { go_on_in_block(walk, visitor); }},
+       {phase == Phase::trailer, [&] { read_trailer(walk, visitor); }}});
 }
 
 }  // namespace billow::codec::lz4

@@ -4,7 +4,10 @@
 
 namespace billow::codec::lz4 {
 
-/// Cuts jobs of frames into spans.
+/// A job that is split has a slot for one span in each piece of its input.
+extern const u32 piece_bytes;
+
+/// Starts a span at the last header or block that begins in each piece.
 extern const Kernel split_spans;
 /// Turns a span of frames, or a raw block, into sequences. Their literals stay in the input.
 extern const Kernel decode_spans;

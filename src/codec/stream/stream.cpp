@@ -8,6 +8,7 @@
 #include "codec/driver/formats.hpp"
 #include "codec/stream/download.hpp"
 #include "codec/stream/faults.hpp"
+#include "codec/stream/host_copy.hpp"
 #include "codec/stream/slabs.hpp"
 
 namespace billow {
@@ -173,7 +174,7 @@ Stream::~Stream() = default;
 void Stream::write(std::span<const std::byte> input) {
   state_->write_from([&](std::span<std::byte> space) {
     const std::size_t bytes = std::min(space.size(), input.size());
-    std::ranges::copy(input.first(bytes), space.begin());
+    copy_quickly(space, input.first(bytes));
     input = input.subspan(bytes);
     return bytes;
   });
@@ -189,17 +190,6 @@ void Stream::write_from(const std::function<std::size_t(std::span<std::byte>)>& 
 
 StreamSummary Stream::finish() {
   return state_->finish();
-}
-
-std::vector<std::byte> decompress(const Device& device, std::span<const std::byte> input,
-                                  const DecompressOptions& options) {
-  std::vector<std::byte> output;
-  Stream stream(device, options, [&](std::span<const std::byte> bytes) {
-    output.insert(output.end(), bytes.begin(), bytes.end());
-  });
-  stream.write(input);
-  stream.finish();
-  return output;
 }
 
 }  // namespace billow

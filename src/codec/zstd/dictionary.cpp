@@ -50,6 +50,6 @@ void read(In<u32> context, Val<u32> begin, Val<u32> end, Out<Dictionary> result)
 }  // namespace
 
 const Kernel read_dictionary{
-    "zstd_dictionary", {"context", "begin", "end", "result"}, {.workgroup_size = lanes}, read};
+    "zstd_dictionary", {"context", "begin", "end", "result"}, {.workgroup_size = 32}, read};
 
 }  // namespace billow::codec::zstd

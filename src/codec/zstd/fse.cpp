@@ -56,7 +56,7 @@ Val<u32> FseBuilder::place_rare_symbols(const Val<Distribution>& distribution,
   constexpr Field spread_cells{0, 16};
   constexpr Field rare_cells{16, 16};
   Var<u32> earlier;
-  for_(0, distribution.symbols, lanes, [&](const Val<u32>& row) {
+  for_(0, distribution.symbols, workgroup_size(), [&](const Val<u32>& row) {
     const Val<u32> symbol = row + local_index();
     Var<u32> share = unused_share;
     if_(symbol < distribution.symbols, [&] { share = shares_[symbol]; });
@@ -80,9 +80,9 @@ void FseBuilder::spread(const Val<Distribution>& distribution, const Val<u32>& r
   const Val<u32> size = 1 << distribution.log;
   const Val<u32> stride = (size >> 1) + (size >> 3) + 3;
   Var<u32> earlier;
-  for_(0, size, lanes, [&](const Val<u32>& row) {
+  for_(0, size, workgroup_size(), [&](const Val<u32>& row) {
     const Val<u32> state = ((row + local_index()) * stride) & (size - 1);
-    const Val<bool> is_free = state < size - rare;
+    const Val<bool> is_free = row + local_index() < size && state < size - rare;
     const parallel::Scanned<u32> scanned = parallel::workgroup_scan(convert<u32>(is_free));
     if_(is_free, [&] {
       cells[first + state] =
@@ -96,29 +96,35 @@ void FseBuilder::spread(const Val<Distribution>& distribution, const Val<u32>& r
 }
 
 void FseBuilder::build(const Val<Distribution>& distribution, const Array<u32>& cells,
-                       const Val<u32>& first,
-                       const std::function<Val<u32>(const Val<u32>&)>& extra_bits) const {
+                       const Val<u32>& first, const ExtraBits& extra_bits) const {
   barrier();
   spread(distribution, place_rare_symbols(distribution, cells, first), cells, first);
+  number_states(distribution, cells, first, extra_bits);
+}
 
-  // A symbol's states are numbered in order, from its probability up.
+/// A symbol's states are numbered in order, from its probability up, 32 cells at a time.
+void FseBuilder::number_states(const Val<Distribution>& distribution, const Array<u32>& cells,
+                               const Val<u32>& first, const ExtraBits& extra_bits) const {
   const Val<u32> size = 1 << distribution.log;
-  const Val<u32> lane_bit = 1 << local_index();
-  for_(0, size, lanes, [&](const Val<u32>& row) {
-    Ref<u32> cell = cells.unchecked(first + row + local_index());
+  const Val<u32> lane = local_index() & 31;
+  const Val<bool> takes_part = workgroup_size() == 32 || local_index() < 32;
+  for_(0, size, 32, [&](const Val<u32>& row) {
+    Ref<u32> cell = cells.unchecked(first + row + lane);
     const Val<u32> symbol = cell;
-    atomic_or(holders_.unchecked(symbol), lane_bit);
+    atomic_or(holders_.unchecked(symbol), 1 << lane);
     barrier();
     const Val<u32> holders = holders_.unchecked(symbol);
-    const Val<u32> number = next_numbers_.unchecked(symbol) + popcount(holders & (lane_bit - 1));
+    const Val<u32> number = next_numbers_.unchecked(symbol) + popcount(low_bits(holders, lane));
     const Val<u32> state_bits = distribution.log - log2_floor(number);
-    cell = Cell::state_bits.holding(state_bits) | Cell::symbol.holding(symbol) |
-           Cell::base.holding((number << state_bits) - size) |
-           Cell::all_bits.holding(state_bits + extra_bits(symbol));
     barrier();
-    if_((holders >> local_index()) == 1, [&] {
-      next_numbers_.unchecked(symbol) = number + 1;
-      holders_.unchecked(symbol) = 0;
+    if_(takes_part, [&] {
+      cell = Cell::state_bits.holding(state_bits) | Cell::extra_bits.holding(extra_bits(symbol)) |
+             Cell::symbol.holding(symbol) |
+             Cell::next_high.holding((first + (number << state_bits) - size) >> state_bits);
+      if_((holders >> lane) == 1, [&] {
+        next_numbers_.unchecked(symbol) = number + 1;
+        holders_.unchecked(symbol) = 0;
+      });
     });
     barrier();
   });

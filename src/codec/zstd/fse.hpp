@@ -1,23 +1,21 @@
 #pragma once
 
-/// Finite state entropy tables (RFC 8878, 4.1), built by a workgroup of 32.
+/// Finite state entropy tables (RFC 8878, 4.1), built by a workgroup of 32 or more.
 
 #include "codec/bits/bit_reader.hpp"
 
 namespace billow::codec::zstd {
 
-inline constexpr u32 lanes = 32;
-
-/// One state of a table. The fields lie so that the sum of three cells has the sum of `all_bits`.
+/// One state of a table. The sum of three cells has the sums of their two counts of bits.
 struct Cell {
   static constexpr Field state_bits{0, 5};
-  static constexpr Field symbol{5, 6};
-  static constexpr Field base{13, 9};
-  static constexpr Field all_bits{25, 7};  ///< The state's bits, and its symbol's extra bits.
+  static constexpr Field extra_bits{5, 7};  ///< Of its symbol.
+  static constexpr Field symbol{12, 6};
+  static constexpr Field next_high{20, 12};  ///< The index of the next cell, but for its low bits.
 
-  /// The next state, from bits at the bottom of `word`.
+  /// The index of the next cell, from bits at the top of `word`.
   static Val<u32> next(const Val<u32>& cell, const Val<u32>& word) {
-    return base.of(cell) + low_bits(word, cell);
+    return funnel_shl(word, next_high.of(cell), cell);
   }
 };
 
@@ -27,6 +25,8 @@ BILLOW_STRUCT(Distribution, (u32, end), (u32, log), (u32, symbols));
 
 class FseBuilder {
  public:
+  using ExtraBits = std::function<Val<u32>(const Val<u32>& symbol)>;
+
   static constexpr u32 max_symbols = 64;
 
   FseBuilder();
@@ -37,16 +37,18 @@ class FseBuilder {
   /// Or a symbol's share is given as a description has it: its probability plus one.
   void set_share(const Val<u32>& symbol, const Val<u32>& share) const { shares_[symbol] = share; }
 
-  /// All lanes build the table of a valid distribution, from `cells[first]` on. It starts and ends
-  /// with a barrier.
+  /// All lanes build the table of a valid distribution, from `cells[first]` on, which is a multiple
+  /// of its size. It starts and ends with a barrier.
   void build(const Val<Distribution>& distribution, const Array<u32>& cells, const Val<u32>& first,
-             const std::function<Val<u32>(const Val<u32>& symbol)>& extra_bits) const;
+             const ExtraBits& extra_bits) const;
 
  private:
   Val<u32> place_rare_symbols(const Val<Distribution>& distribution, const Array<u32>& cells,
                               const Val<u32>& first) const;
   void spread(const Val<Distribution>& distribution, const Val<u32>& rare, const Array<u32>& cells,
               const Val<u32>& first) const;
+  void number_states(const Val<Distribution>& distribution, const Array<u32>& cells,
+                     const Val<u32>& first, const ExtraBits& extra_bits) const;
 
   SharedArray<u32> shares_;
   SharedArray<u32> spread_through_;  ///< The cells that are spread for the symbols up to this one.

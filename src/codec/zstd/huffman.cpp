@@ -43,8 +43,10 @@ Val<u32> HuffmanTable::decode_weights(const Words& words, const Val<Distribution
       weights_[count] = Cell::symbol.of(cell);
       count += 1;
       break_if(position - bottom < Cell::state_bits.of(cell) || count == symbols);
-      position -= Cell::state_bits.of(cell);
-      const Val<u32> next = weight_cells_.unchecked(Cell::next(cell, bits_at(words, position)));
+      const Val<u32> bits = Cell::state_bits.of(cell);
+      position -= bits;
+      const Val<u32> next =
+          weight_cells_.unchecked(Cell::next(cell, bits_at(words, position) << (32 - bits)));
       cell = other;
       other = next;
     });

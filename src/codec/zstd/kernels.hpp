@@ -4,6 +4,10 @@
 
 namespace billow::codec::zstd {
 
+/// A span is cut once it has this much input, or is known to have this much output.
+inline constexpr u32 span_input = 4 << 10;
+inline constexpr u32 span_output = 32 << 10;
+
 /// Finds the entropy tables, the repeat offsets and the content of a trained dictionary.
 extern const Kernel read_dictionary;
 

@@ -11,12 +11,13 @@
 namespace billow::codec::zstd {
 namespace {
 
-constexpr u32 segment_bits = 480;
-constexpr u32 window_bits = lanes * segment_bits;
+const u32 lanes = knob("ZL", 128);
+const u32 segment_bits = knob("ZS", 360);
+const u32 window_bits = lanes * segment_bits;
 constexpr u32 jump_table_bytes = 6;
 
 /// Positions count bits down from the top of the window. Nothing stops a lane.
-BILLOW_STRUCT(Stretch, (u32, exit), (u32, stop), (u32, count));
+BILLOW_STRUCT(Symbols, (u32, exit), (u32, stop), (u32, count));
 
 class Decoder {
  public:
@@ -75,7 +76,7 @@ class Decoder {
           const Val<u32> highest_peek = top - 32 - window_.load(top - covered - 32, covered + 32);
           const auto parse = [&](const Val<u32>& entry, const Val<u32>& limit,
                                  const auto& on_literal) {
-            Var<Stretch> so_far = Val<Stretch>{{.exit = entry}};
+            Var<Symbols> so_far = Val<Symbols>{{.exit = entry}};
             while_([&] { return so_far.exit < limit; },
                    [&] {
                      const HuffmanTable::Entry found =
@@ -84,9 +85,9 @@ class Decoder {
                      so_far.exit += found.bits;
                      so_far.count += 1;
                    });
-            return Val<Stretch>(so_far);
+            return Val<Symbols>(so_far);
           };
-          const auto found = parallel::speculate<Stretch>(
+          const auto found = parallel::speculate<Symbols>(
               0, covered, segment_bits, [&](const Val<u32>& entry, const Val<u32>& limit) {
                 return parse(entry, limit, [](const Val<u32>&) {});
               });
@@ -105,14 +106,14 @@ class Decoder {
 
   Span& span_;
   HuffmanTable table_;
-  InputWindow window_;
+  InputWindow<u32> window_;
   Var<u32> loaded_;  ///< The source of the table. None is at zero.
   Var<u32> table_end_;
 };
 
 }  // namespace
 
-const Kernel decode_literals = span_kernel("zstd_literals", lanes, [](Span& span) {
+const Kernel decode_literals = span_kernel("zstd_literals", lanes, {}, [](Span& span) {
   Decoder decoder(span);
   const Visitor visitor{[&](const Val<Block>& block) {
                           decoder.decode(block);

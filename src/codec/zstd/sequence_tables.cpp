@@ -57,7 +57,7 @@ constexpr std::array<u32, 3> predefined_symbols{36, 29, 53};
 }  // namespace
 
 SequenceTables::SequenceTables()
-    : cells_("cells", first_cells[2] + (1U << max_logs[2])),
+    : cells_("cells", first_cells[1] + (1U << max_logs[1])),
       logs_("logs", 3),
       length_codes_("length_codes", length_codes.size()) {
   parallel::share_out(0, length_codes.size(), [&](const Val<u32>& code) {
@@ -136,7 +136,8 @@ Val<u32> SequenceTables::load(Span& span, const Val<Block>& block) const {
            });
            if_(span.is_running() && distribution.log == 0 && local_index() == 0, [&] {
              cells_[first] = Cell::symbol.holding(distribution.symbols - 1) |
-                             Cell::all_bits.holding(extra_bits(table, distribution.symbols - 1));
+                             Cell::next_high.holding(first) |
+                             Cell::extra_bits.holding(extra_bits(table, distribution.symbols - 1));
            });
            table += 1;
          });

@@ -24,11 +24,15 @@ class SequenceTables {
   Val<u32> cell(Table table, const Val<u32>& state) const {
     return cells_.unchecked(first_cells.at(static_cast<u32>(table)) + state);
   }
+  /// The cell that follows another, from bits at the top of `word`.
+  Val<u32> cell_after(const Val<u32>& cell, const Val<u32>& word) const {
+    return cells_.unchecked(Cell::next(cell, word));
+  }
   /// The least value of the cell's symbol.
   Val<u32> baseline(Table table, const Val<u32>& cell) const;
 
  private:
-  static constexpr std::array<u32, 3> first_cells{0, 512, 768};
+  static constexpr std::array<u32, 3> first_cells{0, 1024, 512};
 
   Val<Distribution> read(const Words& words, const Val<u32>& at, const Val<u32>& table,
                          const Val<u32>& mode) const;

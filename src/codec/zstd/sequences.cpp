@@ -3,7 +3,6 @@
 /// them, reads its extra bits, and joins a scan for positions and repeat offsets.
 
 #include "codec/bits/input_window.hpp"
-#include "codec/lz/framing.hpp"
 #include "codec/zstd/kernels.hpp"
 #include "codec/zstd/repeats.hpp"
 #include "codec/zstd/sequence_tables.hpp"
@@ -12,9 +11,11 @@
 namespace billow::codec::zstd {
 namespace {
 
+constexpr u32 lanes = 32;
 /// The extra bits of an offset and of two lengths, and the bits of three states.
 constexpr u32 max_sequence_bits = 31 + 16 + 16 + 9 + 9 + 8;
-constexpr u32 row_bits = lanes * max_sequence_bits;
+/// With the word that is read below the last of them.
+constexpr u32 row_bits = (lanes * max_sequence_bits) + 32;
 constexpr u32 window_bits = 3 * row_bits;
 
 /// The cells of the three states, and the bit above the sequence's own, counted in the window.
@@ -104,16 +105,16 @@ class Decoder {
     const auto advance = [&](const Val<u32>& number) {
       const States now = States::unpack(packed);
       row_.unchecked(number) = now.pack();
-      const Val<u32> top =
-          now.top - Cell::all_bits.of(now.literal_length + now.offset + now.match_length);
-      const Val<u32> for_offset = window_.peek(top);
-      const Val<u32> for_match = for_offset >> now.offset;
-      const Val<u32> for_literals = for_match >> now.match_length;
-      packed =
-          States{tables_.cell(Table::literal_lengths, Cell::next(now.literal_length, for_literals)),
-                 tables_.cell(Table::offsets, Cell::next(now.offset, for_offset)),
-                 tables_.cell(Table::match_lengths, Cell::next(now.match_length, for_match)), top}
-              .pack();
+      const Val<u32> sums = now.literal_length + now.offset + now.match_length;
+      const Val<u32> below_extras = now.top - Cell::extra_bits.of(sums);
+      const Val<u32> for_literals = window_.peek(below_extras - 32);
+      const Val<u32> for_match = for_literals << now.literal_length;
+      const Val<u32> for_offset = for_match << now.match_length;
+      packed = States{tables_.cell_after(now.literal_length, for_literals),
+                      tables_.cell_after(now.offset, for_offset),
+                      tables_.cell_after(now.match_length, for_match),
+                      below_extras - Cell::state_bits.of(sums)}
+                   .pack();
     };
     constexpr u32 unrolled = 8;
     for_(0, count & ~(unrolled - 1), unrolled, [&](const Val<u32>& number) {
@@ -132,7 +133,7 @@ class Decoder {
     const States states = States::unpack(row_.unchecked(min(local_index(), count - 1)));
     Var<u32> position = states.top;
     const auto value = [&](Table table, const Val<u32>& cell) {
-      const Val<u32> bits = Cell::all_bits.of(cell) - Cell::state_bits.of(cell);
+      const Val<u32> bits = Cell::extra_bits.of(cell);
       position -= bits;
       return tables_.baseline(table, cell) + low_bits(window_.peek(position), bits);
     };
@@ -156,18 +157,13 @@ class Decoder {
 
   Span& span_;
   SequenceTables tables_;
-  InputWindow window_;
+  InputWindow<Vec2<u32>> window_;
   SharedArray<Vec4<u32>> row_;
 };
 
 }  // namespace
 
-const Kernel split_spans = split_kernel("zstd_split", [](Walk& walk) {
-  step(walk, {[](const Val<Block>&) { return Val<u32>(0); },
-              [&](const Val<u32>&) { walk.done.frames += 1; }});
-});
-
-const Kernel decode_sequences = span_kernel("zstd_sequences", lanes, [](Span& span) {
+const Kernel decode_sequences = span_kernel("zstd_sequences", lanes, {}, [](Span& span) {
   if_(span.slot != span.job.first_span, [&] { span.cursor.repeats = constant(same_repeats); });
   Decoder decoder(span);
   const Visitor visitor{[&](const Val<Block>& block) { return decoder.decode(block); },

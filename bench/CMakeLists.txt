@@ -1,0 +1,24 @@
+file(GLOB stock_sources CONFIGURE_DEPENDS stock/*.cpp)
+add_library(billow_stock STATIC ${stock_sources})
+target_include_directories(billow_stock PUBLIC .)
+target_link_libraries(billow_stock
+  PUBLIC billow::billow billow_warnings fmt::fmt ZLIB::ZLIB deflate::deflate zstd::zstd lz4::lz4)
+
+add_executable(billow-demo demo.cpp)
+target_compile_definitions(billow-demo PRIVATE BILLOW_SAMPLE_FOLDER="${fmt_DIR}/../../../include")
+target_link_libraries(billow-demo PRIVATE billow_stock)
+add_test(NAME demo COMMAND billow-demo)
+
+add_executable(billow-bench
+  main.cpp batches.cpp commands.cpp inputs.cpp measure.cpp streams.cpp)
+add_dependencies(billow-bench billow-cli)
+target_compile_definitions(billow-bench PRIVATE BILLOW_COMMAND="$<TARGET_FILE:billow-cli>")
+target_link_libraries(billow-bench PRIVATE billow_stock CLI11::CLI11 nlohmann_json::nlohmann_json)
+if(nvcomp_FOUND)
+  find_package(CUDAToolkit REQUIRED)
+  target_sources(billow-bench PRIVATE nvcomp.cpp)
+  target_link_libraries(billow-bench PRIVATE nvcomp::nvcomp CUDA::cudart_static)
+else()
+  target_sources(billow-bench PRIVATE nvcomp_absent.cpp)
+endif()
+add_test(NAME bench COMMAND billow-bench --corpus $<TARGET_FILE:billow-cli> --shrink 1024 --repeats 1)

@@ -1,0 +1,102 @@
+#include <libdeflate.h>
+
+#include <algorithm>
+
+#include "cases.hpp"
+
+namespace billow::bench {
+namespace {
+
+struct Shape {
+  const char* name;
+  u64 chunks;
+  u64 chunk_bytes;
+};
+
+void measure_billow(Bench& bench, Row row, const Batch& batch, Data& host) {
+  const Device& device = bench.device;
+  const BatchDecoder decoder(device, {.format = batch.format, .memory = bench.memory});
+  std::vector<ChunkResult> results;
+  const auto is_right = [&] {
+    return std::ranges::all_of(
+               results,
+               [](const ChunkResult& result) { return result.status == ChunkStatus::ok; }) &&
+           std::ranges::equal(host, batch.original);
+  };
+  const Buffer<std::byte> input = device.upload(batch.input);
+  const Buffer<std::byte> output = device.allocate<std::byte>(host.size());
+  bench.measure_billow(row, {.output_bytes = host.size(),
+                             .prepare =
+                                 [&] {
+                                   std::ranges::fill(host, poison);
+                                   device.write(output, host);
+                                 },
+                             .run = [&] { results = decoder.run(input, batch.chunks, output); },
+                             .is_right =
+                                 [&] {
+                                   device.read(host, output);
+                                   return is_right();
+                                 }});
+  if (bench.has_peers) {
+    row.mode = "host";
+    bench.measure_billow(
+        row, {host.size(), [&] { std::ranges::fill(host, poison); },
+              [&] { results = decoder.run(batch.input, batch.chunks, host); }, is_right});
+  }
+}
+
+void measure_cpu(Bench& bench, Row row, const Batch& batch, Data& host) {
+  const auto decode = [&](u64 number) {
+    const View from =
+        View(batch.input)
+            .subspan(batch.chunks[number].input.offset, batch.chunks[number].input.size);
+    const std::span to =
+        std::span(host).subspan(batch.chunks[number].slot.offset, batch.chunks[number].slot.size);
+    if (batch.format == Format::deflate) {
+      thread_local const std::unique_ptr<libdeflate_decompressor,
+                                         decltype(&libdeflate_free_decompressor)>
+          inflater(libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+      libdeflate_deflate_decompress(inflater.get(), from.data(), from.size(), to.data(), to.size(),
+                                    nullptr);
+    } else {
+      stock::decode(batch.format, from, to);
+    }
+  };
+  row.engine = "cpu";
+  row.mode = "host";
+  bench.measure(row, {host.size(), [&] { std::ranges::fill(host, poison); },
+                      [&] { on_all_cores(batch.chunks.size(), decode); },
+                      [&] { return std::ranges::equal(host, batch.original); }});
+}
+
+}  // namespace
+
+void run_batches(Bench& bench) {
+  for (const Shape& shape :
+       {Shape{"small-chunks", 16384, 64 << 10}, Shape{"large-chunks", 1024, 1 << 20},
+        Shape{"few-chunks", 64, 1 << 20}}) {
+    Data original;
+    Data host;
+    for (const auto& [name, format] : {std::pair{"lz4", Format::lz4_block},
+                                       {"deflate", Format::deflate},
+                                       {"zstd", Format::zstd}}) {
+      if (!bench.wants(shape.name, name)) {
+        continue;
+      }
+      if (original.empty()) {
+        original = repeat_to(bench.corpus, shape.chunks * shape.chunk_bytes / bench.shrink);
+        host.resize(original.size());
+      }
+      const Batch batch =
+          make_batch(format, original, shape.chunk_bytes, {.libdeflate = true, .checksum = false});
+      const Row row{.name = shape.name, .format = name, .mode = "resident"};
+      measure_billow(bench, row, batch, host);
+      if (bench.has_peers) {
+        measure_nvcomp(bench, row, batch);
+        measure_cpu(bench, row, batch, host);
+      }
+    }
+  }
+}
+
+}  // namespace billow::bench

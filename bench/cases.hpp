@@ -1,0 +1,22 @@
+#pragma once
+
+#include "inputs.hpp"
+
+namespace billow::bench {
+
+/// `small-chunks`, `large-chunks` and `few-chunks`.
+void run_batches(Bench& bench);
+/// `stream`, in memory.
+void run_streams(Bench& bench);
+/// `awkward`: gzip streams that defeat one trick or another, beside one core of zlib.
+void run_awkward_streams(Bench& bench);
+/// `command`: whole processes on files of several sizes.
+void run_commands(Bench& bench);
+
+/// rapidgzip on all cores, with its CRC on.
+std::vector<std::string> rapidgzip_command(const std::filesystem::path& file);
+
+/// Adds nvCOMP's row, if the benchmark was built with it.
+void measure_nvcomp(Bench& bench, const Row& row, const Batch& batch);
+
+}  // namespace billow::bench

@@ -1,0 +1,118 @@
+#include "inputs.hpp"
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include <algorithm>
+
+namespace billow::bench {
+namespace {
+
+Data join_tar_files(View archive) {
+  constexpr u64 block = 512;
+  std::map<std::string, View> files;
+  while (archive.size() >= block && archive[0] != std::byte{0}) {
+    const std::string header(reinterpret_cast<const char*>(archive.data()), block);
+    const u64 size = std::stoull(header.substr(124, 12), nullptr, 8);
+    if (header[156] == '0') {
+      files.emplace(header.substr(0, 100), archive.subspan(block, size));
+    }
+    archive = archive.subspan(block + ((size + block - 1) / block * block));
+  }
+  Data joined;
+  for (const auto& [name, contents] : files) {
+    stock::append(joined, contents);
+  }
+  return joined;
+}
+
+/// Whole blocks, none of them the last, for `piece` after `history`.
+Data deflate_piece(View history, View piece) {
+  constexpr int gzip_sized_blocks = 9;
+  Data out(compressBound(piece.size()) + 16);
+  z_stream stream{.next_in = reinterpret_cast<const Bytef*>(piece.data()),
+                  .avail_in = static_cast<uInt>(piece.size()),
+                  .next_out = reinterpret_cast<Bytef*>(out.data()),
+                  .avail_out = static_cast<uInt>(out.size())};
+  deflateInit2(&stream, 6, Z_DEFLATED, -MAX_WBITS, gzip_sized_blocks, Z_DEFAULT_STRATEGY);
+  deflateSetDictionary(&stream, reinterpret_cast<const Bytef*>(history.data()),
+                       static_cast<uInt>(history.size()));
+  deflate(&stream, Z_SYNC_FLUSH);
+  out.resize(stream.total_out);
+  deflateEnd(&stream);
+  return out;
+}
+
+}  // namespace
+
+Data load_corpus(const std::filesystem::path& path) {
+  Data file = stock::read_file(path);
+  if (!path.string().ends_with(".tar.zst")) {
+    return file;
+  }
+  Data archive(64 * file.size());
+  const std::optional<u64> size = stock::decode(Format::zstd, file, archive);
+  if (!size) {
+    throw std::runtime_error("the corpus is not zstd data, or is more than 64 times its size");
+  }
+  return join_tar_files(View(archive).first(*size));
+}
+
+Data repeat_to(View corpus, u64 bytes) {
+  Data data;
+  data.reserve(bytes);
+  while (data.size() < bytes) {
+    stock::append(data, corpus.first(std::min(corpus.size(), bytes - data.size())));
+  }
+  return data;
+}
+
+Batch make_batch(Format format, View original, u64 chunk_bytes, const stock::Settings& settings) {
+  std::vector<Data> pieces((original.size() + chunk_bytes - 1) / chunk_bytes);
+  const auto slot = [&](u64 number) {
+    return Extent{number * chunk_bytes,
+                  std::min(chunk_bytes, original.size() - (number * chunk_bytes))};
+  };
+  on_all_cores(pieces.size(), [&](u64 number) {
+    pieces[number] =
+        stock::encode(format, original.subspan(slot(number).offset, slot(number).size), settings);
+  });
+  Batch batch{format, original};
+  for (const Data& piece : pieces) {
+    batch.chunks.push_back({{batch.input.size(), piece.size()}, slot(batch.chunks.size())});
+    stock::append(batch.input, piece);
+  }
+  return batch;
+}
+
+Data gzip_member(View data, u64 repeats) {
+  constexpr u64 piece_bytes = 16 << 20;
+  std::vector<Data> pieces((data.size() + piece_bytes - 1) / piece_bytes);
+  on_all_cores(pieces.size(), [&](u64 number) {
+    const u64 at = number * piece_bytes;
+    pieces[number] = deflate_piece(data.first(at).last(std::min<u64>(at, 32768)),
+                                   data.subspan(at, std::min(piece_bytes, data.size() - at)));
+  });
+  const uLong crc_of_one = crc32_z(0, reinterpret_cast<const Bytef*>(data.data()), data.size());
+  uLong crc = 0;
+  Data member;
+  stock::append(member, stock::bytes_of({"\x1F\x8B\x08\0\0\0\0\0\0\x03", 10}));
+  for (u64 repeat = 0; repeat < repeats; ++repeat) {
+    for (const Data& piece : pieces) {
+      stock::append(member, piece);
+    }
+    crc = crc32_combine(crc, crc_of_one, std::ssize(data));
+  }
+  stock::append(member, stock::bytes_of({"\x03\0", 2}));  // An empty last block.
+  const std::array trailer{static_cast<u32>(crc), static_cast<u32>(repeats * data.size())};
+  stock::append(member, std::as_bytes(std::span(trailer)));
+  return member;
+}
+
+Data make_stream(Format format, View data) {
+  return format == Format::gzip
+             ? gzip_member(data)
+             : stock::encode(format, data, {.content_size = format == Format::zstd});
+}
+
+}  // namespace billow::bench

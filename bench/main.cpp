@@ -1,0 +1,83 @@
+#include <CLI/CLI.hpp>
+#include <nlohmann/json.hpp>
+#include <thread>
+
+#include "cases.hpp"
+
+namespace billow::bench {
+namespace {
+
+double rounded(double value) {
+  return std::round(value * 1000) / 1000;
+}
+
+nlohmann::ordered_json results(const Bench& bench) {
+  nlohmann::ordered_json rows = nlohmann::ordered_json::array();
+  for (const Row& row : bench.rows) {
+    auto& entry = rows.emplace_back(nlohmann::ordered_json{{"case", row.name},
+                                                           {"format", row.format},
+                                                           {"engine", row.engine},
+                                                           {"mode", row.mode},
+                                                           {"verify", row.verify},
+                                                           {"gbps", rounded(row.gbps)}});
+    for (const auto& [name, figure] : row.figures) {
+      entry[name] = rounded(figure);
+    }
+    for (const auto& [kernel, time] : row.kernel_ms) {
+      entry["kernel_ms"][kernel] = rounded(time);
+    }
+  }
+  return {{"device", bench.device.info().name},
+          {"driver", bench.device.info().driver},
+          {"threads", std::thread::hardware_concurrency()},
+          {"rows", rows}};
+}
+
+int run(int count, char** words) {
+  CLI::App app("Times Billow beside its peers.");
+  Bench bench{.device = Device::open(), .command = BILLOW_COMMAND};
+  std::filesystem::path corpus;
+  std::filesystem::path json;
+  app.add_option("--corpus", corpus, "A .tar.zst of files, or any other file")
+      ->required()
+      ->check(CLI::ExistingFile);
+  app.add_option("--json", json, "Where to write the results");
+  app.add_option("--cases", bench.cases)
+      ->delimiter(',')
+      ->check(CLI::IsMember(
+          {"small-chunks", "large-chunks", "few-chunks", "stream", "awkward", "command"}));
+  app.add_option("--formats", bench.formats)
+      ->delimiter(',')
+      ->check(CLI::IsMember({"lz4", "deflate", "zstd"}));
+  app.add_option("--shrink", bench.shrink, "Divide each size by this, for a slow device")
+      ->check(CLI::Range(1, 4096));
+  app.add_option("--repeats", bench.repeats)->check(CLI::PositiveNumber);
+  app.add_option("--memory", bench.memory, "Billow's budget")->transform(CLI::AsSizeValue(false));
+  app.add_option("--command", bench.command, "The billow command to time");
+  app.add_flag("!--no-peers", bench.has_peers, "Time Billow alone");
+  CLI11_PARSE(app, count, words);
+
+  bench.corpus = load_corpus(corpus);
+  if (bench.corpus.empty()) {
+    throw std::runtime_error("the corpus is empty");
+  }
+  run_batches(bench);
+  run_streams(bench);
+  run_awkward_streams(bench);
+  bench.device.trim();
+  run_commands(bench);
+  if (!json.empty()) {
+    stock::write_file(json, stock::bytes_of(results(bench).dump(1) + "\n"));
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace billow::bench
+
+int main(int count, char** words) try {
+  return billow::bench::run(count, words);
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

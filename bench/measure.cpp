@@ -1,0 +1,110 @@
+#include "measure.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <future>
+#include <thread>
+
+namespace billow::bench {
+
+namespace {
+
+/// An idle GPU takes a while to raise its clocks.
+constexpr u64 gpu_warm_up_ms = 150;
+
+void warm_up(const Trial& trial) {
+  trial.run();
+  const auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(trial.warm_up_ms);
+  while (std::chrono::steady_clock::now() < end) {
+    trial.run();
+  }
+}
+
+}  // namespace
+
+double Bench::seconds(const Trial& trial) const {
+  warm_up(trial);
+  std::vector<double> times;
+  for (u32 repeat = 0; repeat < repeats; ++repeat) {
+    const auto start = std::chrono::steady_clock::now();
+    trial.run();
+    times.push_back(
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  }
+  trial.prepare();
+  trial.run();
+  if (!trial.is_right()) {
+    throw std::runtime_error("the next case gave the wrong output");
+  }
+  std::ranges::sort(times);
+  return times[times.size() / 2];
+}
+
+void Bench::measure(Row row, Trial trial) {
+  trial.warm_up_ms = row.mode == "resident" ? gpu_warm_up_ms / shrink : 0;
+  row.gbps = static_cast<double>(trial.output_bytes) / seconds(trial) / 1e9;
+  add(row);
+}
+
+void Bench::measure_billow(Row row, Trial trial) {
+  trial.warm_up_ms = gpu_warm_up_ms / shrink;
+  device.trim();
+  const u64 held = device.statistics().device_bytes;
+  row.engine = "billow-" + device.info().backend;
+  row.gbps = static_cast<double>(trial.output_bytes) / seconds(trial) / 1e9;
+  row.figures["scratch_mib"] =
+      static_cast<double>((device.statistics().peak_device_bytes - held) >> 20);
+  warm_up(trial);
+  for (const KernelTime& time : device.profile(trial.run)) {
+    row.kernel_ms[time.kernel] += 1e3 * time.seconds;
+  }
+  add(row);
+}
+
+void Bench::add(const Row& row) {
+  fmt::print("{:16} {:7} {:11} {:8} {:6} {:7.2f} GB/s", row.name, row.format, row.engine, row.mode,
+             row.verify ? "verify" : "", row.gbps);
+  for (const auto& [name, figure] : row.figures) {
+    fmt::print("  {} {:.4g}", name, figure);
+  }
+  double total = 0;
+  for (const auto& [kernel, time] : row.kernel_ms) {
+    total += time;
+  }
+  for (const auto& [kernel, time] : row.kernel_ms) {
+    if (time > total / 40 && row.mode == "resident") {
+      fmt::print("  {} {:.1f}", kernel, time);
+    }
+  }
+  fmt::print("\n");
+  std::fflush(stdout);
+  rows.push_back(row);
+}
+
+bool Bench::wants(const std::string& name, const std::string& format) const {
+  const auto allows = [](const std::vector<std::string>& chosen, const std::string& word) {
+    return chosen.empty() || std::ranges::count(chosen, word) > 0;
+  };
+  return allows(cases, name) && allows(formats, format);
+}
+
+void on_all_cores(u64 count, const std::function<void(u64)>& work) {
+  std::atomic<u64> next = 0;
+  std::vector<std::future<void>> threads;
+  for (u64 thread = 0; thread < std::min<u64>(count, std::thread::hardware_concurrency());
+       ++thread) {
+    threads.push_back(std::async(std::launch::async, [&] {
+      for (u64 number = next++; number < count; number = next++) {
+        work(number);
+      }
+    }));
+  }
+  for (std::future<void>& thread : threads) {
+    thread.get();
+  }
+}
+
+}  // namespace billow::bench

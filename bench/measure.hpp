@@ -1,0 +1,61 @@
+#pragma once
+
+/// Timing, and the rows of results.
+
+#include <map>
+
+#include "stock/stock.hpp"
+
+namespace billow::bench {
+
+using stock::Data;
+using stock::View;
+
+inline constexpr std::byte poison{0xA5};
+
+struct Row {
+  std::string name;  ///< Of the case.
+  std::string format;
+  std::string engine;
+  std::string mode;
+  bool verify = false;
+  double gbps = 0;
+  std::map<std::string, double> figures;
+  std::map<std::string, double> kernel_ms;
+};
+
+/// One way to do a case.
+struct Trial {
+  u64 output_bytes = 0;
+  std::function<void()> prepare = [] {};  ///< Poisons the output, outside the timing.
+  std::function<void()> run;
+  std::function<bool()> is_right = [] { return true; };
+  u64 warm_up_ms = 0;  ///< After a first run.
+};
+
+struct Bench {
+  /// Warms up, and returns the median time. Throws unless one more run gives the right output.
+  double seconds(const Trial& trial) const;
+  void measure(Row row, Trial trial);
+  /// The same for Billow, with its time per kernel and its peak of memory.
+  void measure_billow(Row row, Trial trial);
+  void add(const Row& row);
+
+  bool wants(const std::string& name, const std::string& format) const;
+
+  Device device;
+  Data corpus;
+  u64 shrink = 1;  ///< Divides the size of each case.
+  u32 repeats = 5;
+  u64 memory = DecompressOptions{}.memory;
+  std::string command;
+  std::vector<std::string> cases;
+  std::vector<std::string> formats;
+  bool has_peers = true;
+  std::vector<Row> rows;
+};
+
+/// Calls `work` for each number below `count`, on all cores.
+void on_all_cores(u64 count, const std::function<void(u64)>& work);
+
+}  // namespace billow::bench

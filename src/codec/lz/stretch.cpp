@@ -1,0 +1,31 @@
+#include "codec/lz/stretch.hpp"
+
+#include "parallel/scan.hpp"
+#include "parallel/speculate.hpp"
+
+namespace billow::codec {
+
+Val<Stretch> decode_window(Span& span, const Val<u32>& begin, const Val<u32>& end, u32 segment,
+                           const CountTokens& count, const WriteTokens& write) {
+  const auto lanes = parallel::speculate<Stretch>(begin, end, segment, count);
+  const Val<Tally> own = select(lanes.is_confirmed(), lanes.stretch.size, Val<Tally>{});
+  const parallel::Scanned<Tally> scanned = parallel::workgroup_scan(own, sum);
+  const Val<Tally> before = span.done;
+  const Val<Tally> through = sum(before, scanned.inclusive);
+  const Val<bool> has_room = fits(through, span.job.room);
+  if_(span.writes && lanes.is_confirmed() && has_room,
+      [&] { write(lanes.entry, lanes.limit, difference(through, own)); });
+
+  Var<Stretch> last = parallel::broadcast(lanes.stretch, lanes.last_lane);
+  span.done = sum(before, scanned.total);
+  if_(!fits(span.done, span.job.room), [&] {
+    const Val<u32> first_without = parallel::first_lane(!has_room);
+    span.done = select(first_without == 0, before, parallel::broadcast(through, first_without - 1));
+    last.exit = parallel::broadcast(lanes.entry, first_without);
+    last.stop = Stop::full;
+  });
+  span.keep_step();
+  return last;
+}
+
+}  // namespace billow::codec

@@ -1,0 +1,45 @@
+/// Blocks state their sizes, so one lane can pass over them. A block that goes on into later pieces
+/// is the last to begin in its own, so guesses in those pieces start from it.
+
+#include "codec/lz/span.hpp"
+#include "codec/lz/work_list.hpp"
+#include "codec/lz4/frames.hpp"
+#include "codec/lz4/kernels.hpp"
+
+namespace billow::codec::lz4 {
+namespace {
+
+/// Keeps the dispatch short on a stream of tiny blocks; the next slab takes the rest.
+constexpr u32 max_resumable_split_steps = 1 << 18;
+
+void split(In<Setup> setup, In<Job> jobs, In<u32> input, InOut<SpanStart> starts, InOut<u32> work) {
+  const Val<Job> job = jobs[global_index()];
+  if_(job.spans <= 1, [] { return_(); });
+  Walk walk(setup[0], job, input, first_cursor(setup[0], job), {});
+  const Visitor skip{[](const auto&...) {},
+                     [&](const Val<u32>& end) {
+                       walk.stop_if(end > job.input_end, Stop::starved);
+                       return walk.is_running();
+                     },
+                     [](const Val<u32>&) {}};
+  const Pieces pieces{piece_bytes};
+  for_(0, select(walk.setup.resumable != 0, max_resumable_split_steps, all_steps),
+       [&](const Val<u32>& steps) {
+         const Val<Cursor> cursor = walk.cursor;
+         const Val<u32> slot = pieces.slot_at(job, cursor.at);
+         break_if(cursor.at == job.input_end);
+         step(walk, skip);
+         const Val<bool> leaves_piece =
+             !walk.is_running() || walk.left() == 0 || pieces.slot_at(job, walk.cursor.at) != slot;
+         if_(leaves_piece && steps != 0,
+             [&] { start_span(walk.setup, starts, work, slot, global_index(), cursor); });
+         break_if(!walk.is_running());
+       });
+}
+
+}  // namespace
+
+const Kernel split_spans{
+    "lz4_split", {"setup", "jobs", "input", "starts", "work"}, {.workgroup_size = 32}, split};
+
+}  // namespace billow::codec::lz4

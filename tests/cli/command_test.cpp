@@ -1,0 +1,202 @@
+/// The command, run as its users run it.
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <nlohmann/json.hpp>
+#include <thread>
+
+#include "stock/process.hpp"
+#include "support/samples.hpp"
+
+namespace billow::test {
+namespace {
+
+namespace fs = std::filesystem;
+using stock::read_file;
+using testing::HasSubstr;
+using testing::UnorderedElementsAre;
+
+class Command : public testing::Test {
+ protected:
+  /// Runs a shell's command in the folder, where `$billow` is the program. Returns its exit status.
+  int shell(const std::string& script) {
+    const int status =
+        stock::Process({"bash", "-o", "pipefail", "-c", "cd \"$1\" && billow=$2 && " + script,
+                        "bash", folder.path(), program},
+                       {.out = logs / "out", .error = logs / "error"})
+            .wait()
+            .status;
+    const auto text_of = [](const Data& data) {
+      return std::string(reinterpret_cast<const char*>(data.data()), data.size());
+    };
+    out = text_of(read_file(logs / "out"));
+    error = text_of(read_file(logs / "error"));
+    return status;
+  }
+
+  void put(const fs::path& name, View contents) const {
+    stock::write_file(folder / name, contents);
+  }
+  Data get(const fs::path& name) const { return read_file(folder / name); }
+
+  std::vector<std::string> files() const {
+    std::vector<std::string> names;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder.path())) {
+      names.push_back(entry.path().filename());
+    }
+    return names;
+  }
+
+  const std::string program = fs::read_symlink("/proc/self/exe").replace_filename("billow");
+  const Data original = text(50'000);
+  const Data gzipped = encode(Format::gzip, original);
+  stock::TemporaryFolder folder;
+  stock::TemporaryFolder logs;
+  std::string out;
+  std::string error;
+};
+
+TEST_F(Command, NamesEachOutputAndLetsTheContentDecideTheFormat) {
+  put("a.txt.gz", gzipped);
+  put("b.TGZ", encode(Format::zstd, original));
+  put("no suffix", encode(Format::lz4, original));
+  ASSERT_EQ(shell("$billow decompress *"), 0) << error;
+  EXPECT_THAT(files(), UnorderedElementsAre("a.txt.gz", "a.txt", "b.TGZ", "b.tar", "no suffix",
+                                            "no suffix.out"));
+  for (const char* name : {"a.txt", "b.tar", "no suffix.out"}) {
+    EXPECT_TRUE(same(get(name), original));
+  }
+  EXPECT_EQ(error, "");
+}
+
+TEST_F(Command, CarriesModeAndTimeAndRemovesTheInputOnRequest) {
+  put("a.gz", gzipped);
+  ASSERT_EQ(shell("chmod 640 a.gz && touch -d @1000000000 a.gz && $billow -d --rm a.gz && stat -c "
+                  "'%a %Y' a"),
+            0)
+      << error;
+  EXPECT_EQ(out, "640 1000000000\n");
+  EXPECT_THAT(files(), UnorderedElementsAre("a"));
+}
+
+TEST_F(Command, ReplacesAnOutputOnlyWhenForced) {
+  put("a.gz", gzipped);
+  put("a", bytes_of("old"));
+  EXPECT_EQ(shell("$billow -d a.gz"), 1);
+  EXPECT_THAT(error, HasSubstr("pass -f"));
+  EXPECT_TRUE(same(get("a"), bytes_of("old")));
+  EXPECT_EQ(shell("$billow -df a.gz -o a.gz"), 1);
+  EXPECT_EQ(shell("$billow -df a.gz"), 0);
+  EXPECT_TRUE(same(get("a"), original));
+}
+
+TEST_F(Command, LosesNothingToABadFileAndGoesOnToTheNext) {
+  put("bad.gz", View(gzipped).first(gzipped.size() - 1));
+  put("bad", bytes_of("old"));
+  put("good.gz", gzipped);
+  EXPECT_EQ(shell("$billow -df --rm bad.gz missing.gz good.gz"), 1);
+  EXPECT_THAT(error, HasSubstr("bad.gz: the gzip data is truncated"));
+  EXPECT_THAT(error, HasSubstr("missing.gz: cannot open"));
+  EXPECT_THAT(files(), UnorderedElementsAre("bad.gz", "bad", "good"));
+  EXPECT_TRUE(same(get("bad"), bytes_of("old")));
+}
+
+TEST_F(Command, LosesNothingToAFullDisk) {
+  put("a.gz", gzipped);
+  put("a", bytes_of("old"));
+  EXPECT_EQ(shell("$billow -dc a.gz > /dev/full"), 1);
+  EXPECT_THAT(error, HasSubstr("No space left"));
+  // A driver's own files would meet the limit first.
+  EXPECT_EQ(shell("ulimit -f 8 && $billow -df --rm --device reference a.gz"), 1);
+  EXPECT_THAT(error, HasSubstr("make room"));
+  EXPECT_THAT(files(), UnorderedElementsAre("a.gz", "a"));
+  EXPECT_TRUE(same(get("a"), bytes_of("old")));
+}
+
+TEST_F(Command, LosesNothingToAnInterrupt) {
+  put("a", bytes_of("old"));
+  ASSERT_EQ(mkfifo((logs / "pipe").c_str(), 0600), 0);
+  const int writer = open((logs / "pipe").c_str(), O_RDWR | O_CLOEXEC);
+  const stock::Process process({program, "-df", "-o", folder / "a"}, {.in = logs / "pipe"});
+  for (int tries = 0; tries < 3000 && files().size() < 2; ++tries) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  EXPECT_EQ(files().size(), 2);
+  process.signal(SIGINT);
+  EXPECT_EQ(process.wait().status, 128 + SIGINT);
+  close(writer);
+  EXPECT_THAT(files(), UnorderedElementsAre("a"));
+  EXPECT_TRUE(same(get("a"), bytes_of("old")));
+}
+
+TEST_F(Command, WarnsOfStrayBytesAndKeepsTheInput) {
+  put("a.gz", joined({gzipped, bytes_of("junk")}));
+  EXPECT_EQ(shell("$billow -d --rm a.gz"), 2);
+  EXPECT_THAT(error, HasSubstr("ignored"));
+  EXPECT_TRUE(same(get("a"), original));
+  EXPECT_THAT(files(), UnorderedElementsAre("a.gz", "a"));
+}
+
+TEST_F(Command, ReadsWhatTheStockToolsWriteToAPipe) {
+  put("a", mixture(600'000));
+  for (const std::string tool : {"gzip", "pigz", "pigz -i", "pigz -z", "zstd", "zstd --long=27",
+                                 "lz4", "lz4 -BD -B4 -BX", "lz4 -l"}) {
+    EXPECT_EQ(shell("cat a | " + tool + " -c | $billow -d | cmp - a"), 0) << tool << ": " << error;
+  }
+}
+
+TEST_F(Command, ServesTar) {
+  put("a", original);
+  ASSERT_EQ(shell("tar -cf - a | zstd > a.tar.zst && rm a && tar -I $billow -xf a.tar.zst"), 0)
+      << error;
+  EXPECT_TRUE(same(get("a"), original));
+}
+
+TEST_F(Command, EndsQuietlyOnAClosedPipe) {
+  put("a.gz", encode(Format::gzip, Data(4 << 20)));
+  for (const std::string before : {"", "trap '' PIPE; "}) {
+    EXPECT_NE(shell(before + "$billow -dc a.gz | head -c 1"), 0);
+    EXPECT_EQ(out.size(), 1);
+    EXPECT_EQ(error, "");
+  }
+}
+
+TEST_F(Command, TestsWithoutWritingAndKeepsToItsLimit) {
+  put("a.gz", gzipped);
+  EXPECT_EQ(shell("$billow -dtv a.gz"), 0);
+  EXPECT_THAT(error, HasSubstr("gzip, 50000 bytes"));
+  EXPECT_EQ(shell("$billow -d --max-output 48K a.gz"), 1);
+  EXPECT_THAT(error, HasSubstr("limit of 49152 bytes"));
+  EXPECT_THAT(files(), UnorderedElementsAre("a.gz"));
+}
+
+TEST_F(Command, TakesRawDataAndADictionary) {
+  put("a.raw", encode(Format::deflate, original, {.dictionary = original}));
+  put("words", original);
+  ASSERT_EQ(shell("$billow decompress --format DEFLATE --dictionary words -o a a.raw"), 0) << error;
+  EXPECT_TRUE(same(get("a"), original));
+}
+
+TEST_F(Command, RefusesWrongArgumentsWithStatusOne) {
+  for (const std::string arguments : {"", "-d --format xz", "-d --memory lots", "-d a b -o c",
+                                      "-d .", "--device abacus -d", "explain nothing"}) {
+    EXPECT_EQ(shell("$billow " + arguments), 1) << arguments;
+    EXPECT_NE(error, "") << arguments;
+  }
+}
+
+TEST_F(Command, ListsDevicesAndExplainsKernels) {
+  ASSERT_EQ(shell("$billow devices --json"), 0);
+  EXPECT_EQ(nlohmann::json::parse(out).back().at("backend"), "reference");
+  ASSERT_EQ(shell("for name in $($billow explain); do $billow explain $name --emit ir > /dev/null "
+                  "|| exit; done; $billow explain copy_bytes"),
+            0)
+      << error;
+  EXPECT_THAT(out, HasSubstr("@compute"));
+}
+
+}  // namespace
+}  // namespace billow::test

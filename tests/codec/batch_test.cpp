@@ -1,0 +1,158 @@
+#include "support/batch.hpp"
+
+#include <algorithm>
+
+namespace billow::test {
+namespace {
+
+using testing::ElementsAre;
+
+using Batch = testing::TestWithParam<Format>;
+INSTANTIATE_TEST_SUITE_P(Of, Batch, testing::ValuesIn(all_formats), format_name);
+
+TEST_P(Batch, MayBeEmptyOrHoldEmptyChunks) {
+  TestBatch batch;
+  batch.run(best_device(), {.format = GetParam()});
+  EXPECT_TRUE(batch.results.empty());
+  batch.add_valid({}, {});
+  batch.add_valid(encode(GetParam(), {}), {});
+  batch.run(best_device(), {.format = GetParam()});
+}
+
+TEST_P(Batch, SaysWhichChunkIsTruncatedOrTooBig) {
+  const Data original = text(30'000);
+  const Data whole = encode(GetParam(), original);
+  TestBatch batch;
+  batch.add_valid(whole, original);
+  batch.add(whole, original.size() - 1);
+  batch.add(View(whole).first(whole.size() - 1), original.size());
+  batch.add(whole, 0);
+  batch.add_valid(whole, original);
+  batch.run(best_device(), {.format = GetParam()});
+  EXPECT_EQ(batch.results[1].status, ChunkStatus::too_big);
+  EXPECT_EQ(batch.results[2].status, ChunkStatus::truncated);
+  EXPECT_EQ(batch.results[3].status, ChunkStatus::too_big);
+}
+
+TEST_P(Batch, GivesSizesWithNoSlots) {
+  TestBatch batch;
+  std::vector<ChunkResult> expected;
+  for (const u32 size : {0, 1, 70'000, 700'000}) {
+    batch.add(encode(GetParam(), mixture(size), {.content_size = false}), 0);
+    expected.push_back({ChunkStatus::ok, size});
+  }
+  std::vector<Extent> extents;
+  std::ranges::transform(batch.chunks, std::back_inserter(extents), &Chunk::input);
+  extents.push_back({extents[2].offset, extents[2].size - 1});
+  expected.push_back({ChunkStatus::truncated, 0});
+  EXPECT_EQ(BatchDecoder(best_device(), {.format = GetParam()}).sizes(batch.input, extents),
+            expected);
+}
+
+TEST_P(Batch, RunsInWavesUnderASmallBudget) {
+  TestBatch batch;
+  for (u32 seed = 0; seed < 60; ++seed) {
+    const Data original = mixture(20'000 + seed, seed);
+    batch.add_valid(encode(GetParam(), original), original);
+  }
+  const Device& device = best_device();
+  constexpr u64 budget = 1 << 20;
+  device.trim();
+  const u64 held = device.statistics().device_bytes;
+  batch.run(device, {.format = GetParam(), .memory = budget});
+  EXPECT_LT(device.statistics().peak_device_bytes - held,
+            budget + ((batch.input.size() + batch.output.size()) * 9 / 8));
+}
+
+TEST(Batch, ChecksumsAreVerifiedUnlessThatIsTurnedOff) {
+  const Data original = text(5000);
+  for (const auto& [format, from_end] :
+       {std::pair{Format::gzip, 5}, {Format::zlib, 1}, {Format::zstd, 1}, {Format::lz4, 1}}) {
+    SCOPED_TRACE(format);
+    Data compressed = encode(format, original);
+    compressed.end()[-from_end] ^= std::byte{1};
+    TestBatch batch;
+    batch.add(compressed, original.size());
+    batch.run(best_device(), {.format = format});
+    EXPECT_EQ(batch.results[0].status, ChunkStatus::bad_checksum);
+    batch.add_valid(compressed, original);
+    batch.run(best_device(), {.format = format, .verify = false});
+  }
+}
+
+TEST(Batch, AChunkMayHoldManyFrames) {
+  for (const Format format : {Format::gzip, Format::zstd, Format::lz4}) {
+    Data compressed;
+    Data original;
+    for (u32 number = 0; number < 1500; ++number) {
+      const Data part = text(number % 7 == 0 ? 0 : number % 300, number);
+      append(compressed, encode(format, part, {.window_log = format == Format::lz4 ? 16 : 0}));
+      append(original, part);
+    }
+    TestBatch batch;
+    batch.add_valid(compressed, original);
+    batch.run(best_device(), {.format = format});
+  }
+}
+
+TEST(Batch, AMatchMayNotReachIntoAnEarlierFrameOrChunk) {
+  const Data history = text(3000);
+  const Data first = encode(Format::zstd, history);
+  const Data second = encode(Format::zstd, history, {.dictionary = history});
+  TestBatch batch;
+  batch.add_valid(first, history);
+  batch.add(second, history.size());
+  batch.add(joined({first, second}), 2 * history.size());
+  batch.run(best_device(), {.format = Format::zstd, .verify = false});
+  EXPECT_EQ(batch.results[1].status, ChunkStatus::corrupt);
+  EXPECT_EQ(batch.results[2].status, ChunkStatus::corrupt);
+}
+
+TEST(Batch, JoinsTheCallersCommandsOnSlicesInAnyOrder) {
+  const Device& device = best_device();
+  const Data first = encode(Format::zstd, bytes({1, 2, 3}));
+  const Data second = encode(Format::zstd, bytes({4, 5}));
+  const Buffer<std::byte> input =
+      device.upload(joined({noise(301), first, second})).slice(301, first.size() + second.size());
+  const Buffer<std::byte> output = device.allocate<std::byte>(8);
+  const Buffer<ChunkResult> results = device.allocate<ChunkResult>(3);
+  const std::array chunks{Chunk{{first.size(), second.size()}, {0, 2}},
+                          Chunk{{0, first.size()}, {2, 4}}};
+  const Kernel double_bytes{
+      "double_bytes", {"words"}, [](InOut<u32> words) { words[global_index()] *= 2; }};
+
+  Commands commands = device.commands();
+  BatchDecoder(device, {.format = Format::zstd})
+      .record(commands, input, chunks, output.slice(1, 7), results.slice(1, 2));
+  commands.run(double_bytes, threads(2), output.as<u32>());
+  commands.submit().wait();
+  EXPECT_EQ(device.read(output), bytes({0, 8, 10, 2, 4, 6, 0, 0}));
+  EXPECT_THAT(device.read(results), ElementsAre(ChunkResult{}, ChunkResult{ChunkStatus::ok, 2},
+                                                ChunkResult{ChunkStatus::ok, 3}));
+}
+
+TEST(Batch, OnTheHostLeavesTheRestOfEachSlotAlone) {
+  const Data compressed = encode(Format::zlib, bytes({1, 2}));
+  const Extent whole{0, compressed.size()};
+  Data output(8, std::byte{9});
+  BatchDecoder(best_device(), {.format = Format::zlib})
+      .run(compressed, std::array{Chunk{whole, {4, 3}}, Chunk{whole, {1, 3}}}, output);
+  EXPECT_EQ(output, bytes({9, 1, 2, 9, 1, 2, 9, 9}));
+}
+
+TEST(Batch, NamesTheChunkThatIsLaidOutWrongly) {
+  const BatchDecoder decoder(best_device(), {.format = Format::deflate});
+  const auto refuses = [&](const std::string& words, const std::vector<Chunk>& chunks) {
+    Data output(10);
+    return fails_with(ErrorCode::invalid_argument, words,
+                      [&] { decoder.run(Data(10), chunks, output); });
+  };
+  EXPECT_TRUE(refuses("chunk 1 has 3 bytes of input at 8", {{}, {{8, 3}, {}}}));
+  EXPECT_TRUE(refuses("chunk 0 has 2 bytes of slot", {{{}, {~u64{0}, 2}}}));
+  EXPECT_TRUE(refuses("chunks 1 and 0 overlap", {{{}, {4, 2}}, {{}, {0, 5}}}));
+  EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, "does not detect",
+                         [] { BatchDecoder(best_device(), {}); }));
+}
+
+}  // namespace
+}  // namespace billow::test

@@ -1,0 +1,39 @@
+#include "support/batch.hpp"
+
+#include <algorithm>
+
+namespace billow::test {
+
+void TestBatch::add(View compressed, u64 slot_size) {
+  input.resize(input.size() + (chunks.size() % 3), untouched);
+  output.resize(output.size() + (chunks.size() % 4 == 1 ? 3 : 0), untouched);
+  chunks.push_back({{input.size(), compressed.size()}, {output.size(), slot_size}});
+  append(input, compressed);
+  output.resize(output.size() + slot_size, untouched);
+}
+
+void TestBatch::add_valid(View compressed, View original) {
+  expected.emplace_back(chunks.size(), Data(original.begin(), original.end()));
+  add(compressed, original.size() + (chunks.size() % 5 == 2 ? 9 : 0));
+}
+
+void TestBatch::run(const Device& device, const DecompressOptions& options) {
+  std::ranges::fill(output, untouched);
+  const Buffer<std::byte> on_device = device.upload(output);
+  results = BatchDecoder(device, options).run(device.upload(input), chunks, on_device);
+  output = device.read(on_device);
+  for (const auto& [chunk, original] : expected) {
+    ASSERT_EQ(results[chunk].status, ChunkStatus::ok)
+        << "chunk " << chunk << " of " << original.size() << " bytes";
+    ASSERT_TRUE(same(output_of(chunk), original)) << "chunk " << chunk;
+  }
+  Data outside = output;
+  for (std::size_t chunk = 0; chunk < chunks.size(); ++chunk) {
+    ASSERT_LE(results[chunk].size, chunks[chunk].slot.size);
+    std::ranges::fill(std::span(outside).subspan(chunks[chunk].slot.offset, results[chunk].size),
+                      untouched);
+  }
+  ASSERT_TRUE(same(outside, Data(outside.size(), untouched)));
+}
+
+}  // namespace billow::test

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "support/samples.hpp"
+
+namespace billow::test {
+
+/// A batch whose chunks and slots lie at odd offsets, some with gaps and some sharing words.
+class TestBatch {
+ public:
+  static constexpr std::byte untouched{0xEE};
+
+  void add(View compressed, u64 slot_size);
+  /// Adds a chunk that must decode to `original`.
+  void add_valid(View compressed, View original);
+
+  /// Decodes on the device, and checks the valid chunks and that no other byte has changed.
+  void run(const Device& device, const DecompressOptions& options);
+  View output_of(std::size_t chunk) const {
+    return View(output).subspan(chunks[chunk].slot.offset, results[chunk].size);
+  }
+
+  Data input;
+  Data output;
+  std::vector<Chunk> chunks;
+  std::vector<ChunkResult> results;
+  std::vector<std::pair<std::size_t, Data>> expected;
+};
+
+}  // namespace billow::test

@@ -1,0 +1,44 @@
+#pragma once
+
+/// Seeded data to compress, and ways to compare it.
+
+#include <ostream>
+#include <random>
+
+#include "stock/stock.hpp"
+#include "support/devices.hpp"
+
+namespace billow {
+
+inline std::ostream& operator<<(std::ostream& out, Format format) {
+  return out << name_of(format);
+}
+
+namespace test {
+
+using stock::append;
+using stock::bytes_of;
+using stock::Data;
+using stock::encode;
+using stock::View;
+
+inline constexpr std::array all_formats{Format::gzip, Format::zlib, Format::deflate,
+                                        Format::zstd, Format::lz4,  Format::lz4_block};
+
+/// Lines of made-up words, some far more common than others.
+Data text(u64 size, u32 seed = 1);
+Data noise(u64 size, u32 seed = 1);
+/// Stretches of text, noise, runs, short periods, skewed bytes and far copies.
+Data mixture(u64 size, u32 seed = 1);
+
+Data joined(std::initializer_list<View> parts);
+Data bytes(std::initializer_list<int> values);
+
+/// Names the first difference, and prints no megabytes.
+testing::AssertionResult same(View actual, View expected);
+
+/// A test's name for a format.
+std::string format_name(const testing::TestParamInfo<Format>& run);
+
+}  // namespace test
+}  // namespace billow
