@@ -37,7 +37,7 @@ int run() {
   fmt::print("\n{:6} {:>14} {:>10}  {}\n", "tool", "compressed MB", "MB/s", "output");
   bool all_match = true;
   for (const std::string tool : {"gzip", "zstd", "lz4"}) {
-    if (Process({tool, "-c"}, {.in = folder / "sample", .out = folder / tool}).wait().status != 0) {
+    if (Process({tool, "-c"}, {.in = folder / "sample", .out = folder / tool}).wait() != 0) {
       throw std::runtime_error(
           fmt::format("`{}` did not run. Fix: install it, or use ./dev demo", tool));
     }

@@ -13,11 +13,11 @@ namespace billow::bench {
 namespace {
 
 /// An idle GPU takes a while to raise its clocks.
-constexpr u64 gpu_warm_up_ms = 150;
+constexpr std::chrono::milliseconds gpu_warm_up{400};
 
 void warm_up(const Trial& trial) {
-  trial.run();
-  const auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(trial.warm_up_ms);
+  trial.run();  // Compiles and allocates.
+  const auto end = std::chrono::steady_clock::now() + gpu_warm_up;
   while (std::chrono::steady_clock::now() < end) {
     trial.run();
   }
@@ -26,16 +26,16 @@ void warm_up(const Trial& trial) {
 }  // namespace
 
 double Bench::seconds(const Trial& trial) const {
-  warm_up(trial);
   std::vector<double> times;
   for (u32 repeat = 0; repeat < repeats; ++repeat) {
+    if (repeat + 1 == repeats) {
+      trial.prepare();
+    }
     const auto start = std::chrono::steady_clock::now();
     trial.run();
     times.push_back(
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   }
-  trial.prepare();
-  trial.run();
   if (!trial.is_right()) {
     throw std::runtime_error("the next case gave the wrong output");
   }
@@ -43,24 +43,29 @@ double Bench::seconds(const Trial& trial) const {
   return times[times.size() / 2];
 }
 
-void Bench::measure(Row row, Trial trial) {
-  trial.warm_up_ms = row.mode == "resident" ? gpu_warm_up_ms / shrink : 0;
+void Bench::measure(Row row, const Trial& trial) {
+  if (row.mode == "resident") {
+    warm_up(trial);
+  }
   row.gbps = static_cast<double>(trial.output_bytes) / seconds(trial) / 1e9;
   add(row);
 }
 
-void Bench::measure_billow(Row row, Trial trial) {
-  trial.warm_up_ms = gpu_warm_up_ms / shrink;
+void Bench::measure_billow(Row row, const Trial& trial) {
   device.trim();
   const u64 held = device.statistics().device_bytes;
+  if (device.info().kind == DeviceKind::gpu) {
+    warm_up(trial);
+  }
+  if (row.mode == "resident") {
+    for (const KernelTime& time : device.profile(trial.run)) {
+      row.kernel_ms[time.kernel] += 1e3 * time.seconds;
+    }
+  }
   row.engine = "billow-" + device.info().backend;
   row.gbps = static_cast<double>(trial.output_bytes) / seconds(trial) / 1e9;
   row.figures["scratch_mib"] =
       static_cast<double>((device.statistics().peak_device_bytes - held) >> 20);
-  warm_up(trial);
-  for (const KernelTime& time : device.profile(trial.run)) {
-    row.kernel_ms[time.kernel] += 1e3 * time.seconds;
-  }
   add(row);
 }
 
@@ -75,7 +80,7 @@ void Bench::add(const Row& row) {
     total += time;
   }
   for (const auto& [kernel, time] : row.kernel_ms) {
-    if (time > total / 40 && row.mode == "resident") {
+    if (time > total / 40) {
       fmt::print("  {} {:.1f}", kernel, time);
     }
   }

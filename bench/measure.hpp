@@ -30,15 +30,14 @@ struct Trial {
   std::function<void()> prepare = [] {};  ///< Poisons the output, outside the timing.
   std::function<void()> run;
   std::function<bool()> is_right = [] { return true; };
-  u64 warm_up_ms = 0;  ///< After a first run.
 };
 
 struct Bench {
-  /// Warms up, and returns the median time. Throws unless one more run gives the right output.
+  /// Returns the median time. Throws unless the last run's output is right.
   double seconds(const Trial& trial) const;
-  void measure(Row row, Trial trial);
+  void measure(Row row, const Trial& trial);
   /// The same for Billow, with its time per kernel and its peak of memory.
-  void measure_billow(Row row, Trial trial);
+  void measure_billow(Row row, const Trial& trial);
   void add(const Row& row);
 
   bool wants(const std::string& name, const std::string& format) const;

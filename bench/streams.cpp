@@ -76,9 +76,8 @@ void measure_rapidgzip(Bench& bench, Row row, const Case& stream) {
   stock::write_file(folder / "empty.gz", gzip_member({}));
   int status = 0;
   const auto seconds = [&](const char* file) {
-    return bench.seconds({.run = [&] {
-      status |= stock::Process(rapidgzip_command(folder / file), {}).wait().status;
-    }});
+    return bench.seconds(
+        {.run = [&] { status |= stock::Process(rapidgzip_command(folder / file), {}).wait(); }});
   };
   const double start_up = seconds("empty.gz");
   if (status == 0) {
@@ -100,7 +99,7 @@ Data members(View data, u64 bytes) {
 Data from_tool(const std::vector<std::string>& command, View data) {
   const stock::TemporaryFolder folder;
   stock::write_file(folder / "in", data);
-  return stock::Process(command, {.in = folder / "in", .out = folder / "out"}).wait().status == 0
+  return stock::Process(command, {.in = folder / "in", .out = folder / "out"}).wait() == 0
              ? stock::read_file(folder / "out")
              : Data{};
 }
@@ -128,7 +127,9 @@ void run_streams(Bench& bench) {
       if (stream.input.empty() || (format == Format::gzip && !verify)) {
         continue;
       }
-      measure_resident(bench, row, stream);
+      if (!verify || format == Format::gzip) {
+        measure_resident(bench, row, stream);
+      }
       measure_host(bench, row, stream);
       if (bench.has_peers) {
         measure_one_core(bench, row, stream, format == Format::gzip);
@@ -139,9 +140,11 @@ void run_streams(Bench& bench) {
     }
     if (!stream.input.empty() && bench.has_peers) {
       const View sample = View(original).first(original.size() / 32);
+      const u32 repeats = std::exchange(bench.repeats, 1);
       measure_nvcomp(bench, {.name = "stream", .format = name, .mode = "resident"},
                      make_batch(format == Format::lz4 ? Format::lz4_block : format, sample,
                                 sample.size(), {.checksum = false}));
+      bench.repeats = repeats;
     }
   }
 }
@@ -172,7 +175,6 @@ void run_awkward_streams(Bench& bench) {
   std::vector<Data> inputs(kinds.size());
   on_all_cores(kinds.size(), [&](u64 number) { inputs[number] = get<2>(kinds[number])(); });
   Data host(text.size());
-  const u32 repeats = std::exchange(bench.repeats, 1);
   for (std::size_t number = 0; number < kinds.size(); ++number) {
     const Case stream{Format::gzip, inputs[number], get<1>(kinds[number]), host};
     const Row row{.name = get<0>(kinds[number]), .format = "deflate", .verify = true};
@@ -180,10 +182,11 @@ void run_awkward_streams(Bench& bench) {
       measure_host(bench, row, stream);
     }
     if (!stream.input.empty() && bench.has_peers) {
+      const u32 repeats = std::exchange(bench.repeats, 1);  // Each takes seconds.
       measure_one_core(bench, row, stream, false);
+      bench.repeats = repeats;
     }
   }
-  bench.repeats = repeats;
 }
 
 }  // namespace billow::bench

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -127,8 +128,13 @@ class Decompressor {
                   "remove it yourself");
     }
     if (arguments_.verbose) {
-      fmt::print(stderr, "{}: {}, {} bytes in {:.3f} s on {}\n", name, name_of(summary.format),
-                 summary.output_bytes, took.count(), device().info().name);
+      rusage usage{};
+      getrusage(RUSAGE_SELF, &usage);
+      fmt::print(
+          stderr,
+          "{}: {}, {} bytes in {:.3f} s on {}; at most {} MiB on the device and {} on the host\n",
+          name, name_of(summary.format), summary.output_bytes, took.count(), device().info().name,
+          device().statistics().peak_device_bytes >> 20, usage.ru_maxrss >> 10);
     }
     if (summary.stray_bytes && !arguments_.quiet) {
       fmt::print(stderr,

@@ -9,6 +9,8 @@
 #include <billow/error.hpp>
 #include <csignal>
 #include <cstring>
+#include <functional>
+#include <future>
 #include <map>
 #include <utility>
 
@@ -22,6 +24,17 @@ namespace fs = std::filesystem;
   throw Error(ErrorCode::invalid_argument,
               fmt::format("cannot {}: {}", action, std::strerror(errno)),
               is_full ? "make room, or write elsewhere with -o" : fix);
+}
+
+std::size_t until_done(const std::function<ssize_t()>& read) {
+  while (true) {
+    if (const ssize_t bytes = read(); bytes >= 0) {
+      return bytes;
+    }
+    if (errno != EINTR) {
+      fail("read it", "check the disk that it is on");
+    }
+  }
 }
 
 [[noreturn]] void refuse_to_replace(const fs::path& path) {
@@ -80,15 +93,25 @@ bool InputFile::is_terminal() const {
 }
 
 std::size_t InputFile::read(std::span<std::byte> to) const {
-  while (true) {
-    const ssize_t bytes = ::read(descriptor_, to.data(), to.size());
-    if (bytes >= 0) {
-      return bytes;
-    }
-    if (errno != EINTR) {
-      fail("read it", "check the disk that it is on");
-    }
+  constexpr std::size_t part_bytes = 2 << 20;
+  if (!is_regular() || to.size() < 2 * part_bytes) {
+    return until_done([&] { return ::read(descriptor_, to.data(), to.size()); });
   }
+  // One core reads the page cache more slowly than a GPU decodes.
+  const off_t start = lseek(descriptor_, 0, SEEK_CUR);
+  std::vector<std::future<std::size_t>> parts;
+  for (std::size_t at = 0; at < to.size(); at += part_bytes) {
+    parts.push_back(std::async(std::launch::async, until_done, [=, this] {
+      return pread(descriptor_, &to[at], std::min(part_bytes, to.size() - at),
+                   start + static_cast<off_t>(at));
+    }));
+  }
+  std::size_t bytes = 0;
+  for (std::size_t part = 0; part < parts.size() && bytes == part * part_bytes; ++part) {
+    bytes += parts[part].get();
+  }
+  lseek(descriptor_, start + static_cast<off_t>(bytes), SEEK_SET);
+  return bytes;
 }
 
 OutputFile::OutputFile(fs::path path, bool may_replace)

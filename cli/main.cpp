@@ -27,7 +27,7 @@ void add_decompress_options(CLI::App& app, DecompressArguments& arguments) {
                "Remove each input once its output is whole, or keep it (the default)");
   app.add_flag("-t,--test", arguments.test, "Check the input, and write nothing")->excludes(output);
   app.add_flag("-q,--quiet", arguments.quiet, "Show errors only");
-  app.add_flag("-v,--verbose", arguments.verbose, "Show the size and speed of each file");
+  app.add_flag("-v,--verbose", arguments.verbose, "Show each file's size, time and memory");
   app.add_option_function<std::string>(
          "--format",
          [&arguments, formats](const std::string& name) {

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <spawn.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -45,14 +44,12 @@ void Process::signal(int number) const {
   }
 }
 
-Process::Exit Process::wait() const {
+int Process::wait() const {
   int status = 0;
-  rusage usage{};
-  if (id_ < 0 || wait4(id_, &status, 0, &usage) < 0) {
-    return {127, 0};
+  if (id_ < 0 || waitpid(id_, &status, 0) < 0) {
+    return not_found;
   }
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
-          static_cast<std::uint64_t>(usage.ru_maxrss) << 10};
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
 TemporaryFolder::TemporaryFolder() {

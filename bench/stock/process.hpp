@@ -16,15 +16,13 @@ class Process {
     std::filesystem::path out = "/dev/null";
     std::filesystem::path error = "/dev/null";
   };
-  struct Exit {
-    int status;  ///< As a shell has it: 128 more than a signal, and 127 if it is not found.
-    std::uint64_t peak_bytes;
-  };
+  static constexpr int not_found = 127;
 
   Process(std::vector<std::string> words, const Streams& streams);
 
   void signal(int number) const;
-  Exit wait() const;
+  /// Returns the status as a shell has it, which for a signal is 128 more than its number.
+  int wait() const;
 
  private:
   pid_t id_ = -1;

@@ -83,6 +83,7 @@ class BatchDecoder {
   BatchDecoder(const Device& device, const DecompressOptions& options);
 
   /// Adds the work to the caller's list, with no read-back. `results` gets one element a chunk.
+  /// It has to plan for the worst case, so for much zstd `run` is faster.
   void record(Commands& commands, const Buffer<std::byte>& input, std::span<const Chunk> chunks,
               const Buffer<std::byte>& output, const Buffer<ChunkResult>& results) const;
 

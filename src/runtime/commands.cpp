@@ -60,7 +60,7 @@ void runtime::require_readable(const Context& context, const detail::Region& fro
 
 struct Submission::State {
   std::shared_ptr<runtime::Context> context;
-  std::shared_ptr<runtime::Flight> flight;
+  u64 number;
   std::vector<std::shared_ptr<runtime::Storage>> staging;
   std::vector<std::function<void()>> completions;
 };
@@ -69,7 +69,7 @@ void Submission::wait() {
   if (!state_) {
     return;
   }
-  state_->context->wait(*state_->flight);
+  state_->context->wait(state_->number);
   for (const auto& storage : std::exchange(state_->staging, {})) {
     storage->in_flight = false;
   }
@@ -136,7 +136,7 @@ Submission Commands::submit() {
   }
   List list = std::exchange(*list_, {});
   flight.kernels = std::move(list.kernels);
-  state->flight = context_->submit(std::move(list.commands), std::move(flight));
+  state->number = context_->submit(std::move(list.commands), std::move(flight));
   state->completions = std::move(list.completions);
   for (const auto& storage : state->staging) {
     storage->in_flight = true;

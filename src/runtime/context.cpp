@@ -32,7 +32,9 @@ detail::Region Context::allocate(Heap heap, u64 bytes, Contents contents) {
                 "split the data over several buffers");
   }
   const std::scoped_lock lock(mutex_);
-  retire_finished();
+  if (!pool_.has_idle(heap, bytes)) {
+    retire_finished();
+  }
   // A block outlives its `Storage` only in `flights_`, which this context drops first.
   const std::shared_ptr<Block> block(new Block(pool_.take(heap, bytes)), [this](Block* freed) {
     const std::unique_ptr<Block> owner(freed);
@@ -65,7 +67,7 @@ Compiled Context::compile(const Kernel& kernel) {
   return pipelines_.get(kernel);
 }
 
-std::shared_ptr<Flight> Context::submit(std::vector<Command> commands, Flight flight) {
+u64 Context::submit(std::vector<Command> commands, Flight flight) {
   const std::scoped_lock lock(mutex_);
   retire_finished();
   std::vector<Command> all;
@@ -77,32 +79,33 @@ std::shared_ptr<Flight> Context::submit(std::vector<Command> commands, Flight fl
   std::ranges::move(commands, std::back_inserter(all));
   flight.fence = backend_->submit(all, profile_.has_value());
   preparations_.clear();
-  return flights_.emplace_back(std::make_shared<Flight>(std::move(flight)));
+  flights_.push_back(std::move(flight));
+  return retired_ + flights_.size();
 }
 
-bool Context::poll(Flight& flight) {
+void Context::retire_finished() {
   const std::scoped_lock lock(mutex_);
-  if (flight.fence && flight.fence->is_done()) {
+  for (; !flights_.empty() && flights_.front().fence->is_done(); flights_.pop_front(), ++retired_) {
+    const Flight& flight = flights_.front();
     const std::vector<double> seconds = flight.fence->seconds();
     for (std::size_t i = 0; profile_ && i < seconds.size(); ++i) {
       profile_->push_back({flight.kernels.at(i), seconds[i]});
     }
-    flight = {};
-  }
-  return !flight.fence;
-}
-
-void Context::retire_finished() {
-  while (!flights_.empty() && (!flights_.front()->fence ||
-                               (flights_.front().use_count() == 1 && poll(*flights_.front())))) {
-    flights_.pop_front();
   }
 }
 
-void Context::wait(Flight& flight) {
+void Context::wait(u64 number) {
   const auto start = std::chrono::steady_clock::now();
-  while (!poll(flight)) {
+  // One thread polls for all: many would keep the lock from those that have work to submit.
+  std::unique_lock poller(polling_, std::defer_lock);
+  while (retired_ < number) {
+    if (poller.owns_lock() || poller.try_lock()) {
+      retire_finished();
+    }
     const auto waited = std::chrono::steady_clock::now() - start;
+    if (retired_ >= number) {
+      return;
+    }
     if (waited > timeout_) {
       throw Error(ErrorCode::timeout,
                   fmt::format("{} did not finish within {}", info().name, timeout_),
@@ -112,7 +115,7 @@ void Context::wait(Flight& flight) {
     if (waited < 1ms) {
       std::this_thread::yield();
     } else {
-      std::this_thread::sleep_for(std::min<std::chrono::nanoseconds>(waited / 64, 1ms));
+      std::this_thread::sleep_for(std::min<std::chrono::nanoseconds>(waited / 256, 1ms));
     }
   }
 }

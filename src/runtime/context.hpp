@@ -55,15 +55,15 @@ class Context : public std::enable_shared_from_this<Context> {
   detail::Region allocate(Heap heap, u64 bytes, Contents contents = Contents::undefined);
   std::byte* host(const Storage& staging);
   Compiled compile(const Kernel& kernel);
-  std::shared_ptr<Flight> submit(std::vector<Command> commands, Flight flight);
-  void wait(Flight& flight);
+  /// Returns the number to wait for.
+  u64 submit(std::vector<Command> commands, Flight flight);
+  void wait(u64 number);
 
   std::vector<KernelTime> profile(const std::function<void()>& work);
   Statistics statistics();
   void trim();
 
  private:
-  bool poll(Flight& flight);
   void retire_finished();
 
   std::recursive_mutex mutex_;  ///< Recursive, since dropping a block under it takes it again.
@@ -74,7 +74,9 @@ class Context : public std::enable_shared_from_this<Context> {
   PipelineCache pipelines_;
   /// What new buffers need before their first use; it leads the next submission.
   std::vector<std::pair<std::weak_ptr<Block>, Command>> preparations_;
-  std::list<std::shared_ptr<Flight>> flights_;
+  std::list<Flight> flights_;
+  std::atomic<u64> retired_ = 0;  ///< The submissions before those.
+  std::mutex polling_;
   std::optional<std::vector<KernelTime>> profile_;
 };
 

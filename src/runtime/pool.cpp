@@ -23,10 +23,19 @@ u64& Pool::held(Heap heap) const {
   return heap == Heap::device ? statistics_.device_bytes : statistics_.staging_bytes;
 }
 
+u64 Pool::capacity_for(u64 bytes) const {
+  return std::min(size_class(bytes), backend_.info().limits.buffer_bytes);
+}
+
+std::list<Block>::iterator Pool::find_idle(Heap heap, u64 bytes) {
+  return std::ranges::find(idle_, std::pair(heap, capacity_for(bytes)), [](const Block& block) {
+    return std::pair(block.heap, block.capacity);
+  });
+}
+
 Block Pool::take(Heap heap, u64 bytes) {
-  const u64 capacity = std::min(size_class(bytes), backend_.info().limits.buffer_bytes);
-  const auto idle = std::ranges::find_if(
-      idle_, [&](const Block& block) { return block.heap == heap && block.capacity == capacity; });
+  const u64 capacity = capacity_for(bytes);
+  const auto idle = find_idle(heap, bytes);
   if (idle != idle_.end()) {
     Block block = std::move(*idle);
     idle_.erase(idle);

@@ -20,12 +20,15 @@ class Pool {
  public:
   Pool(Backend& backend, Statistics& statistics) : backend_(backend), statistics_(statistics) {}
 
+  bool has_idle(Heap heap, u64 bytes) { return find_idle(heap, bytes) != idle_.end(); }
   Block take(Heap heap, u64 bytes);
   void give_back(Block block);
   /// Frees idle blocks, oldest first, down to `bytes`.
   void shrink_to(u64 bytes);
 
  private:
+  u64 capacity_for(u64 bytes) const;
+  std::list<Block>::iterator find_idle(Heap heap, u64 bytes);
   u64& held(Heap heap) const;
 
   Backend& backend_;

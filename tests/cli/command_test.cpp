@@ -27,8 +27,7 @@ class Command : public testing::Test {
         stock::Process({"bash", "-o", "pipefail", "-c", "cd \"$1\" && billow=$2 && " + script,
                         "bash", folder.path(), program},
                        {.out = logs / "out", .error = logs / "error"})
-            .wait()
-            .status;
+            .wait();
     const auto text_of = [](const Data& data) {
       return std::string(reinterpret_cast<const char*>(data.data()), data.size());
     };
@@ -126,7 +125,7 @@ TEST_F(Command, LosesNothingToAnInterrupt) {
   }
   EXPECT_EQ(files().size(), 2);
   process.signal(SIGINT);
-  EXPECT_EQ(process.wait().status, 128 + SIGINT);
+  EXPECT_EQ(process.wait(), 128 + SIGINT);
   close(writer);
   EXPECT_THAT(files(), UnorderedElementsAre("a"));
   EXPECT_TRUE(same(get("a"), bytes_of("old")));

@@ -64,6 +64,22 @@ TEST_P(Batch, RunsInWavesUnderASmallBudget) {
             budget + ((batch.input.size() + batch.output.size()) * 9 / 8));
 }
 
+TEST(Batch, OfZstdThatOutgrowsItsLikelyScratchIsDoneInSeveralTries) {
+  TestBatch batch;
+  std::mt19937 random(1);
+  for (u32 chunk = 0; chunk < 120; ++chunk) {
+    // Two letters give many literals for each byte of input, or many sequences.
+    Data original(12'000);
+    std::ranges::generate(original, [&] { return static_cast<std::byte>(random() % 2); });
+    batch.add_valid(encode(Format::zstd, original, {.level = 1 + (chunk % 3)}), original);
+    batch.add(bytes({1, 2, 3, 4, 5}), 100);
+  }
+  const std::vector<KernelTime> times = best_device().profile(
+      [&] { batch.run(best_device(), {.format = Format::zstd, .memory = 3 << 20}); });
+  EXPECT_GT(std::ranges::count(times, "zstd_claim", &KernelTime::kernel), 2);
+  EXPECT_EQ(batch.results.back().status, ChunkStatus::corrupt);
+}
+
 TEST(Batch, ChecksumsAreVerifiedUnlessThatIsTurnedOff) {
   const Data original = text(5000);
   for (const auto& [format, from_end] :

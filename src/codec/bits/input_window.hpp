@@ -6,9 +6,6 @@
 namespace billow::codec {
 
 /// A stretch of the input in workgroup memory, where lanes that are far apart read it quickly.
-/// With `Vec2<u32>` for `Element`, each word is kept beside the next: twice the memory, for half
-/// the loads.
-template <class Element>
 class InputWindow {
  public:
   /// It has room for `bits` that start anywhere in a word, and for a `peek` at their end.
@@ -20,11 +17,7 @@ class InputWindow {
     const Val<u32> first = bitcast<u32>(bitcast<i32>(position) >> 5);
     barrier();
     parallel::share_out(0, (bits >> 5) + 4, [&](const Val<u32>& index) {
-      if constexpr (Scalar<Element>) {
-        words_.unchecked(index) = input_[first + index];
-      } else {
-        words_.unchecked(index) = Val<Element>{{input_[first + index], input_[first + index + 1]}};
-      }
+      words_.unchecked(index) = input_[first + index];
     });
     barrier();
     return position & ~31U;
@@ -32,17 +25,12 @@ class InputWindow {
 
   /// The 32 bits from `place` up, counted from the origin.
   Val<u32> peek(const Val<u32>& place) const {
-    const Val<Element> low = words_.unchecked(place >> 5);
-    if constexpr (Scalar<Element>) {
-      return funnel_shr(low, words_.unchecked((place >> 5) + 1), place);
-    } else {
-      return funnel_shr(low.x, low.y, place);
-    }
+    return funnel_shr(words_.unchecked(place >> 5), words_.unchecked((place >> 5) + 1), place);
   }
 
  private:
   In<u32> input_;
-  SharedArray<Element> words_;
+  SharedArray<u32> words_;
 };
 
 }  // namespace billow::codec

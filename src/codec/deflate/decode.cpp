@@ -10,7 +10,7 @@ enum class BlockType : u32 { stored, fixed, dynamic, reserved };
 /// For other codes, `detail` is a bit of a byte.
 constexpr TableSource fixed_codes{.at = in_context, .detail = 8};
 /// A guess has this far to fall into step.
-constexpr u32 warm_up_bits = 2 * 960;
+constexpr u32 warm_up_bits = 5 * segment_bits;
 
 class Decoder {
  public:
@@ -115,14 +115,11 @@ class Decoder {
 
 }  // namespace
 
-const u32 piece_bytes = ((knob("DP", 128) - 1) * knob("DPS", 960)) / 8;
-
 // Most blocks are found, so guesses are only for those that go on for several pieces.
 const Kernel decode_spans =
-    span_kernel("deflate_decode", knob("DL", 128),
-                {.bytes = piece_bytes, .least_gap = knob("DG", 4)}, [](Span& span) {
-                  Decoder decoder(span);
-                  span.run([&] { decoder.step(); });
-                });
+    span_kernel("deflate_decode", lanes, {.bytes = piece_bytes, .least_gap = 4}, [](Span& span) {
+      Decoder decoder(span);
+      span.run([&] { decoder.step(); });
+    });
 
 }  // namespace billow::codec::deflate

@@ -12,7 +12,6 @@ namespace {
 
 using parallel::none;
 
-constexpr u32 lanes = 128;
 /// About twice the positions in a piece of random bits that pass the quick tests. Any more are
 /// dropped, which costs parallelism and nothing else.
 constexpr u32 max_suspects = 256;

@@ -4,8 +4,11 @@
 
 namespace billow::codec::deflate {
 
-/// A job that is split has a slot for one span in each piece of its input.
-extern const u32 piece_bytes;
+inline constexpr u32 lanes = 128;
+/// A multiple of most short lengths, so that a code whose lengths are all alike stays in step.
+inline constexpr u32 segment_bits = 360;
+/// A job that is split has a slot for one span in each piece of its input: just under two windows.
+inline constexpr u32 piece_bytes = 2 * (lanes - 1) * segment_bits / 8;
 
 /// Starts a span at the first place in each piece where a block or a gzip member may begin.
 extern const Kernel find_spans;

@@ -1,12 +1,12 @@
 #include "codec/deflate/symbols.hpp"
 
+#include "codec/deflate/kernels.hpp"
+
 namespace billow::codec::deflate {
 namespace {
 
 using enum Symbol::Kind;
 
-/// A multiple of most short lengths, so that a code whose lengths are all alike stays in step.
-const u32 segment_bits = knob("DS", 960);
 constexpr u32 max_token_bits = 48;
 /// The header of a fixed block that is not the last.
 constexpr u32 another_fixed_block = 0b010;

@@ -32,7 +32,7 @@ class SymbolDecoder {
 
   Span& span_;
   const BlockCodes& codes_;
-  InputWindow<u32> window_;
+  InputWindow window_;
   Var<u32> reach_;  ///< The bits that the next window covers. After a short block it is short.
 };
 

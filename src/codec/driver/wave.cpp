@@ -17,6 +17,8 @@ namespace {
 
 /// Below this, the stages that spread a job out cost more than they save.
 constexpr u64 min_wide_weight = 64 << 10;
+/// A split job is parsed twice, which pays only if it is more than this part of its wave.
+constexpr u64 split_share = 256;
 /// Enough workgroups to fill a large GPU.
 constexpr u32 segments_in_a_wave = 1024;
 
@@ -70,6 +72,7 @@ u64 ScratchSizes::largest_buffer() const {
 Scratch::Scratch(const Device& device, const ScratchSizes& sizes)
     : setup(device.allocate<Setup>(1, Contents::undefined)),
       jobs(device.allocate<Job>(sizes.jobs, Contents::undefined)),
+      claimed(device.allocate<Tally>(1, Contents::undefined)),
       work(device.allocate<u32>(sizes.spans + 1, Contents::undefined)),
       starts(device.allocate<SpanStart>(sizes.spans, Contents::undefined)),
       ends(device.allocate<SpanEnd>(sizes.spans, Contents::undefined)),
@@ -82,10 +85,10 @@ Scratch::Scratch(const Device& device, const ScratchSizes& sizes)
 
 Wave::Wave(const Codec& codec, const Setup& setup, std::vector<Job> jobs, bool only_measures)
     : codec_(&codec), setup_(setup), jobs_(std::move(jobs)), only_measures_(only_measures) {
-  choose_wide_jobs();
+  choose_large_jobs();
   for (Job& job : jobs_) {
     job.first_span = static_cast<u32>(sizes_.spans);
-    job.spans = spans_for(job, sizes_.jobs < wide_jobs_);
+    job.spans = spans_for(job, sizes_.jobs < split_jobs_);
     sizes_.spans += job.spans;
     if (only_measures) {
       sizes_.jobs += 1;
@@ -95,9 +98,14 @@ Wave::Wave(const Codec& codec, const Setup& setup, std::vector<Job> jobs, bool o
                  static_cast<u32>(sizes_.sequences), static_cast<u32>(sizes_.frames)};
     sizes_.add_job(job.room);
   }
+  if (has_arena()) {
+    sizes_.sequences = setup.arena.sequences;
+    sizes_.literal_bytes = setup.arena.literals;
+    sizes_.frames = setup.arena.frames;
+  }
 }
 
-void Wave::choose_wide_jobs() {
+void Wave::choose_large_jobs() {
   const auto weight = [&](const Job& job) {
     return u64{input_bytes(job)} + (only_measures_ ? 0 : job.room.bytes / 8);
   };
@@ -105,11 +113,17 @@ void Wave::choose_wide_jobs() {
   for (const Job& job : jobs_) {
     total += weight(job);
   }
+  const auto is_over = [&](u64 share, const Job& job) {
+    return weight(job) >= min_wide_weight && weight(job) > total / share;
+  };
+  const auto others =
+      std::ranges::partition(jobs_, [&](const Job& job) { return is_over(split_share, job); });
+  split_jobs_ = static_cast<u32>(jobs_.size() - others.size());
+
   const u64 max_cells = codec_->device.info().limits.binding_bytes / sizeof(u32);
-  for (Job& job : jobs_) {
+  for (Job& job : std::span(jobs_).first(split_jobs_)) {
     const u32 tiles = only_measures_ ? 0 : tiles_of(job);
-    if (weight(job) >= min_wide_weight && weight(job) > total / wide_share &&
-        sizes_.cells + (u64{tiles} * tile_bytes) <= max_cells) {
+    if (is_over(wide_share, job) && sizes_.cells + (u64{tiles} * tile_bytes) <= max_cells) {
       job.first_cell = static_cast<u32>(sizes_.cells);
       sizes_.cells += u64{tiles} * tile_bytes;
       most_wide_tiles_ = std::max(most_wide_tiles_, tiles);
@@ -118,21 +132,31 @@ void Wave::choose_wide_jobs() {
   }
 }
 
-u32 Wave::spans_for(const Job& job, bool is_wide) const {
+u32 Wave::spans_for(const Job& job, bool is_split) const {
   if (setup_.format == Format::zstd) {
     return 2 + (input_bytes(job) / zstd::span_input) +
            (only_measures_ ? 0 : job.room.bytes / zstd::span_output);
   }
   const u32 pieces = divide_up(input_bytes(job),
                                is_deflate(setup_.format) ? deflate::piece_bytes : lz4::piece_bytes);
-  return is_wide && pieces > 1 ? 1 + pieces : 1;
+  return is_split && pieces > 1 ? 1 + pieces : 1;
+}
+
+bool Wave::keep_deferred(std::span<const ChunkResult> results) {
+  for (Job& job : jobs_) {
+    if (job.chunk != no_chunk && results[job.chunk].status != deferred) {
+      job.chunk = no_chunk;
+      job.input_end = job.input_begin;
+    }
+  }
+  return std::ranges::any_of(jobs_, [](const Job& job) { return job.chunk != no_chunk; });
 }
 
 void Wave::parse(Commands& commands, const Scratch& scratch, const Buffer<u32>& input) const {
   const Buffer<Job> jobs = jobs_in(scratch);
   const bool is_split = sizes_.spans > jobs_.size();
   const u32 pieces = std::ranges::max(jobs_, {}, &Job::spans).spans - 1;
-  const u64 all_pieces = u64{pieces} * wide_jobs_;
+  const u64 all_pieces = u64{pieces} * split_jobs_;
   const u32 writes = only_measures_ ? 0 : pass::writes;
   const Grid each_job = groups(jobs_.size());
   const Grid each_span = is_split ? groups(scratch.work) : each_job;
@@ -152,7 +176,11 @@ void Wave::parse(Commands& commands, const Scratch& scratch, const Buffer<u32>& 
   commands.write(jobs, jobs_);
   commands.clear(scratch.work.slice(0, 1));
   commands.clear(scratch.starts.slice(0, sizes_.spans));
-
+  if (has_arena()) {
+    commands.clear(scratch.claimed);
+    commands.run(zstd::claim_room, threads(jobs_.size()), scratch.setup, input, jobs,
+                 scratch.claimed);
+  }
   if (setup_.format == Format::zstd) {
     split(zstd::split_spans, jobs_.size());
     run_spans(zstd::decode_sequences, pass::measures | writes);
@@ -180,7 +208,7 @@ void Wave::parse(Commands& commands, const Scratch& scratch, const Buffer<u32>& 
     commands.run(deflate::find_spans, groups(all_pieces), pieces, scratch.setup, jobs, input,
                  scratch.starts, scratch.work);
   } else {
-    split(lz4::split_spans, wide_jobs_);
+    split(lz4::split_spans, split_jobs_);
   }
   run_spans(decode, pass::guesses);
   commands.run(adopt_guesses, threads(all_pieces), pieces, scratch.setup, jobs, scratch.ends,
@@ -260,6 +288,7 @@ std::vector<billow::Kernel> billow::built_in_kernels() {
           lz4::split_spans,
           lz4::decode_spans,
           zstd::read_dictionary,
+          zstd::claim_room,
           zstd::split_spans,
           zstd::decode_sequences,
           zstd::decode_literals,

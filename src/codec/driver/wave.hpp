@@ -35,6 +35,7 @@ struct Scratch {
 
   Buffer<Setup> setup;
   Buffer<Job> jobs;
+  Buffer<Tally> claimed;
   Buffer<u32> work;
   Buffer<SpanStart> starts;
   Buffer<SpanEnd> ends;
@@ -53,6 +54,10 @@ class Wave {
   Wave(const Codec& codec, const Setup& setup, std::vector<Job> jobs, bool only_measures);
 
   const ScratchSizes& sizes() const { return sizes_; }
+  bool only_measures() const { return only_measures_; }
+
+  /// Empties the jobs whose result is not `deferred`, and returns whether any are left.
+  bool keep_deferred(std::span<const ChunkResult> results);
 
   /// Records the stages up to each job's outcome.
   void parse(Commands& commands, const Scratch& scratch, const Buffer<u32>& input) const;
@@ -62,8 +67,9 @@ class Wave {
   void report(Commands& commands, const Scratch& scratch, const Buffer<ChunkResult>& results) const;
 
  private:
-  void choose_wide_jobs();
-  u32 spans_for(const Job& job, bool is_wide) const;
+  bool has_arena() const { return setup_.arena != Tally{}; }
+  void choose_large_jobs();
+  u32 spans_for(const Job& job, bool is_split) const;
   void verify(Commands& commands, const Scratch& scratch, const Buffer<u32>& output) const;
   Buffer<Job> jobs_in(const Scratch& scratch) const { return scratch.jobs.slice(0, jobs_.size()); }
 
@@ -71,8 +77,8 @@ class Wave {
   Setup setup_;
   std::vector<Job> jobs_;
   bool only_measures_;
-  u32 wide_jobs_ =
-      0;  ///< The first so many are too large a part of the wave for one workgroup each.
+  u32 split_jobs_ = 0;  ///< The first so many are too large a part of the wave to be one span each.
+  u32 wide_jobs_ = 0;   ///< The first so many of those are resolved by many workgroups too.
   u32 most_wide_tiles_ = 0;
   ScratchSizes sizes_;
 };

@@ -1,4 +1,4 @@
-/// The small kernels that come last.
+/// The small kernels that come after resolve.
 
 #include "codec/bits/byte_writer.hpp"
 #include "codec/lz/job_output.hpp"
@@ -20,7 +20,7 @@ Val<ChunkStatus> status_of(const Val<Stop>& stop, const Val<Job>& job) {
       {Stop::finished, ChunkStatus::ok},
       {Stop::finished_before_junk, ChunkStatus::stray_bytes},
       {Stop::truncated, ChunkStatus::truncated},
-      {Stop::too_big, select(job.clamped != 0, ChunkStatus::over_limit, ChunkStatus::too_big)},
+      {Stop::too_big, job.if_full},
       {Stop::bad_checksum, ChunkStatus::bad_checksum},
       {Stop::needs_dictionary, ChunkStatus::needs_dictionary}};
   Var<ChunkStatus> status = ChunkStatus::corrupt;
@@ -32,7 +32,7 @@ Val<ChunkStatus> status_of(const Val<Stop>& stop, const Val<Job>& job) {
 
 void report(Val<u32> first_result, In<Job> jobs, In<Outcome> outcomes, In<Verdict> verdicts,
             InOut<ChunkResult> results) {
-  if_(global_index() < jobs.size(), [&] {
+  if_(global_index() < jobs.size() && jobs[global_index()].chunk != no_chunk, [&] {
     const JobOutput job(jobs, outcomes, global_index());
     const Val<Stop> fault = verdicts[job.number].fault;
     const Val<ChunkStatus> status =

@@ -69,15 +69,22 @@ BILLOW_STRUCT(Dictionary, (u32, id), (u32, begin), (u32, end), (Tables, tables),
 /// many of its last bytes the window holds.
 BILLOW_STRUCT(History, (Wide, bytes), (u32, checksum), (u32, kept));
 
-/// What all jobs of a wave share. A batch is `last` and not `resumable`.
+/// What all jobs of a wave share. A batch is `last` and not `resumable`. If the scratch is an
+/// `arena`, jobs claim their parts of it on the device.
 BILLOW_STRUCT(Setup, (Format, format), (u32, verify), (u32, resumable), (u32, last),
-              (Cursor, start), (History, history), (Dictionary, dictionary));
+              (Cursor, start), (History, history), (Dictionary, dictionary), (Tally, arena));
+
+/// The status of a job that found its wave's arena used up. It is tried again.
+inline constexpr auto deferred = static_cast<ChunkStatus>(~u32{0});
+/// The `chunk` of a job that an earlier try has done.
+inline constexpr u32 no_chunk = ~u32{0};
 
 /// `first` is where the job's parts of the output and of the scratch begin, and `room` how much it
-/// may put there; one more sequence and one more frame end the two lists. `clamped` says that the
-/// room is less than its slot could need.
+/// may put there; one more sequence and one more frame end the two lists. `if_full` is its status
+/// if it needs more.
 BILLOW_STRUCT(Job, (u32, chunk), (u32, input_begin), (u32, input_end), (Tally, first),
-              (Tally, room), (u32, clamped), (u32, first_span), (u32, spans), (u32, first_cell));
+              (Tally, room), (ChunkStatus, if_full), (u32, first_span), (u32, spans),
+              (u32, first_cell));
 
 /// A span runs for at most `steps` steps of its format's walk, after which span `next` takes over,
 /// unless that is zero. `before` is what the job's earlier
@@ -97,11 +104,6 @@ BILLOW_STRUCT(Outcome, (Stop, stop), (Cursor, cursor), (Tally, size));
 /// `reach` the longest offset that passed the window. The last two are of the frame left open.
 BILLOW_STRUCT(Verdict, (Stop, fault), (u32, tail), (u32, reach), (u32, open_bytes),
               (u32, open_checksum));
-
-inline u32 knob(const char* n, u32 d) {
-  const char* v = std::getenv(n);
-  return v ? std::atoi(v) : d;
-}  // KNOB
 
 /// The cursor as a position in bits.
 inline Val<u32> bit_position(const Val<Cursor>& cursor) {

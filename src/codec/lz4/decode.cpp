@@ -9,10 +9,8 @@
 namespace billow::codec::lz4 {
 namespace {
 
-const u32 lanes = knob("LL", 128);
-const u32 segment_bytes = knob("LS", 256);
 /// A guess has this far to fall into step.
-const u32 warm_up_bytes = knob("LW", 1024);
+constexpr u32 warm_up_bytes = 1024;
 constexpr u32 min_match = 4;
 /// After a match's length come at least a token and the five literals that end every block.
 constexpr u32 min_after_match = 6;
@@ -154,8 +152,6 @@ void verify_block(Span& span, const Val<u32>& begin, const Val<u32>& end) {
 }
 
 }  // namespace
-
-const u32 piece_bytes = (lanes - 2) * segment_bytes;
 
 const Kernel decode_spans =
     span_kernel("lz4_decode", lanes, {.bytes = piece_bytes}, [](Span& span) {

@@ -4,8 +4,10 @@
 
 namespace billow::codec::lz4 {
 
-/// A job that is split has a slot for one span in each piece of its input.
-extern const u32 piece_bytes;
+inline constexpr u32 lanes = 128;
+inline constexpr u32 segment_bytes = 256;
+/// A job that is split has a slot for one span in each piece of its input: just under a window.
+inline constexpr u32 piece_bytes = (lanes - 2) * segment_bytes;
 
 /// Starts a span at the last header or block that begins in each piece.
 extern const Kernel split_spans;

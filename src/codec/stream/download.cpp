@@ -27,8 +27,12 @@ class Turn {
 
 }  // namespace
 
-Download::Download(Device device, Format format, bool hashes, Stream::HostSink sink)
-    : device_(std::move(device)), hashes_(hashes), hasher_(format), sink_(std::move(sink)) {}
+Download::Download(Device device, Format format, bool hashes, const Destination& destination)
+    : device_(std::move(device)),
+      hashes_(hashes),
+      hasher_(format),
+      sink_(destination.host_sink),
+      memory_(destination.memory) {}
 
 void Download::drain(u64 pieces) {
   while (pieces_.size() > pieces) {
@@ -43,7 +47,7 @@ void Download::push(const Buffer<std::byte>& output, std::vector<FrameEnd> frame
   const bool hashes = hashes_ && std::ranges::any_of(frames, [](const FrameEnd& frame) {
                         return (frame.flags & flag::has_checksum) != 0;
                       });
-  if (!hashes && !sink_) {
+  if (!hashes && !sink_ && memory_.empty()) {
     return;
   }
   const auto shared_frames = std::make_shared<const std::vector<FrameEnd>>(std::move(frames));
@@ -58,14 +62,17 @@ void Download::push(const Buffer<std::byte>& output, std::vector<FrameEnd> frame
             .slice(0, bytes);
     Commands commands = device_.commands();
     commands.copy(staging, output.slice(at, bytes));
-    const auto deliver = [this, at, hashes, shared_frames](Submission copied, Staging piece,
-                                                           Turn at_hasher, Turn at_sink) {
+    const std::span<std::byte> place = memory_.first(std::min(bytes, memory_.size()));
+    memory_ = memory_.subspan(place.size());
+    const auto deliver = [this, at, place, hashes, shared_frames](Submission copied, Staging piece,
+                                                                  Turn at_hasher, Turn at_sink) {
       copied.wait();
       at_hasher.take([&] {
         if (hashes) {
           hasher_.add(*shared_frames, at, piece.bytes());
         }
       });
+      std::ranges::copy(piece.bytes().first(place.size()), place.begin());
       at_sink.take([&] {
         if (sink_ && piece.size() > 0) {
           sink_(piece.bytes());

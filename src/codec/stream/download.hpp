@@ -8,13 +8,20 @@
 
 namespace billow::codec {
 
+/// Where a stream's output goes; one of the three is given.
+struct Destination {
+  Stream::HostSink host_sink;
+  Stream::DeviceSink device_sink;
+  std::span<std::byte> memory;  ///< Pieces are copied here in any order.
+};
+
 /// Brings a stream's output to the host in pieces. Each piece has a thread, which waits for it and
 /// then takes its turn at the hasher and at the sink, so that those two overlap with each other and
 /// with the device.
 class Download {
  public:
-  /// With no sink, output comes back only where `hashes` needs it.
-  Download(Device device, Format format, bool hashes, Stream::HostSink sink);
+  /// For a device sink, output comes back only where `hashes` needs it.
+  Download(Device device, Format format, bool hashes, const Destination& destination);
 
   /// Starts on a slab's output, in pieces of `piece_bytes`. It waits while `pieces` are on their
   /// way.
@@ -27,7 +34,8 @@ class Download {
   Device device_;
   bool hashes_;
   FrameHasher hasher_;
-  Stream::HostSink sink_;
+  const Stream::HostSink& sink_;
+  std::span<std::byte> memory_;  ///< What is left of it.
   std::future<void> hasher_is_free_;
   std::future<void> sink_is_free_;
   std::deque<std::future<void>> pieces_;  ///< Last, since its threads use the rest until they end.

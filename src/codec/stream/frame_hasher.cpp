@@ -1,10 +1,48 @@
 #include "codec/stream/frame_hasher.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <future>
+#include <thread>
 
 #include "codec/stream/faults.hpp"
 
 namespace billow::codec {
+namespace {
+
+/// Calls `take` for each block of `bytes`, in order. Bytes from the device are in no cache, and a
+/// core that waits for memory hashes at a third of its speed. So a few cores take turns, and each
+/// loads its next block into its own cache while the others hash.
+void in_relay(std::span<const std::byte> bytes,
+              const std::function<void(std::span<const std::byte>)>& take) {
+  constexpr std::size_t block_bytes = 256 << 10;
+  constexpr std::size_t cache_line = 64;
+  const std::size_t runners =
+      bytes.size() >= 8 * block_bytes && std::thread::hardware_concurrency() >= 8 ? 3 : 1;
+  std::atomic<std::size_t> turn = 0;
+  std::atomic<std::size_t> next = 0;
+  const auto run = [&] {
+    for (std::size_t at = next.fetch_add(block_bytes); at < bytes.size();
+         at = next.fetch_add(block_bytes)) {
+      const auto block = bytes.subspan(at, std::min(block_bytes, bytes.size() - at));
+      for (std::size_t line = 0; line < block.size() && turn != at; line += cache_line) {
+        [[maybe_unused]] const volatile std::byte loaded = block[line];
+      }
+      while (turn != at) {
+        std::this_thread::yield();
+      }
+      take(block);
+      turn = at + block_bytes;
+    }
+  };
+  std::vector<std::future<void>> others;
+  for (std::size_t runner = 1; runner < runners; ++runner) {
+    others.push_back(std::async(std::launch::async, run));
+  }
+  run();
+}
+
+}  // namespace
 
 FrameHasher::FrameHasher(Format format)
     : format_(format),
@@ -18,6 +56,13 @@ void FrameHasher::reset() {
   XXH64_reset(xxh64_.get(), 0);
 }
 
+void FrameHasher::update(std::span<const std::byte> bytes) {
+  in_relay(bytes, [&](std::span<const std::byte> block) {
+    format_ == Format::zstd ? XXH64_update(xxh64_.get(), block.data(), block.size())
+                            : XXH32_update(xxh32_.get(), block.data(), block.size());
+  });
+}
+
 void FrameHasher::add(std::span<const FrameEnd> frames, u64 position,
                       std::span<const std::byte> bytes) {
   const bool is_zstd = format_ == Format::zstd;
@@ -26,8 +71,7 @@ void FrameHasher::add(std::span<const FrameEnd> frames, u64 position,
     const bool is_hashed = (frame.flags & flag::has_checksum) != 0;
     const u64 count = std::min(bytes.size(), frame.end - position);
     if (is_hashed) {
-      is_zstd ? XXH64_update(xxh64_.get(), bytes.data(), count)
-              : XXH32_update(xxh32_.get(), bytes.data(), count);
+      update(bytes.first(count));
     }
     bytes = bytes.subspan(count);
     position += count;

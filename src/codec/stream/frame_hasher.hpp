@@ -21,6 +21,7 @@ class FrameHasher {
 
  private:
   void reset();
+  void update(std::span<const std::byte> bytes);
 
   Format format_;
   std::unique_ptr<XXH32_state_t, decltype(&XXH32_freeState)> xxh32_;

@@ -12,15 +12,15 @@
 namespace billow::codec {
 namespace {
 
-/// For each byte of room a slab takes 4 bytes of cells, 2 of sequences, 1 of literals and 1 of
+/// For each byte of room a slab takes 4 bytes of cells, 2 of sequences, 1 of literals and 2 of
 /// output. Up to 2.5 more hold input and 1 is staging; smaller slabs leave an eighth in the pool.
-constexpr u64 memory_per_byte = 13;
+constexpr u64 memory_per_byte = 14;
 constexpr u64 bytes_per_sequence = 8;
 constexpr u64 bytes_per_frame = 512;
 constexpr u64 min_room = 256 << 10;
 constexpr u64 max_room = u64{256} << 20;
 constexpr u64 min_input = 64 << 10;
-/// One block has to fit whatever the budget, and a block of LZ4 may have 8 MiB.
+/// Whatever the budget, a span of zstd has to fit, and an LZ4 block with a checksum.
 constexpr u64 room_for_any_block = 16 << 20;
 
 }  // namespace

@@ -11,6 +11,8 @@ inline constexpr u32 span_output = 32 << 10;
 /// Finds the entropy tables, the repeat offsets and the content of a trained dictionary.
 extern const Kernel read_dictionary;
 
+/// Gives each job as much of the arena as its headers ask for, or defers it.
+extern const Kernel claim_room;
 /// Cuts jobs into spans. Headers tell where each span's literals and sequences go.
 extern const Kernel split_spans;
 /// Decodes a span's sequences. Unless it is its job's first, positions count from the span's own

@@ -11,9 +11,9 @@
 namespace billow::codec::zstd {
 namespace {
 
-const u32 lanes = knob("ZL", 128);
-const u32 segment_bits = knob("ZS", 360);
-const u32 window_bits = lanes * segment_bits;
+constexpr u32 lanes = 128;
+constexpr u32 segment_bits = 240;
+constexpr u32 window_bits = lanes * segment_bits;
 constexpr u32 jump_table_bytes = 6;
 
 /// Positions count bits down from the top of the window. Nothing stops a lane.
@@ -106,7 +106,7 @@ class Decoder {
 
   Span& span_;
   HuffmanTable table_;
-  InputWindow<u32> window_;
+  InputWindow window_;
   Var<u32> loaded_;  ///< The source of the table. None is at zero.
   Var<u32> table_end_;
 };

@@ -16,7 +16,7 @@ constexpr u32 lanes = 32;
 constexpr u32 max_sequence_bits = 31 + 16 + 16 + 9 + 9 + 8;
 /// With the word that is read below the last of them.
 constexpr u32 row_bits = (lanes * max_sequence_bits) + 32;
-constexpr u32 window_bits = 3 * row_bits;
+constexpr u32 window_bits = 2 * row_bits;
 
 /// The cells of the three states, and the bit above the sequence's own, counted in the window.
 struct States {
@@ -157,7 +157,7 @@ class Decoder {
 
   Span& span_;
   SequenceTables tables_;
-  InputWindow<Vec2<u32>> window_;
+  InputWindow window_;
   SharedArray<Vec4<u32>> row_;
 };
 

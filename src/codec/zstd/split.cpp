@@ -1,4 +1,4 @@
-/// Blocks state their sizes, so one lane can pass over them and cut a job into spans.
+/// Blocks state their sizes and counts, so one lane can pass over a job to measure it or to cut it.
 
 #include "codec/lz/work_list.hpp"
 #include "codec/zstd/frames.hpp"
@@ -12,14 +12,18 @@ constexpr u32 max_resumable_blocks = 64;
 /// A job's last few bytes are not worth a span of their own.
 constexpr u32 min_span_input = 8;
 
+void pass_step(Walk& walk) {
+  step(walk, {[](const Val<Block>&) { return Val<u32>(0); },
+              [&](const Val<u32>&) { walk.done.frames += 1; }});
+}
+
 /// Returns the steps that it took.
 Val<u32> pass_span(Walk& walk) {
   const Val<u32> begin = walk.cursor.at;
   const Val<Tally> before = walk.done;
   Var<u32> steps;
   loop([&] {
-    step(walk, {[](const Val<Block>&) { return Val<u32>(0); },
-                [&](const Val<u32>&) { walk.done.frames += 1; }});
+    pass_step(walk);
     steps += 1;
     const Val<Tally> size = difference(walk.done, before);
     break_if(!walk.is_running() || walk.cursor.at - begin >= span_input ||
@@ -51,7 +55,37 @@ void split(In<Setup> setup, In<Job> jobs, In<u32> input, InOut<SpanStart> starts
   });
 }
 
+/// The lists start with an entry for each job, which ends its list if it gets no room.
+void claim(In<Setup> setup, In<u32> input, InOut<Job> jobs, InOut<Tally> claimed) {
+  if_(global_index() >= jobs.size(), [] { return_(); });
+  Ref<Job> job = jobs[global_index()];
+  Walk walk(setup[0], job, input, first_cursor(setup[0], job), {});
+  while_([&] { return walk.is_running(); }, [&] { pass_step(walk); });
+
+  const Val<Tally> size{{.literals = (walk.done.literals + 3) & ~3U,
+                         .sequences = walk.done.sequences + 1,
+                         .frames = walk.done.frames + 1}};
+  // Each list is asked only by jobs that got the one before, so some job with work gets all three.
+  Var<Tally> first = Val<Tally>{{.sequences = jobs.size(), .frames = jobs.size()}};
+  const auto has_room = [&] { return fits(sum(first, size), walk.setup.arena); };
+  first.literals += atomic_add(claimed[0].literals, size.literals);
+  if_(has_room(), [&] { first.sequences += atomic_add(claimed[0].sequences, size.sequences); });
+  if_(has_room(), [&] { first.frames += atomic_add(claimed[0].frames, size.frames); });
+  if_(has_room(), [&] {
+    job.first = Val<Tally>{{job.first.bytes, first.literals, first.sequences, first.frames}};
+    job.room =
+        Val<Tally>{{job.room.bytes, walk.done.literals, walk.done.sequences, walk.done.frames}};
+  }).else_([&] {
+    job.first = Val<Tally>{{job.first.bytes, 0, global_index(), global_index()}};
+    job.room = Val<Tally>{};
+    job.if_full = deferred;
+  });
+}
+
 }  // namespace
+
+const Kernel claim_room{
+    "zstd_claim", {"setup", "input", "jobs", "claimed"}, {.workgroup_size = 32}, claim};
 
 const Kernel split_spans{
     "zstd_split", {"setup", "jobs", "input", "starts", "work"}, {.workgroup_size = 32}, split};

@@ -1,0 +1,183 @@
+#include "codec/driver/plan.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "codec/driver/formats.hpp"
+
+namespace billow::codec {
+namespace {
+
+/// No sum of sizes saturates below this.
+constexpr u32 endless = ~u32{0} - 1;
+/// Of 32 parts of an arena, sequences take 25, literals 6 and frames 1. A byte of zstd is likely to
+/// hold at most a quarter of a sequence.
+constexpr Tally arena_parts{.bytes = 32, .literals = 6, .sequences = 25, .frames = 1};
+constexpr u64 input_per_sequence = 4;
+
+/// The smallest range that holds some others.
+struct Cover {
+  u64 begin = ~u64{0};
+  u64 end = 0;
+
+  void add(u64 offset, u64 bytes) {
+    begin = std::min(begin, offset);
+    end = std::max(end, offset + bytes);
+  }
+  u64 size() const { return end - begin; }
+};
+
+/// What the jobs of a wave come to.
+struct Totals {
+  Cover input;
+  Cover output;
+  ScratchSizes scratch;  ///< In the worst case.
+  u64 input_bytes = 0;
+  u64 output_bytes = 0;
+  Tally largest;  ///< Of any one job.
+};
+
+class Planner {
+ public:
+  Planner(const Codec& codec, u64 memory, Sizing sizing)
+      : format_(codec.setup.format),
+        memory_(memory / 9 * 8),  // The pool rounds a buffer up by as much as an eighth.
+        sizing_(sizing),
+        binding_(codec.device.info().limits.binding_bytes - Bound::alignment) {}
+
+  /// Adds these chunks to a wave, if they all fit. One chunk alone always does.
+  bool add(std::vector<Job>& jobs, Totals& totals, std::span<const Chunk> chunks,
+           std::span<const u32> numbers) const {
+    Totals more = totals;
+    for (const u32 number : numbers) {
+      count(more, jobs.emplace_back(job_for(number, chunks[number])), chunks[number]);
+    }
+    if (jobs.size() > 1 && !fits(more)) {
+      jobs.resize(jobs.size() - numbers.size());
+      return false;
+    }
+    totals = more;
+    return true;
+  }
+
+  /// None, unless the wave needs one and it is large enough.
+  Tally arena_for(const Totals& totals) const {
+    if (sizing_ != Sizing::likely || worst_case_fits(totals)) {
+      return {};
+    }
+    const ScratchSizes others{.jobs = totals.scratch.jobs, .spans = totals.scratch.spans};
+    const u64 part =
+        (memory_ - std::min(memory_, others.bytes() + most_cell_bytes(totals))) / arena_parts.bytes;
+    const auto elements = [&](u32 parts, u64 element_bytes) {
+      return static_cast<u32>(std::min(parts * part, max_output()) / element_bytes);
+    };
+    const Tally arena{.literals = 4 * elements(arena_parts.literals, 4),
+                      .sequences = elements(arena_parts.sequences, sizeof(PackedSequence)),
+                      .frames = elements(arena_parts.frames, sizeof(FrameEnd))};
+    // The first job with anything to do must fit, after the two entries that each job may take.
+    const bool holds_any_job = arena.literals >= totals.largest.literals + 3 &&
+                               arena.sequences >= totals.largest.sequences + (2 * others.jobs) &&
+                               arena.frames >= totals.largest.frames + (2 * others.jobs);
+    const bool is_enough =
+        holds_any_job && arena.sequences >= totals.input_bytes / input_per_sequence;
+    return is_enough && others.largest_buffer() <= binding_ ? arena : Tally{};
+  }
+
+ private:
+  u64 max_input() const { return std::min(binding_, max_wave_input); }
+  u64 max_output() const { return std::min(binding_, max_wave_output); }
+
+  /// Its input is known by size alone, until its wave's binding is.
+  Job job_for(u32 number, const Chunk& chunk) const {
+    if (chunk.input.size > max_input()) {
+      throw Error(ErrorCode::limit_exceeded,
+                  fmt::format("chunk {} has {} bytes, and a batch on this device takes at most {}",
+                              number, chunk.input.size, max_input()),
+                  "decompress it with a `Stream`");
+    }
+    Job job{.chunk = number,
+            .input_end = static_cast<u32>(chunk.input.size),
+            .room = {endless, endless, endless, endless},
+            .if_full = ChunkStatus::over_limit};
+    if (sizing_ != Sizing::none) {
+      const Tally wanted = most_output(format_, chunk.input.size,
+                                       static_cast<u32>(std::min<u64>(chunk.slot.size, endless)));
+      const auto at_most = [](u32 count, u64 limit) {
+        return static_cast<u32>(std::min<u64>(count, limit));
+      };
+      job.room = {at_most(wanted.bytes, max_output()), at_most(wanted.literals, max_output()),
+                  at_most(wanted.sequences, binding_ / sizeof(PackedSequence)),
+                  at_most(wanted.frames, binding_ / sizeof(FrameEnd))};
+      job.if_full = job.room == wanted ? ChunkStatus::too_big : ChunkStatus::over_limit;
+    }
+    return job;
+  }
+
+  void count(Totals& totals, const Job& job, const Chunk& chunk) const {
+    const Tally room = sizing_ == Sizing::none ? Tally{} : job.room;
+    totals.input.add(chunk.input.offset, chunk.input.size);
+    totals.output.add(chunk.slot.offset, room.bytes);
+    totals.scratch.add_job(room);
+    totals.scratch.spans += 2 + (chunk.input.size / 4096) + (room.bytes / 32768);
+    totals.input_bytes += chunk.input.size;
+    totals.output_bytes += room.bytes;
+    for (const auto member : {&Tally::bytes, &Tally::literals, &Tally::sequences, &Tally::frames}) {
+      totals.largest.*member = std::max(totals.largest.*member, room.*member);
+    }
+  }
+
+  bool fits(const Totals& totals) const {
+    return totals.input.size() <= max_input() && totals.output.size() <= max_output() &&
+           (worst_case_fits(totals) || arena_for(totals) != Tally{});
+  }
+
+  static u64 most_cell_bytes(const Totals& totals) {
+    return std::min(totals.output_bytes, wide_share * totals.largest.bytes) * sizeof(u32);
+  }
+
+  bool worst_case_fits(const Totals& totals) const {
+    return totals.scratch.largest_buffer() <= binding_ &&
+           totals.scratch.bytes() + most_cell_bytes(totals) <= memory_;
+  }
+
+  Format format_;
+  u64 memory_;
+  Sizing sizing_;
+  u64 binding_;
+};
+
+}  // namespace
+
+std::vector<PlannedWave> plan_waves(const Codec& codec, u64 memory, Sizing sizing,
+                                    std::span<const Chunk> chunks, std::span<const u32> numbers,
+                                    const Buffer<std::byte>& input,
+                                    const Buffer<std::byte>& output) {
+  const Planner planner(codec, memory, sizing);
+  std::vector<PlannedWave> waves;
+  while (!numbers.empty()) {
+    std::vector<Job> jobs;
+    Totals totals;
+    for (const std::size_t stride : {256, 1}) {
+      while (numbers.size() >= stride && planner.add(jobs, totals, chunks, numbers.first(stride))) {
+        numbers = numbers.subspan(stride);
+      }
+    }
+
+    const Bound from(input.slice(totals.input.begin, totals.input.size()));
+    const Bound to(output.slice(totals.output.begin, totals.output.size()));
+    for (Job& job : jobs) {
+      job.input_begin =
+          static_cast<u32>(from.begin + (chunks[job.chunk].input.offset - totals.input.begin));
+      job.input_end += job.input_begin;
+      job.first.bytes =
+          static_cast<u32>(to.begin + (chunks[job.chunk].slot.offset - totals.output.begin));
+    }
+    Setup setup = codec.setup;
+    setup.arena = planner.arena_for(totals);
+    waves.push_back({Wave(codec, setup, std::move(jobs), sizing == Sizing::none), from, to});
+  }
+  return waves;
+}
+
+}  // namespace billow::codec
