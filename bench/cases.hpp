@@ -13,6 +13,9 @@ void run_awkward_streams(Bench& bench);
 /// `command`: whole processes on files of several sizes.
 void run_commands(Bench& bench);
 
+/// `runtime`: a dispatch, a copy kernel and transfers, beside wgpu's own calls.
+void run_runtime(Bench& bench);
+
 /// rapidgzip on all cores, with its CRC on.
 std::vector<std::string> rapidgzip_command(const std::filesystem::path& file);
 

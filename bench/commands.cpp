@@ -62,7 +62,7 @@ void run_commands(Bench& bench) {
                                   : repeat_to(unit, copies * unit.size()));
       Row row{.name = fmt::format("command-{}M", copies * unit_mib),
               .format = name,
-              .engine = "billow-" + bench.device.info().backend,
+              .engine = bench.engine(),
               .mode = "command",
               .verify = true};
       measure_command(bench, row,

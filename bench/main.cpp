@@ -44,8 +44,8 @@ int run(int count, char** words) {
   app.add_option("--json", json, "Where to write the results");
   app.add_option("--cases", bench.cases)
       ->delimiter(',')
-      ->check(CLI::IsMember(
-          {"small-chunks", "large-chunks", "few-chunks", "stream", "awkward", "command"}));
+      ->check(CLI::IsMember({"small-chunks", "large-chunks", "few-chunks", "stream", "awkward",
+                             "command", "runtime"}));
   app.add_option("--formats", bench.formats)
       ->delimiter(',')
       ->check(CLI::IsMember({"lz4", "deflate", "zstd"}));
@@ -61,6 +61,7 @@ int run(int count, char** words) {
   if (bench.corpus.empty()) {
     throw std::runtime_error("the corpus is empty");
   }
+  run_runtime(bench);
   run_batches(bench);
   run_streams(bench);
   run_awkward_streams(bench);

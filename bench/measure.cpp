@@ -15,15 +15,18 @@ namespace {
 /// An idle GPU takes a while to raise its clocks.
 constexpr std::chrono::milliseconds gpu_warm_up{400};
 
-void warm_up(const Trial& trial) {
+}  // namespace
+
+void Bench::warm_up(const Trial& trial) const {
+  if (device.info().kind != DeviceKind::gpu) {
+    return;
+  }
   trial.run();  // Compiles and allocates.
   const auto end = std::chrono::steady_clock::now() + gpu_warm_up;
   while (std::chrono::steady_clock::now() < end) {
     trial.run();
   }
 }
-
-}  // namespace
 
 double Bench::seconds(const Trial& trial) const {
   std::vector<double> times;
@@ -54,15 +57,13 @@ void Bench::measure(Row row, const Trial& trial) {
 void Bench::measure_billow(Row row, const Trial& trial) {
   device.trim();
   const u64 held = device.statistics().device_bytes;
-  if (device.info().kind == DeviceKind::gpu) {
-    warm_up(trial);
-  }
+  warm_up(trial);
   if (row.mode == "resident") {
     for (const KernelTime& time : device.profile(trial.run)) {
       row.kernel_ms[time.kernel] += 1e3 * time.seconds;
     }
   }
-  row.engine = "billow-" + device.info().backend;
+  row.engine = engine();
   row.gbps = static_cast<double>(trial.output_bytes) / seconds(trial) / 1e9;
   row.figures["scratch_mib"] =
       static_cast<double>((device.statistics().peak_device_bytes - held) >> 20);
@@ -93,7 +94,7 @@ bool Bench::wants(const std::string& name, const std::string& format) const {
   const auto allows = [](const std::vector<std::string>& chosen, const std::string& word) {
     return chosen.empty() || std::ranges::count(chosen, word) > 0;
   };
-  return allows(cases, name) && allows(formats, format);
+  return allows(cases, name) && (format.empty() || allows(formats, format));
 }
 
 void on_all_cores(u64 count, const std::function<void(u64)>& work) {

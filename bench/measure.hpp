@@ -33,6 +33,8 @@ struct Trial {
 };
 
 struct Bench {
+  std::string engine() const { return "billow-" + device.info().backend; }
+  void warm_up(const Trial& trial) const;
   /// Returns the median time. Throws unless the last run's output is right.
   double seconds(const Trial& trial) const;
   void measure(Row row, const Trial& trial);

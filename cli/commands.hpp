@@ -28,6 +28,14 @@ struct DecompressArguments {
 };
 
 int decompress_files(const DeviceOptions& device, const DecompressArguments& arguments);
+struct WgslArguments {
+  std::filesystem::path shader;
+  std::filesystem::path input;
+  u64 output_size = 0;
+  std::optional<u32> workgroup_size;
+};
+
+int run_wgsl(DeviceOptions device, const WgslArguments& arguments);
 int list_devices(bool as_json);
 /// With no name, it lists the kernels.
 int explain_kernel(const std::string& name, Listing listing);

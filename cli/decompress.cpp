@@ -14,19 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<std::byte> read_dictionary(const fs::path& path) try {
-  const InputFile file(path);
-  std::vector<std::byte> bytes;
-  std::vector<std::byte> piece(1 << 16);
-  while (const std::size_t count = file.read(piece)) {
-    bytes.insert(bytes.end(), piece.begin(), piece.begin() + static_cast<std::ptrdiff_t>(count));
-  }
-  return bytes;
-} catch (const Error& error) {
-  throw Error(error.code(), fmt::format("the dictionary {}: {}", path.string(), error.message()),
-              error.fix());
-}
-
 class Decompressor {
  public:
   Decompressor(DeviceOptions device, const DecompressArguments& arguments)
@@ -35,7 +22,7 @@ class Decompressor {
         options_(arguments.options),
         is_watched_(!arguments.quiet && isatty(STDERR_FILENO) != 0) {
     if (!arguments.dictionary.empty()) {
-      dictionary_ = read_dictionary(arguments.dictionary);
+      dictionary_ = read_whole("the dictionary", arguments.dictionary);
       options_.dictionary = dictionary_;
     }
   }

@@ -114,6 +114,19 @@ std::size_t InputFile::read(std::span<std::byte> to) const {
   return bytes;
 }
 
+std::vector<std::byte> read_whole(std::string_view role, const fs::path& path) try {
+  const InputFile file(path);
+  std::vector<std::byte> bytes;
+  std::vector<std::byte> piece(1 << 16);
+  while (const std::size_t count = file.read(piece)) {
+    bytes.insert(bytes.end(), piece.begin(), piece.begin() + static_cast<std::ptrdiff_t>(count));
+  }
+  return bytes;
+} catch (const Error& error) {
+  throw Error(error.code(), fmt::format("{} {}: {}", role, path.string(), error.message()),
+              error.fix());
+}
+
 OutputFile::OutputFile(fs::path path, bool may_replace)
     : path_(std::move(path)), may_replace_(may_replace) {
   std::error_code ignored;

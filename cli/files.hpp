@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <optional>
 #include <span>
+#include <vector>
 
 namespace billow::cli {
 
@@ -29,6 +30,9 @@ class InputFile {
   int descriptor_;
   struct stat status_{};
 };
+
+/// All of a file. An error names it by its `role`.
+std::vector<std::byte> read_whole(std::string_view role, const std::filesystem::path& path);
 
 /// Where output goes. A regular file is written under a temporary name, which `commit` renames and
 /// which otherwise is removed, also when a signal ends the process. One may exist at a time.

@@ -1,6 +1,7 @@
 /// The subcommands that only show things.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <nlohmann/json.hpp>
 
@@ -30,6 +31,38 @@ nlohmann::ordered_json to_json(std::size_t index, const DeviceInfo& info) {
             {"int64", limits.int64}}}};
 }
 
+/// As comments, so that a listing can follow.
+void print_layout(const Reflection& kernel) {
+  constexpr std::array kinds{"storage", "uniform", "workgroup"};
+  constexpr const char* row = "// {:5} {:4} {:20} {:10} {:9} {:14} {:8} {}\n";
+  const auto or_else = [](std::optional<u32> number, const char* word) {
+    return number ? std::to_string(*number) : word;
+  };
+  fmt::print("// arguments: {}\n// layout: {:016x}\n", fmt::join(kernel.arguments, ", "),
+             kernel.fingerprint);
+  fmt::print(row, "group", "slot", "name", "access", "memory", "element", "count", "notes");
+  for (const BindingInfo& binding : kernel.bindings) {
+    std::vector<const char*> notes;
+    for (const auto& [holds, note] : {std::pair{binding.is_output, "output"},
+                                      {binding.keeps_contents, "keeps contents"},
+                                      {binding.is_internal, "internal"},
+                                      {binding.hints.read_once, "read once"},
+                                      {binding.hints.write_once, "written once"}}) {
+      if (holds) {
+        notes.push_back(note);
+      }
+    }
+    fmt::print(row, or_else(binding.group, "-"), or_else(binding.slot, "-"), binding.name,
+               binding.access == Access::read ? "read" : "read_write",
+               kinds.at(static_cast<std::size_t>(binding.memory)), ir::name_of(binding.element),
+               or_else(binding.count, "run time"), fmt::join(notes, ", "));
+  }
+  for (const TrapInfo& trap : kernel.traps) {
+    fmt::print("// trap {}: {:?}\n", trap.code, trap.tag);
+  }
+  fmt::print("// traps: {}\n\n", kernel.traps.size());
+}
+
 }  // namespace
 
 int list_devices(bool as_json) {
@@ -54,6 +87,7 @@ int explain_kernel(const std::string& name, Listing listing) {
     if (name.empty()) {
       fmt::print("{}\n", kernel.name());
     } else if (kernel.name() == name) {
+      print_layout(reflect(kernel, target));
       fmt::print("{}", explain(kernel, listing, target));
       return exit_ok;
     }

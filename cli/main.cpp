@@ -9,13 +9,16 @@
 namespace billow::cli {
 namespace {
 
+CLI::Validator size_in_bytes() {
+  return CLI::AsSizeValue(false).description("");
+}
+
 void add_decompress_options(CLI::App& app, DecompressArguments& arguments) {
   std::map<std::string, Format> formats;
   for (const Format format : {Format::automatic, Format::gzip, Format::zlib, Format::deflate,
                               Format::zstd, Format::lz4, Format::lz4_block}) {
     formats.emplace(name_of(format), format);
   }
-  const auto size = CLI::AsSizeValue(false).description("");
   app.add_option("FILE", arguments.files,
                  "With none, or -, standard input goes to standard output");
   CLI::Option* to_stdout =
@@ -37,10 +40,10 @@ void add_decompress_options(CLI::App& app, DecompressArguments& arguments) {
       ->transform(CLI::IsMember(formats, CLI::ignore_case));
   app.add_option("--dictionary", arguments.dictionary, "For zstd, zlib, deflate or lz4-block");
   app.add_option("--max-output", arguments.options.max_output, "Fail on a file that gives more")
-      ->transform(size)
+      ->transform(size_in_bytes())
       ->type_name("SIZE");
   app.add_option("--memory", arguments.options.memory, "Working memory, such as 256M (default 1G)")
-      ->transform(size)
+      ->transform(size_in_bytes())
       ->type_name("SIZE");
   app.add_flag("!--no-verify", arguments.options.verify, "Skip checksums");
 }
@@ -85,6 +88,19 @@ int run(std::vector<std::string> words) {
   explain->add_option("KERNEL", kernel, "With none, list them");
   explain->add_option("--emit", form, "The form to show")->check(CLI::IsMember({"ir", "wgsl"}));
 
+  CLI::App* wgsl =
+      app.add_subcommand("wgsl", "Run a WGSL shader; its result goes to standard output");
+  WgslArguments shader;
+  wgsl->add_option("SHADER", shader.shader, "Its entry point is `main`")->required();
+  wgsl->add_option("--input", shader.input, "The bytes of binding 0; - is standard input")
+      ->required();
+  wgsl->add_option("--output-size", shader.output_size, "The size of binding 1")
+      ->required()
+      ->transform(size_in_bytes())
+      ->type_name("SIZE");
+  wgsl->add_option("--workgroup-size", shader.workgroup_size,
+                   "Needed unless the shader states it as a number");
+
   try {
     words = with_subcommand(app, std::move(words));
     std::ranges::reverse(words);
@@ -94,6 +110,9 @@ int run(std::vector<std::string> words) {
   }
   if (decompress->parsed()) {
     return decompress_files(device, arguments);
+  }
+  if (wgsl->parsed()) {
+    return run_wgsl(device, shader);
   }
   return devices->parsed() ? list_devices(as_json)
                            : explain_kernel(kernel, form == "ir" ? Listing::ir : Listing::wgsl);

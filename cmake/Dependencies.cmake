@@ -12,12 +12,12 @@ endfunction()
 
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
 billow_import(wgpu::wgpu wgpu_native wgpu.h)
 billow_import(xxhash::xxhash xxhash xxhash.h)
 
 if(BILLOW_COMMAND OR BILLOW_DEVELOP)
   find_package(CLI11 REQUIRED)
-  find_package(nlohmann_json REQUIRED)
   find_package(indicators REQUIRED)
 endif()
 

@@ -1,24 +1,28 @@
 // A first kernel: y = a * x + y.
 
-#include <billow/billow.hpp>
-#include <iostream>
+#include "example.hpp"
 
 using namespace billow;
 
-const Kernel saxpy{"saxpy", {"a", "x", "y"}, [](Val<f32> a, In<f32> x, InOut<f32> y) {
-                     const Val<u32> i = global_index();
-                     if_(i < y.size(), [&] { y[i] = a * x[i] + y[i]; });
-                   }};
+namespace {
 
-int main() try {
-  const std::vector<f32> xs{1, 2, 3};
-  const std::vector<f32> ys{10, 20, 30};
+// [kernel]
+void scale_and_add(Val<f32> a, In<f32> x, InOut<f32> y) {
+  const Val<u32> i = global_index();
+  if_(i < y.size(), [&] { y[i] = a * x[i] + y[i]; });
+}
 
-  const Device device = Device::open();
-  const Buffer<f32> y = device.upload(ys);             // Resident: it stays on the device.
-  device.run(saxpy, threads(ys.size()), 2.0F, xs, y);  // `xs` is borrowed host memory.
-  return device.read(y) == std::vector<f32>{12, 24, 36} ? 0 : 1;
-} catch (const std::exception& error) {
-  std::cerr << error.what() << '\n';
-  return 1;
+const Kernel saxpy{"saxpy", {"a", "x", "y"}, scale_and_add};
+// [end]
+
+}  // namespace
+
+bool example(const Device& device) {
+  // [run]
+  const std::vector<f32> x{1, 2, 3};
+  const Buffer<f32> y = device.upload(std::vector<f32>{10, 20, 30});  // It stays on the device.
+  device.run(saxpy, threads(y.size()), 2.0F, x, y);  // `x` is borrowed host memory.
+  const std::vector<f32> result = device.read(y);
+  // [end]
+  return result == std::vector<f32>{12, 24, 36};
 }

@@ -3,7 +3,7 @@ add_executable(billow-tests ${sources})
 add_dependencies(billow-tests billow-cli)
 target_include_directories(billow-tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(billow-tests PRIVATE
-  billow_stock GTest::gmock_main rapidcheck nlohmann_json::nlohmann_json)
+  billow_stock GTest::gmock_main rapidcheck nlohmann_json::nlohmann_json wgpu::wgpu xxhash::xxhash ${CMAKE_DL_LIBS})
 
 # One process a shard, so that its tests share the kernels that it compiles.
 foreach(shard 0 1)

@@ -3,9 +3,11 @@
 /// All of Billow.
 
 #include "billow/bytes.hpp"
+#include "billow/certify.hpp"
 #include "billow/collective.hpp"
 #include "billow/control.hpp"
 #include "billow/decompress.hpp"
 #include "billow/device.hpp"
 #include "billow/error.hpp"
 #include "billow/kernel.hpp"
+#include "billow/reflect.hpp"

@@ -46,6 +46,9 @@ class Buffer {
   Buffer() = default;
   explicit Buffer(detail::Region region) : region_(std::move(region)) {}
 
+  /// Lets go of the memory, as the end of this copy's life would.
+  void release() { region_ = {}; }
+
   /// The number of elements.
   u64 size() const { return region_.bytes / sizeof(T); }
 

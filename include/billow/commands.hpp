@@ -3,11 +3,9 @@
 /// Lists of work for a device.
 
 #include <optional>
-#include <ranges>
-#include <variant>
 #include <vector>
 
-#include "billow/buffer.hpp"
+#include "billow/argument.hpp"
 #include "billow/kernel.hpp"
 
 namespace billow {
@@ -21,6 +19,10 @@ struct Grid {
   u64 count = 0;
   bool in_groups = false;
   std::optional<Buffer<u32>> indirect;
+  u32 repeats = 1;
+
+  /// The same grid, run this many times in a row.
+  Grid times(u32 runs) const { return {count, in_groups, indirect, runs}; }
 };
 
 /// At least `count` invocations: the last workgroup is whole.
@@ -36,63 +38,6 @@ inline Grid groups(u64 count) {
 inline Grid groups(const Buffer<u32>& count) {
   return {.in_groups = true, .indirect = count};
 }
-
-/// Contiguous host memory of a type that a buffer can hold.
-template <class R>
-concept HostArray = std::ranges::contiguous_range<R> && std::ranges::sized_range<R> &&
-                    Storable<std::ranges::range_value_t<R>>;
-
-/// One argument of a kernel: a scalar, a resident `Buffer`, or borrowed host memory. Borrowed
-/// inputs are read when the run is recorded; borrowed outputs are written when it is waited for.
-class Argument {
- public:
-  struct Number {
-    ir::Type type;
-    u32 bits;
-  };
-  struct Resident {
-    detail::Region region;
-    const ir::Element* element;
-  };
-  struct Borrowed {
-    std::span<const std::byte> bytes;
-    std::span<std::byte> writable;  ///< The same bytes, or none if they are const.
-    const ir::Element* element;
-  };
-
-  template <class T>
-    requires(Scalar<T> && sizeof(T) == sizeof(u32))
-  Argument(T value) : value_(Number{detail::ir_type<T>, std::bit_cast<u32>(value)}) {}
-
-  template <DeviceType T>
-  Argument(const Buffer<T>& buffer) : value_(Resident{buffer.region(), &detail::element_of<T>()}) {}
-
-  template <HostArray R>
-  // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): `HostArray` excludes `Argument`.
-  Argument(R&& host) : value_(borrow(std::span(host), std::ranges::borrowed_range<R>)) {}
-
-  const std::variant<Number, Resident, Borrowed>& value() const { return value_; }
-
- private:
-  template <class T, std::size_t extent>
-  static Borrowed borrow(std::span<T, extent> host, bool outlives_call) {
-    Borrowed borrowed{std::as_bytes(host), {}, &detail::element_of<std::remove_const_t<T>>()};
-    if constexpr (!std::is_const_v<T>) {
-      if (outlives_call) {
-        borrowed.writable = std::as_writable_bytes(host);
-      }
-    }
-    return borrowed;
-  }
-
-  std::variant<Number, Resident, Borrowed> value_;
-};
-
-/// How long one run of a kernel took, by the device's clock.
-struct KernelTime {
-  std::string kernel;
-  double seconds = 0;
-};
 
 /// Work that a device has been given. Dropping it neither waits for the work nor cancels it, and
 /// leaves host memory unwritten.
@@ -123,13 +68,13 @@ class Commands {
 
   template <class... Args>
     requires(std::constructible_from<Argument, Args> && ...)
-  void run(const Kernel& kernel, const Grid& grid, Args&&... arguments) {
-    run(kernel, grid,
-        std::span<const Argument>(
-            std::vector<Argument>{Argument(std::forward<Args>(arguments))...}));
+  Outputs run(const Kernel& kernel, const Grid& grid, Args&&... arguments) {
+    return run(kernel, grid,
+               std::span<const Argument>(
+                   std::vector<Argument>{Argument(std::forward<Args>(arguments))...}));
   }
   /// For arguments whose number is known only at run time.
-  void run(const Kernel& kernel, const Grid& grid, std::span<const Argument> arguments);
+  Outputs run(const Kernel& kernel, const Grid& grid, std::span<const Argument> arguments);
 
   /// Copies host memory, as it is now, to the start of `to`.
   template <Storable T>
@@ -165,6 +110,9 @@ class Commands {
 
   /// Starts the work, and leaves this list empty.
   Submission submit();
+  /// Starts the work, and keeps the list for another time. Host memory that it reads is sent as it
+  /// was when that was recorded. A list that uses host memory first waits for its last start.
+  Submission replay();
 
   struct List;
 
@@ -174,6 +122,8 @@ class Commands {
   void read_bytes(std::span<std::byte> to, const detail::Region& from);
   void copy_bytes(const detail::Region& to, const detail::Region& from);
   void clear_bytes(const detail::Region& region);
+  /// New memory of `bytes`, which starts with `host` and goes on with zeros.
+  detail::Region lend(std::span<const std::byte> host, u64 bytes);
 
   std::shared_ptr<runtime::Context> context_;
   std::unique_ptr<List> list_;

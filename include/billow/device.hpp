@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "billow/commands.hpp"
+#include "billow/error.hpp"
+#include "billow/profile.hpp"
 
 namespace billow {
 
@@ -17,10 +19,17 @@ enum class DeviceKind : std::uint8_t {
 
 struct DeviceInfo {
   std::string name;
-  std::string backend;  ///< "wgpu" or "reference".
+  std::string backend;  ///< "cuda", "wgpu" or "reference".
   std::string driver;
   DeviceKind kind = DeviceKind::gpu;
   Limits limits;
+};
+
+/// How the reference device runs a kernel. No correct kernel's result depends on these.
+struct ReferenceOptions {
+  u32 subgroup_size = 16;  ///< A power of two from 4 to 128.
+  u64 seed = 0;            ///< Any other than zero shuffles the order in which invocations run.
+  u64 max_steps = u64{1} << 30;  ///< For one workgroup. Running out is an error.
 };
 
 struct DeviceOptions {
@@ -29,21 +38,20 @@ struct DeviceOptions {
   std::string select;
   /// How long a wait may take before it is an error.
   std::chrono::milliseconds timeout = std::chrono::seconds(30);
+  /// Passes the labels of GPU objects on to the driver, for a capture tool or a validation layer.
+  bool debug = false;
+  /// The JSON of a `Certificate`. The device must be the one that it names, and then refuses any
+  /// kernel that uses an op which has not passed.
+  std::string certificate;
+  ReferenceOptions reference;
+  /// A `cudaStream_t` of the primary context, on which a CUDA device then does all of its work.
+  std::optional<void*> cuda_stream;
 };
 
 /// What a new buffer holds.
 enum class Contents : std::uint8_t {
   zero,
   undefined,  ///< Saves a pass over scratch that a kernel fills before it reads.
-};
-
-/// What a device holds and has done since it was opened.
-struct Statistics {
-  u64 device_bytes = 0;       ///< Held now, in use or in the pool.
-  u64 peak_device_bytes = 0;  ///< The most held since the last `trim`.
-  u64 staging_bytes = 0;      ///< Host memory held for transfers.
-  u64 allocations = 0;        ///< Requests that the pool could not serve.
-  u64 compilations = 0;       ///< Kernels that the pipeline cache did not have.
 };
 
 /// A GPU, or something that stands in for one. Copies name the same device, and any thread may use
@@ -53,6 +61,8 @@ class Device {
   static Device open(const DeviceOptions& options = {});
   /// Every device that `open` can choose from, best first.
   static std::vector<DeviceInfo> list();
+  /// For each back end that offers no device here, the reason.
+  static std::vector<std::string> absences();
 
   explicit Device(std::shared_ptr<runtime::Context> context) : context_(std::move(context)) {}
 
@@ -61,6 +71,16 @@ class Device {
   template <Storable T>
   Buffer<T> allocate(u64 count, Contents contents = Contents::zero) const {
     return Buffer<T>(allocate_bytes(detail::byte_count(count, sizeof(T)), contents));
+  }
+  /// The caller's own CUDA memory as a buffer, with no copy. `owner` is kept as long as it is used.
+  template <Storable T>
+  Buffer<T> wrap(T* address, u64 count, const std::shared_ptr<void>& owner = {}) const {
+    return Buffer<T>(wrap_bytes(address, detail::byte_count(count, sizeof(T)), owner));
+  }
+  /// Where a buffer lies on a CUDA device.
+  template <Storable T>
+  T* address(const Buffer<T>& buffer) const {
+    return static_cast<T*>(address_of(buffer.region()));
   }
   Staging staging(u64 bytes, Direction direction) const;
 
@@ -84,19 +104,28 @@ class Device {
   }
   template <Storable T>
   std::vector<T> read(const Buffer<T>& from) const {
-    std::vector<T> host(from.size());
+    std::vector<T> host;
+    detail::with_host_memory([&] { host.resize(from.size()); });
     read(host, from);
     return host;
   }
 
   /// Runs one kernel and waits for it.
   template <class... Args>
-  void run(const Kernel& kernel, const Grid& grid, Args&&... arguments) const {
+  Outputs run(const Kernel& kernel, const Grid& grid, Args&&... arguments) const {
     Commands list = commands();
-    list.run(kernel, grid, std::forward<Args>(arguments)...);
+    Outputs outputs = list.run(kernel, grid, std::forward<Args>(arguments)...);
     list.submit().wait();
+    return outputs;
   }
   Commands commands() const { return Commands(context_); }
+
+  /// Runs WGSL that Billow has not verified, with one invocation for each word of output, on a
+  /// WebGPU device. docs/runtime.md gives its bindings. `workgroup_size` must be the shader's own,
+  /// and may be left out where the shader states that as a plain number.
+  std::vector<std::byte> dispatch_wgsl(std::string_view source, std::span<const std::byte> input,
+                                       u64 output_size,
+                                       std::optional<u32> workgroup_size = {}) const;
 
   /// Calls `work`, and returns the time of each kernel that was submitted and waited for meanwhile.
   /// The list is empty on a device with no clock.
@@ -107,6 +136,8 @@ class Device {
 
  private:
   detail::Region allocate_bytes(u64 bytes, Contents contents) const;
+  detail::Region wrap_bytes(void* address, u64 bytes, const std::shared_ptr<void>& owner) const;
+  void* address_of(const detail::Region& region) const;
   void write_bytes(const detail::Region& to, std::span<const std::byte> from) const;
   void read_bytes(std::span<std::byte> to, const detail::Region& from) const;
 

@@ -43,6 +43,15 @@ enum class Bounds : std::uint8_t {
 struct KernelOptions {
   u32 workgroup_size = 256;
   Bounds bounds = Bounds::guard;
+  /// Without it, each op reaches the driver as it was written, and only guards and traps are added.
+  bool optimize = true;
+};
+
+/// How a kernel uses a binding. Hints may change its speed, and never its result.
+struct Hints {
+  bool read_once = false;   ///< So what it reads need not stay in a cache.
+  bool write_once = false;  ///< The same, for what it writes.
+  bool operator==(const Hints&) const = default;
 };
 
 namespace ir {
@@ -50,7 +59,7 @@ namespace ir {
 /// The type of a value. An `element` is a whole vector or struct, good only for `extract`.
 enum class Type : std::uint8_t { none, boolean, u32, i32, f32, u64, element };
 
-/// Every instruction. docs/language.md gives their meaning.
+/// Every instruction. docs/semantics.md gives their meaning.
 // clang-format off
 enum class Op : std::uint8_t {
   constant, parameter, local_index, group_index, group_count,
@@ -74,6 +83,7 @@ enum class Space : std::uint8_t {
   in,         ///< A binding that the kernel only reads.
   out,        ///< A binding that the kernel fills; borrowed host memory starts at zero.
   in_out,     ///< A binding that keeps the caller's contents.
+  uniform,    ///< A binding of one element that all invocations read alike. It has no index.
   workgroup,  ///< Shared by a workgroup; starts undefined.
   private_,   ///< One invocation's own; starts at zero where it is declared.
 };
@@ -94,12 +104,16 @@ struct Element {
   bool operator==(const Element&) const = default;
 };
 
+/// As listings spell it: `u32`, `vec4<f32>`, or the name of a struct.
+std::string name_of(const Element& element);
+
 /// A binding, an array or a variable.
 struct MemoryInfo {
   std::string name;
   Space space = Space::private_;
   Element element;
-  u32 count = 0;  ///< Elements of a fixed array. Zero for a binding or a lone variable.
+  u32 count = 0;  ///< Zero for a lone value, and for a binding whose size each run sets.
+  Hints hints;
 };
 
 /// The result of an instruction.

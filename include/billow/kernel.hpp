@@ -9,24 +9,38 @@
 #include "billow/memory.hpp"
 
 namespace billow {
+
+struct BindingOptions {
+  /// If it is given, the binding has this many elements in every run, which spares guards.
+  u32 count = 0;
+  Hints hints;
+};
+
+/// The name of one of a kernel's arguments: `"x"`, or with options, `{"bins", {.count = 256}}`.
+struct Name {
+  Name(const char* name, const BindingOptions& binding = {}) : text(name), options(binding) {}
+
+  std::string text;
+  BindingOptions options;
+};
+
 namespace detail {
 
 /// Declares a kernel's argument from the type of the lambda's parameter.
 template <class P>
-P declare_argument(const std::string& name, const Location& where) {
+P declare_argument(const Name& name, const Location& where) {
   using T = typename P::Type;
   if constexpr (std::same_as<P, Val<T>>) {
-    static_assert(Scalar<T>, "pass a vector or struct in a buffer");
-    return P(builder().parameter(name, ir_type<T>, where));
+    static_assert(Scalar<T>, "take a vector or struct as a Uniform");
+    return P(builder().parameter(name.text, ir_type<T>, where));
   } else {
-    return P(declare<T>(name, P::space, 0, where));
+    return P(declare<T>(name.text, P::space, name.options.count, where, name.options.hints));
   }
 }
 
 /// Takes `std::function` only to learn the parameter types of a lambda or function.
 template <class... P>
-auto with_arguments(std::function<void(P...)> body, std::vector<std::string> names,
-                    Location where) {
+auto with_arguments(std::function<void(P...)> body, std::vector<Name> names, Location where) {
   return [body = std::move(body), names = std::move(names), where](ir::Builder&) {
     [[maybe_unused]] auto name = names.begin();
     std::apply(body, std::tuple<std::remove_cvref_t<P>...>{
@@ -34,18 +48,21 @@ auto with_arguments(std::function<void(P...)> body, std::vector<std::string> nam
   };
 }
 
-template <class... P>
-constexpr std::size_t arity(const std::function<void(P...)>* /*body*/) {
-  return sizeof...(P);
-}
-
 template <class Body>
 using FunctionOf = decltype(std::function{std::declval<Body>()});
 
-template <class Body>
-using Names = std::array<const char*, arity(static_cast<FunctionOf<Body>*>(nullptr))>;
+/// Exactly one name for each parameter.
+template <class Function>
+struct NamesFor;
 
-std::vector<std::string> argument_names(std::span<const char* const> names);
+template <class... P>
+struct NamesFor<std::function<void(P...)>> {
+  NamesFor(const std::conditional_t<true, Name, P>&... names) : all{names...} {}
+  std::vector<Name> all;
+};
+
+template <class Body>
+using Names = NamesFor<FunctionOf<Body>>;
 
 }  // namespace detail
 
@@ -53,14 +70,14 @@ std::vector<std::string> argument_names(std::span<const char* const> names);
 /// a device first runs it, once for each device. Copies share that work.
 class Kernel {
  public:
-  /// `body` takes a `Val` for each scalar argument, and an `In`, `Out` or `InOut` for each buffer.
-  /// `names` names them, for errors and for the generated code.
+  /// `body` takes a `Val` for each scalar argument, and an `In`, `Out`, `InOut` or `Uniform` for
+  /// each binding. `names` names them, for errors and for the generated code.
   template <class Body>
   Kernel(std::string name, const detail::Names<Body>& names, const KernelOptions& options,
          Body body, Location where = Location::current())
-      : Kernel(std::move(name), options,
-               detail::with_arguments(detail::FunctionOf<Body>(std::move(body)),
-                                      detail::argument_names(names), where)) {}
+      : Kernel(
+            std::move(name), options,
+            detail::with_arguments(detail::FunctionOf<Body>(std::move(body)), names.all, where)) {}
 
   template <class Body>
     requires(!std::invocable<Body, ir::Builder&>)
@@ -81,14 +98,5 @@ class Kernel {
  private:
   std::shared_ptr<const Definition> definition_;
 };
-
-/// The forms in which a kernel can be shown.
-enum class Listing : std::uint8_t {
-  ir,    ///< As recorded and verified.
-  wgsl,  ///< As a WebGPU device gets it.
-};
-
-/// The kernel as text, recorded for a device with these limits.
-std::string explain(const Kernel& kernel, Listing listing, const Limits& target = {});
 
 }  // namespace billow

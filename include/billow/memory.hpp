@@ -76,6 +76,13 @@ struct InOut : Array<T> {
   static constexpr ir::Space space = ir::Space::in_out;
 };
 
+/// A struct or vector of settings, in the memory that a device has for constants.
+template <Aggregate T>
+struct Uniform : Val<T> {
+  explicit Uniform(ir::Memory memory) : Val<T>(Ref<T>({memory}, Location::current())) {}
+  static constexpr ir::Space space = ir::Space::uniform;
+};
+
 /// A fixed array in workgroup memory. It starts undefined.
 template <DeviceType T>
 struct SharedArray : Array<T> {

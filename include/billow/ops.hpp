@@ -1,6 +1,6 @@
 #pragma once
 
-/// The ops that are functions. docs/language.md defines each.
+/// The ops that are functions. docs/semantics.md defines each.
 
 #include "billow/value.hpp"
 

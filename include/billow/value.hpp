@@ -274,8 +274,9 @@ class Ref<T> : public T::template BillowFields<Ref> {
 namespace detail {
 
 template <DeviceType T>
-ir::Memory declare(std::string name, ir::Space space, u32 count, const Location& where) {
-  return builder().declare({std::move(name), space, element_of<T>(), count}, where);
+ir::Memory declare(std::string name, ir::Space space, u32 count, const Location& where,
+                   const Hints& hints = {}) {
+  return builder().declare({std::move(name), space, element_of<T>(), count, hints}, where);
 }
 
 }  // namespace detail

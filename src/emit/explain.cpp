@@ -1,3 +1,4 @@
+#include "billow/reflect.hpp"
 #include "emit/wgsl.hpp"
 #include "ir/print.hpp"
 #include "lang/record.hpp"

@@ -28,7 +28,10 @@ WgslMemory::WgslMemory(const ir::Program& program)
     const ir::MemoryInfo& info = program.memories[memory];
     const std::string element = element_type(memory, true);
     types_[memory] = info.count > 0 ? fmt::format("array<{}, {}>", element, info.count) : element;
-    if (ir::is_binding(info.space)) {
+    if (info.space == ir::Space::uniform) {
+      variables += fmt::format("@group(0) @binding({}) var<uniform> {}: {};\n", slot++,
+                               name(memory), element);
+    } else if (ir::is_binding(info.space)) {
       variables +=
           fmt::format("@group(0) @binding({}) var<storage, {}> {}: array<{}>;\n", slot++,
                       info.space == ir::Space::in ? "read" : "read_write", name(memory), element);

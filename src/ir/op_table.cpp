@@ -26,10 +26,12 @@ constexpr Evaluator differing = bitwise<[](const u64* x) { return x[0] ^ x[1]; }
 constexpr Evaluator second = bitwise<[](const u64* x) { return x[1]; }>;
 
 constexpr float pi = std::numbers::pi_v<float>;
-constexpr Accuracy circular{.absolute = 0x1p-11F, .low = -pi, .high = pi};
-constexpr Accuracy logarithmic{.ulps = 3, .absolute = 0x1p-21F, .low = 0x1p-126F};
-// WGSL allows 3 + 2|x| ULP, which is this much where the result is finite.
-constexpr Accuracy exponential{.ulps = 3 + (2 * 128), .low = -87, .high = 88};
+/// WGSL lets a device round either way.
+constexpr Accuracy rounded{.ulps = 1};
+constexpr Accuracy quotient{.ulps = 2.5, .domain = {0x1p-126F, 0x1p126F}};
+constexpr Accuracy circular{.absolute = 0x1p-11F, .near = {-pi, pi}, .domain = {-pi, pi}};
+constexpr Accuracy logarithmic{.ulps = 3, .absolute = 0x1p-21F, .near = {0.5F, 2}};
+constexpr Accuracy exponential{.ulps = 3, .ulps_per_unit = 2};
 
 // clang-format off
 constexpr std::array table = std::to_array<OpInfo>({
@@ -42,10 +44,10 @@ constexpr std::array table = std::to_array<OpInfo>({
   {Op::subgroup_index, "subgroup_index", ">u"},
   {Op::subgroup_lane,  "subgroup_lane",  ">u"},
 
-  {Op::add,     "add",     "TT>T", numbers,  sum},
-  {Op::sub,     "sub",     "TT>T", numbers,  wrapping<[](auto a, auto b) { return a - b; }>},
-  {Op::mul,     "mul",     "TT>T", numbers,  wrapping<[](auto a, auto b) { return a * b; }>},
-  {Op::div,     "div",     "TT>T", numbers,  eval::div, pure, {.ulps = 2.5}},
+  {Op::add,     "add",     "TT>T", numbers,  sum, pure, rounded},
+  {Op::sub,     "sub",     "TT>T", numbers,  wrapping<[](auto a, auto b) { return a - b; }>, pure, rounded},
+  {Op::mul,     "mul",     "TT>T", numbers,  wrapping<[](auto a, auto b) { return a * b; }>, pure, rounded},
+  {Op::div,     "div",     "TT>T", numbers,  eval::div, pure, quotient},
   {Op::rem,     "rem",     "TT>T", integers, rem},
   {Op::neg,     "neg",     "T>T",  signeds,  neg},
   {Op::abs,     "abs",     "T>T",  signeds,  eval::abs},
@@ -76,12 +78,12 @@ constexpr std::array table = std::to_array<OpInfo>({
   {Op::lt,      "lt",      "TT>b",  numbers, binary<[](auto a, auto b) { return a < b; }>},
   {Op::le,      "le",      "TT>b",  numbers, binary<[](auto a, auto b) { return a <= b; }>},
   {Op::select,  "select",  "bTT>T", scalars, bitwise<[](const u64* x) { return x[0] != 0 ? x[1] : x[2]; }>},
-  {Op::convert, "convert", "T>?",   scalars, convert, pure, {.ulps = 1}},
+  {Op::convert, "convert", "T>?",   scalars, convert, pure, rounded},
   {Op::bitcast, "bitcast", "T>?",   words | floats, bitwise<[](const u64* x) { return x[0]; }>},
 
-  {Op::fma,   "fma",   "TTT>T", floats, eval::fma},
-  {Op::sqrt,  "sqrt",  "T>T",   floats, real<[](double x) { return std::sqrt(x); }>, pure, {.ulps = 4.5, .low = 0}},
-  {Op::rsqrt, "rsqrt", "T>T",   floats, real<[](double x) { return 1 / std::sqrt(x); }>, pure, {.ulps = 2, .low = 0x1p-126F}},
+  {Op::fma,   "fma",   "TTT>T", floats, eval::fma, pure, rounded},
+  {Op::sqrt,  "sqrt",  "T>T",   floats, real<[](double x) { return std::sqrt(x); }>, pure, {.ulps = 4.5}},
+  {Op::rsqrt, "rsqrt", "T>T",   floats, real<[](double x) { return 1 / std::sqrt(x); }>, pure, {.ulps = 2}},
   {Op::sin,   "sin",   "T>T",   floats, real<[](double x) { return std::sin(x); }>, pure, circular},
   {Op::cos,   "cos",   "T>T",   floats, real<[](double x) { return std::cos(x); }>, pure, circular},
   {Op::atan,  "atan",  "T>T",   floats, real<[](double x) { return std::atan(x); }>, pure, {.ulps = 4096}},
@@ -150,6 +152,21 @@ static_assert(lists_every_op_in_order());
 
 const OpInfo& info(Op op) {
   return table.at(static_cast<std::size_t>(op));
+}
+
+std::span<const OpInfo> all_ops() {
+  return table;
+}
+
+std::string typed_name(const OpInfo& op, Type generic, Type result) {
+  std::string name(op.name);
+  if (op.types != 0 && (!op.on_memory() || op.is_atomic())) {
+    name.append(".").append(name_of(generic));
+  }
+  if (op.types != 0 && op.result() == '?') {
+    name.append(".").append(name_of(result));
+  }
+  return name;
 }
 
 std::span<const Id> value_operands(const Program& program, const Instruction& instruction) {

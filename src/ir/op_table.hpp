@@ -28,13 +28,20 @@ enum class Effect : std::uint8_t {
 /// The invocations that agree on a value, from the widest set to the narrowest.
 enum class Uniformity : std::uint8_t { workgroup, subgroup, none };
 
-/// How far a device's `f32` result may be from the reference's, as WGSL states it: within either
-/// bound, for a first operand in [low, high].
+/// Magnitudes, or values if `low` is negative.
+struct Span {
+  float low = 0;
+  float high = std::numeric_limits<float>::max();
+};
+
+/// How far a device's `f32` result may be from the reference's, as WGSL states it. With `x` the
+/// last operand, it holds while `x` is in `domain`, and operands and result are all zero or normal.
 struct Accuracy {
   float ulps = 0;
-  float absolute = 0;
-  float low = -std::numeric_limits<float>::max();
-  float high = std::numeric_limits<float>::max();
+  float ulps_per_unit = 0;  ///< More, for each unit of `x`.
+  float absolute = 0;       ///< The bound instead of those, while `x` is in `near`.
+  Span near{0, 0};
+  Span domain;
 };
 
 struct OpInfo {
@@ -63,6 +70,11 @@ struct OpInfo {
 };
 
 const OpInfo& info(Op op);
+
+std::span<const OpInfo> all_ops();
+
+/// The name by which a certificate knows an instruction, such as `add.u32` or `convert.f32.i32`.
+std::string typed_name(const OpInfo& op, Type generic, Type result);
 
 /// The operands of `instruction` that its signature lists, so without an index.
 std::span<const Id> value_operands(const Program& program, const Instruction& instruction);

@@ -2,7 +2,19 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace billow::ir {
+
+std::vector<std::string> Program::trap_tags() const {
+  std::vector<std::string> tags;
+  for (const TrapSite& site : traps) {
+    if (std::ranges::find(tags, site.tag) == tags.end()) {
+      tags.push_back(site.tag);
+    }
+  }
+  return tags;
+}
 
 std::vector<u32> Program::bindings() const {
   std::vector<u32> found;
@@ -44,12 +56,13 @@ std::string_view name_of(Type type) {
 }
 
 std::string_view name_of(Space space) {
-  constexpr std::array names{"in", "out", "in_out", "workgroup", "private"};
+  constexpr std::array names{"in", "out", "in_out", "uniform", "workgroup", "private"};
   return names.at(static_cast<std::size_t>(space));
 }
 
 std::string name_of(const Element& element) {
-  const std::string_view scalar = name_of(element.fields.at(0).type);
+  const std::string_view scalar =
+      name_of(element.fields.empty() ? Type::none : element.fields[0].type);
   if (element.vector) {
     return fmt::format("vec{}<{}>", element.fields.size(), scalar);
   }

@@ -52,6 +52,10 @@ struct TrapSite {
 /// The words of the sidecar buffer, in which the first failed `check` is recorded.
 enum class TrapWord : std::uint8_t { taken, site, value, invocation, count };
 
+inline MemoryInfo trap_sidecar() {
+  return {"trap", Space::in_out, {.fields = {{}}}, static_cast<u32>(TrapWord::count)};
+}
+
 /// A kernel: one flat list of instructions whose operands point backwards. Regions nest, and a
 /// value is visible from its definition to the end of its region.
 struct Program {
@@ -66,18 +70,29 @@ struct Program {
 
   /// Whether a run needs the sidecar, which is then bound after the caller's bindings.
   bool can_trap() const { return !traps.empty(); }
+  /// Each tag once, in the order of their codes, which start at 1.
+  std::vector<std::string> trap_tags() const;
   /// The memories that are bindings, in slot order.
   std::vector<u32> bindings() const;
   /// For each `if_`, `else_`, `loop` and `for_`, the `else_` or `end` that closes its region.
   std::vector<Id> region_ends() const;
 };
 
+constexpr bool is_read_only(Space space) {
+  return space == Space::in || space == Space::uniform;
+}
+
 constexpr bool is_binding(Space space) {
-  return space == Space::in || space == Space::out || space == Space::in_out;
+  return space != Space::workgroup && space != Space::private_;
 }
 
 inline bool is_indexed(const MemoryInfo& memory) {
-  return is_binding(memory.space) || memory.count > 0;
+  return (is_binding(memory.space) && memory.space != Space::uniform) || memory.count > 0;
+}
+
+/// The elements that memory has in every run, or zero.
+inline u32 fixed_count(const MemoryInfo& memory) {
+  return is_indexed(memory) ? memory.count : 1;
 }
 
 constexpr bool opens_region(Op op) {
@@ -91,6 +106,5 @@ constexpr u32 byte_size(Type type) {
 u32 byte_size(const Element& element);
 std::string_view name_of(Type type);
 std::string_view name_of(Space space);
-std::string name_of(const Element& element);
 
 }  // namespace billow::ir

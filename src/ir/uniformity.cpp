@@ -86,6 +86,7 @@ class Analysis {
     }
     switch (program_.memories[instruction.memory].space) {
       case Space::in:
+      case Space::uniform:
         return operands;
       case Space::private_:
         return std::max(operands, std::ranges::max(fields(instruction)));

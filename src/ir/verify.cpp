@@ -131,6 +131,15 @@ class Verifier {
     require(memory.space != Space::private_ || bytes <= max_private_bytes,
             "use workgroup memory or a buffer", "a private array takes {} bytes; the limit is {}",
             bytes, max_private_bytes);
+    require(memory.space != Space::uniform || (memory.count == 0 && bytes <= max_uniform_bytes),
+            "make it an `In`", "uniform `{}` is not one value of at most {} bytes", memory.name,
+            max_uniform_bytes);
+    uniforms_ += memory.space == Space::uniform ? 1 : 0;
+    require(uniforms_ <= max_uniforms, "merge them into one struct",
+            "there are more than {} uniform bindings", max_uniforms);
+    require(!is_binding(memory.space) || bytes <= program_.target.binding_bytes, "lower its count",
+            "binding `{}` takes {} bytes; this device binds {}", memory.name, bytes,
+            program_.target.binding_bytes);
     // WebGPU counts each workgroup variable in steps of 16 bytes.
     workgroup_bytes_ += memory.space == Space::workgroup ? (bytes + 15) / 16 * 16 : 0;
     require(workgroup_bytes_ <= program_.target.workgroup_bytes,
@@ -143,9 +152,9 @@ class Verifier {
     const OpInfo& op = info(at_->op);
     require(!is_indexed(memory) || program_.code[at_->slots[0]].type == Type::u32,
             "convert the index first", "an index is not u32");
-    require(memory.space != Space::in || op.effect != Effect::writes, "declare it Out or InOut",
+    require(!is_read_only(memory.space) || op.effect != Effect::writes, "declare it Out or InOut",
             "input `{}` is written", memory.name);
-    require(!op.is_atomic() || (memory.space != Space::in && memory.space != Space::private_),
+    require(!op.is_atomic() || (!is_read_only(memory.space) && memory.space != Space::private_),
             "use plain accesses there", "`{}` needs writable, shared memory", op.name);
     require(!op.is_atomic() || !memory.element.vector, "use an array of scalars",
             "`{}` cannot address part of a vector", op.name);
@@ -185,6 +194,7 @@ class Verifier {
   std::vector<u32> value_region_;
   std::vector<u32> memory_region_;
   u64 workgroup_bytes_ = 0;
+  std::size_t uniforms_ = 0;
 };
 
 void check_limits(const Program& program) {

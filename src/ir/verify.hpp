@@ -9,6 +9,8 @@ namespace billow::ir {
 inline constexpr std::size_t max_instructions = 1 << 20;
 inline constexpr std::size_t max_nesting = 60;
 inline constexpr std::size_t max_parameters = 64;
+inline constexpr std::size_t max_uniforms = 8;
+inline constexpr u64 max_uniform_bytes = 16384;
 inline constexpr u64 max_private_bytes = 8192;
 
 /// A program that has passed `verify`, which alone can make one.

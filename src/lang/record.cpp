@@ -1,6 +1,5 @@
 #include "lang/record.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "billow/error.hpp"
@@ -30,14 +29,6 @@ ir::Builder& detail::builder() {
                 "use Val, Var and the ops only while a Kernel's body runs, on its thread");
   }
   return *recording;
-}
-
-std::vector<std::string> detail::argument_names(std::span<const char* const> names) {
-  if (std::ranges::count(names, nullptr) > 0) {
-    throw Error(ErrorCode::invalid_argument, "a kernel has fewer names than arguments",
-                "give one name for each parameter of its body");
-  }
-  return {names.begin(), names.end()};
 }
 
 Kernel::Kernel(std::string name, const KernelOptions& options,

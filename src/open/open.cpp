@@ -16,8 +16,8 @@
 namespace billow {
 namespace {
 
-std::vector<runtime::Candidate> find_devices() {
-  std::vector<runtime::Candidate> found = wgpu::find_devices();
+std::vector<runtime::Candidate> find_devices(const DeviceOptions& options) {
+  std::vector<runtime::Candidate> found = wgpu::find_devices(options.debug);
   found.push_back(reference::find_device());
   return found;
 }
@@ -71,7 +71,7 @@ Device open_candidate(const runtime::Candidate& candidate, const DeviceOptions& 
 
 std::vector<DeviceInfo> Device::list() {
   std::vector<DeviceInfo> infos;
-  std::ranges::transform(find_devices(), std::back_inserter(infos), &runtime::Candidate::info);
+  std::ranges::transform(find_devices({}), std::back_inserter(infos), &runtime::Candidate::info);
   return infos;
 }
 
@@ -85,7 +85,7 @@ Device Device::open(const DeviceOptions& options) {
   if (request == "reference") {
     return open_candidate(reference::find_device(), options);
   }
-  const std::vector<runtime::Candidate> candidates = find_devices();
+  const std::vector<runtime::Candidate> candidates = find_devices(options);
   std::exception_ptr first_refusal;
   std::vector<std::string> names;
   for (const runtime::Candidate& candidate : candidates) {

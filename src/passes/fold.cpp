@@ -56,8 +56,8 @@ class Folder {
 
   Id simplify(const Instruction& instruction) {
     const ir::OpInfo& op = ir::info(instruction.op);
-    if (instruction.op == Op::size && program_.memories[instruction.memory].count > 0) {
-      return out_.constant(program_.memories[instruction.memory].count);
+    if (instruction.op == Op::size && ir::fixed_count(program_.memories[instruction.memory]) > 0) {
+      return out_.constant(ir::fixed_count(program_.memories[instruction.memory]));
     }
     if (op.effect != ir::Effect::pure || op.evaluate == nullptr) {
       return out_.append(instruction);

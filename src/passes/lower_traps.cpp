@@ -30,7 +30,7 @@ ir::Program lower_traps(const ir::Program& program) {
     return program;
   }
   Rewriter out(program);
-  const u32 sidecar = out.declare({"trap", ir::Space::in_out, {.fields = {{}}}});
+  const u32 sidecar = out.declare(ir::trap_sidecar());
   for (Id id = 0; id < program.code.size(); ++id) {
     const Instruction instruction = out.read(id);
     if (instruction.op == Op::check) {

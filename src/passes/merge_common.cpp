@@ -54,7 +54,7 @@ class Merger {
     const ir::OpInfo& op = ir::info(instruction.op);
     const bool repeatable = op.effect == ir::Effect::pure ||
                             (op.effect == ir::Effect::reads &&
-                             program_.memories[instruction.memory].space == ir::Space::in);
+                             ir::is_read_only(program_.memories[instruction.memory].space));
     if (!repeatable) {
       return out_.append(instruction);
     }

@@ -20,6 +20,8 @@ class Allocation {
   virtual ~Allocation() = default;
   /// The address of staging memory, while no unfinished submission uses it.
   virtual std::byte* host() = 0;
+  /// The address of device memory, where callers can use one.
+  virtual std::byte* address() { return nullptr; }
 };
 
 class Pipeline {
@@ -43,6 +45,7 @@ struct Dispatch {
   std::vector<u32> sizes;       ///< The elements in each binding.
   u32 groups = 0;
   std::optional<Range> indirect;  ///< The word that holds the number of groups instead.
+  u32 repeats = 1;
 };
 
 struct Copy {
@@ -61,13 +64,19 @@ struct Discard {
 
 using Command = std::variant<Dispatch, Copy, Clear, Discard>;
 
+/// Seconds, by the device's clock.
+struct Interval {
+  double begin = 0;
+  double end = 0;
+};
+
 class Fence {
  public:
   virtual ~Fence() = default;
   /// Never blocks. Throws if the work has failed.
   virtual bool is_done() = 0;
   /// Once done: the time of each dispatch, if it was asked for and the device has a clock.
-  virtual std::vector<double> seconds() = 0;
+  virtual std::vector<Interval> intervals() = 0;
 };
 
 class Backend {
@@ -77,6 +86,17 @@ class Backend {
   virtual std::unique_ptr<Allocation> allocate(Heap heap, u64 bytes) = 0;
   /// If the program can trap, its dispatches have the sidecar as a last binding.
   virtual std::unique_ptr<Pipeline> compile(const ir::Verified& program) = 0;
+  /// Its dispatches have the input and the output as bindings, and the uniform's four words as
+  /// parameters. Null if the device has no WGSL.
+  virtual std::unique_ptr<Pipeline> compile_wgsl(const std::string& /*source*/) { return nullptr; }
+  /// The caller's memory, from the multiple of `binding_alignment` at or before `address`. Null if
+  /// the device has no addresses.
+  virtual std::unique_ptr<Allocation> wrap(std::byte* /*address*/, u64 /*bytes*/,
+                                           const std::shared_ptr<void>& /*owner*/) {
+    return nullptr;
+  }
+  /// Fills in the statistics of the back end's own caches.
+  virtual void report(Statistics& /*statistics*/) const {}
   /// Runs after all earlier submissions. Allocations of the device heap may be freed at once.
   virtual std::unique_ptr<Fence> submit(std::span<const Command> commands, bool timed) = 0;
 };
@@ -85,6 +105,12 @@ class Backend {
 struct Candidate {
   DeviceInfo info;
   std::function<std::unique_ptr<Backend>()> open;
+};
+
+/// What a back end found: devices, or the reason for none.
+struct Search {
+  std::vector<Candidate> devices;
+  std::string absence;
 };
 
 }  // namespace billow::runtime

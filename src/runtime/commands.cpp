@@ -28,6 +28,14 @@ void require_room(u64 bytes, u64 room) {
   }
 }
 
+/// A copy in staging, with zeros up to a whole word.
+Staging padded_upload(runtime::Context& context, std::span<const std::byte> bytes) {
+  Staging staging(context.allocate(Heap::upload, (bytes.size() + 3) / 4 * 4));
+  const std::span<std::byte> host = staging.bytes();
+  std::ranges::fill(std::ranges::copy(bytes, host.begin()).out, host.end(), std::byte{0});
+  return staging;
+}
+
 }  // namespace
 
 void runtime::require_own(const Context& context, const detail::Region& region,
@@ -35,7 +43,7 @@ void runtime::require_own(const Context& context, const detail::Region& region,
   if (!region.storage) {
     throw Error(ErrorCode::invalid_argument,
                 fmt::format("{} got a buffer that names no memory", what),
-                "allocate it, and do not use it after moving from it");
+                "allocate it, and do not use it after releasing it or moving from it");
   }
   if (&region.storage->context() != &context) {
     throw Error(ErrorCode::invalid_argument,
@@ -63,6 +71,7 @@ struct Submission::State {
   u64 number;
   std::vector<std::shared_ptr<runtime::Storage>> staging;
   std::vector<std::function<void()>> completions;
+  std::mutex mutex;  ///< Copies of a submission may wait on different threads.
 };
 
 void Submission::wait() {
@@ -70,6 +79,7 @@ void Submission::wait() {
     return;
   }
   state_->context->wait(state_->number);
+  const std::scoped_lock lock(state_->mutex);
   for (const auto& storage : std::exchange(state_->staging, {})) {
     storage->in_flight = false;
   }
@@ -86,10 +96,7 @@ Commands::~Commands() = default;
 
 void Commands::write_bytes(const detail::Region& to, std::span<const std::byte> from) {
   runtime::require_writable(*context_, to, from.size());
-  const Staging staging(context_->allocate(Heap::upload, (from.size() + 3) / 4 * 4));
-  const std::span<std::byte> host = staging.bytes();
-  std::ranges::fill(std::ranges::copy(from, host.begin()).out, host.end(), std::byte{0});
-  copy_bytes(to, staging.slice(0, from.size()).region());
+  copy_bytes(to, padded_upload(*context_, from).slice(0, from.size()).region());
 }
 
 void Commands::read_bytes(std::span<std::byte> to, const detail::Region& from) {
@@ -113,6 +120,8 @@ void Commands::copy_bytes(const detail::Region& to, const detail::Region& from) 
   if (from.bytes > 0) {
     list_->commands.emplace_back(
         runtime::Copy{list_->use({to.storage, to.offset, from.bytes}), list_->use(from)});
+    list_->uploaded_bytes += from.storage->heap() == Heap::upload ? from.bytes : 0;
+    list_->downloaded_bytes += to.storage->heap() == Heap::download ? from.bytes : 0;
   }
 }
 
@@ -123,9 +132,22 @@ void Commands::clear_bytes(const detail::Region& region) {
   }
 }
 
-Submission Commands::submit() {
+detail::Region Commands::lend(std::span<const std::byte> host, u64 bytes) {
+  const detail::Region region = context_->allocate(Heap::device, bytes);
+  const u64 written = (host.size() + 3) / 4 * 4;
+  if (written > 0) {
+    copy_bytes(region, padded_upload(*context_, host).region());
+  }
+  clear_bytes(region.slice(written, bytes - written, 1));
+  return region;
+}
+
+Submission Commands::replay() {
+  std::exchange(list_->last_start, {}).wait();
   auto state = std::make_shared<Submission::State>(context_);
-  runtime::Flight flight;
+  runtime::Flight flight{.kernels = list_->kernels,
+                         .uploaded_bytes = list_->uploaded_bytes,
+                         .downloaded_bytes = list_->downloaded_bytes};
   for (const auto& storage : list_->storage) {
     if (storage->heap() != Heap::device) {
       require(!storage->in_flight, "staging memory is already with the device",
@@ -134,14 +156,21 @@ Submission Commands::submit() {
       flight.staging.push_back(storage->block());
     }
   }
-  List list = std::exchange(*list_, {});
-  flight.kernels = std::move(list.kernels);
-  state->number = context_->submit(std::move(list.commands), std::move(flight));
-  state->completions = std::move(list.completions);
+  state->completions = list_->completions;
+  state->number = context_->submit(list_->commands, std::move(flight));
   for (const auto& storage : state->staging) {
     storage->in_flight = true;
   }
+  if (!state->staging.empty()) {
+    list_->last_start = Submission(state);
+  }
   return Submission(std::move(state));
+}
+
+Submission Commands::submit() {
+  Submission started = replay();
+  *list_ = {};
+  return started;
 }
 
 }  // namespace billow

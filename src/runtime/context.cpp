@@ -57,6 +57,22 @@ detail::Region Context::allocate(Heap heap, u64 bytes, Contents contents) {
   return {std::make_shared<Storage>(shared_from_this(), block, bytes), 0, bytes};
 }
 
+detail::Region Context::wrap(std::byte* address, u64 bytes, const std::shared_ptr<void>& owner) {
+  const std::scoped_lock lock(mutex_);
+  // It is a slice of a larger whole, so that no write may pass its end to finish a word.
+  const u64 offset = std::bit_cast<std::uintptr_t>(address) % binding_alignment;
+  const u64 whole = offset + bytes + 1;
+  auto block = std::make_shared<Block>(
+      Block{.allocation = backend_->wrap(address, bytes, owner), .capacity = whole});
+  if (!block->allocation) {
+    throw Error(
+        ErrorCode::invalid_argument,
+        fmt::format("the {} back end cannot use the caller's device memory", info().backend),
+        "open the device `cuda`, or upload the data");
+  }
+  return {std::make_shared<Storage>(shared_from_this(), std::move(block), whole), offset, bytes};
+}
+
 std::byte* Context::host(const Storage& staging) {
   const std::scoped_lock lock(mutex_);
   return staging.block()->allocation->host();
@@ -67,7 +83,12 @@ Compiled Context::compile(const Kernel& kernel) {
   return pipelines_.get(kernel);
 }
 
-u64 Context::submit(std::vector<Command> commands, Flight flight) {
+std::shared_ptr<const Pipeline> Context::compile_wgsl(const std::string& source) {
+  const std::scoped_lock lock(mutex_);
+  return pipelines_.get_wgsl(source);
+}
+
+u64 Context::submit(std::span<const Command> commands, Flight flight) {
   const std::scoped_lock lock(mutex_);
   retire_finished();
   std::vector<Command> all;
@@ -76,8 +97,13 @@ u64 Context::submit(std::vector<Command> commands, Flight flight) {
       all.push_back(command);
     }
   }
-  std::ranges::move(commands, std::back_inserter(all));
-  flight.fence = backend_->submit(all, profile_.has_value());
+  if (!all.empty()) {
+    all.insert(all.end(), commands.begin(), commands.end());
+    commands = all;
+  }
+  flight.fence = backend_->submit(commands, profile_.has_value());
+  statistics_.uploaded_bytes += flight.uploaded_bytes;
+  statistics_.downloaded_bytes += flight.downloaded_bytes;
   preparations_.clear();
   flights_.push_back(std::move(flight));
   return retired_ + flights_.size();
@@ -87,9 +113,10 @@ void Context::retire_finished() {
   const std::scoped_lock lock(mutex_);
   for (; !flights_.empty() && flights_.front().fence->is_done(); flights_.pop_front(), ++retired_) {
     const Flight& flight = flights_.front();
-    const std::vector<double> seconds = flight.fence->seconds();
-    for (std::size_t i = 0; profile_ && i < seconds.size(); ++i) {
-      profile_->push_back({flight.kernels.at(i), seconds[i]});
+    const std::vector<Interval> intervals = flight.fence->intervals();
+    for (std::size_t i = 0; profile_ && i < intervals.size(); ++i) {
+      profile_->push_back(
+          {flight.kernels.at(i), intervals[i].end - intervals[i].begin, intervals[i].begin});
     }
   }
 }
@@ -133,12 +160,18 @@ std::vector<KernelTime> Context::profile(const std::function<void()>& work) {
     swap(outer);
     throw;
   }
-  return swap(outer).value_or(std::vector<KernelTime>{});
+  std::vector<KernelTime> times = swap(outer).value_or(std::vector<KernelTime>{});
+  for (KernelTime& time : std::views::reverse(times)) {
+    time.start -= times.front().start;
+  }
+  return times;
 }
 
 Statistics Context::statistics() {
   const std::scoped_lock lock(mutex_);
-  return statistics_;
+  Statistics now = statistics_;
+  backend_->report(now);
+  return now;
 }
 
 void Context::trim() {

@@ -42,6 +42,8 @@ struct Flight {
   std::unique_ptr<Fence> fence;
   std::vector<std::shared_ptr<Block>> staging;
   std::vector<std::string> kernels;  ///< Of each dispatch, if they are timed.
+  u64 uploaded_bytes = 0;
+  u64 downloaded_bytes = 0;
 };
 
 /// An open device: its back end, and the state that all users of it share under one lock.
@@ -53,10 +55,12 @@ class Context : public std::enable_shared_from_this<Context> {
   const DeviceInfo& info() const { return backend_->info(); }
 
   detail::Region allocate(Heap heap, u64 bytes, Contents contents = Contents::undefined);
+  detail::Region wrap(std::byte* address, u64 bytes, const std::shared_ptr<void>& owner);
   std::byte* host(const Storage& staging);
   Compiled compile(const Kernel& kernel);
+  std::shared_ptr<const Pipeline> compile_wgsl(const std::string& source);
   /// Returns the number to wait for.
-  u64 submit(std::vector<Command> commands, Flight flight);
+  u64 submit(std::span<const Command> commands, Flight flight);
   void wait(u64 number);
 
   std::vector<KernelTime> profile(const std::function<void()>& work);

@@ -10,7 +10,7 @@ namespace billow {
 namespace {
 
 constexpr u64 piece_bytes = u64{4} << 20;
-constexpr u64 max_copy_threads = 8;
+constexpr u64 max_copy_threads = 12;
 
 /// Calls `move(offset, bytes)` for each piece of a transfer. Each thread has one piece in flight,
 /// so together they make a ring of staging buffers: some are being filled or drained, which one
@@ -42,6 +42,23 @@ const DeviceInfo& Device::info() const {
 
 detail::Region Device::allocate_bytes(u64 bytes, Contents contents) const {
   return context_->allocate(runtime::Heap::device, bytes, contents);
+}
+
+detail::Region Device::wrap_bytes(void* address, u64 bytes,
+                                  const std::shared_ptr<void>& owner) const {
+  return context_->wrap(static_cast<std::byte*>(address), bytes, owner);
+}
+
+void* Device::address_of(const detail::Region& region) const {
+  runtime::require_own(*context_, region, "`address`");
+  std::byte* const start = region.storage->block()->allocation->address();
+  if (start == nullptr) {
+    throw Error(ErrorCode::invalid_argument,
+                "buffers of the " + info().backend + " back end have no address",
+                "open the device `cuda`, or read the buffer back");
+  }
+  commands().submit();  // A new buffer is cleared by the next submission.
+  return start + region.offset;
 }
 
 Staging Device::staging(u64 bytes, Direction direction) const {

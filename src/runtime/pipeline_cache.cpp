@@ -14,10 +14,11 @@ constexpr std::size_t max_pipelines = 256;
 
 /// The printed program, and what the printer leaves out that changes the compiled code.
 std::string content_of(const ir::Program& program) {
-  std::string key =
-      ir::print(program) + (program.options.bounds == Bounds::trap ? "trap" : "guard");
+  std::string key = ir::print(program) +
+                    (program.options.bounds == Bounds::trap ? "trap" : "guard") +
+                    (program.options.optimize ? "" : " as written");
   for (const ir::MemoryInfo& memory : program.memories) {
-    key += ';';
+    key += fmt::format(";{}{}", memory.hints.read_once, memory.hints.write_once);
     for (const ir::Field& field : memory.element.fields) {
       key += fmt::format("{}{:?}", ir::name_of(field.type), field.name);
     }
@@ -31,27 +32,54 @@ std::string content_of(const ir::Program& program) {
 
 }  // namespace
 
-Compiled PipelineCache::get(const Kernel& kernel) {
-  if (const auto known = by_kernel_.find(kernel.definition()); known != by_kernel_.end()) {
-    return known->second;
-  }
-  std::erase_if(by_kernel_, [](const auto& entry) { return entry.first.expired(); });
-
-  const ir::Verified program = record(kernel, backend_.info().limits);
-  std::string content = content_of(*program);
-  auto shared = by_content_.find(content);
-  if (shared == by_content_.end()) {
-    Entry entry{backend_.compile(program)};
-    ++statistics_.compilations;
+std::shared_ptr<PipelineCache::Entry> PipelineCache::find(
+    std::string content, const std::function<std::unique_ptr<Pipeline>()>& compile) {
+  auto known = by_content_.find(content);
+  if (known != by_content_.end()) {
+    ++statistics_.pipelines.hits;
+  } else {
+    auto entry = std::make_shared<Entry>(compile());
     if (by_content_.size() == max_pipelines) {
       by_content_.erase(std::ranges::min_element(
-          by_content_, {}, [](const auto& old) { return old.second.last_use; }));
+          by_content_, {}, [](const auto& old) { return old.second->last_use; }));
     }
-    shared = by_content_.emplace(std::move(content), std::move(entry)).first;
+    known = by_content_.emplace(std::move(content), std::move(entry)).first;
+    ++statistics_.pipelines.misses;
+    statistics_.pipelines.entries = by_content_.size();
   }
-  shared->second.last_use = ++clock_;
-  return by_kernel_.emplace(kernel.definition(), Compiled{program, shared->second.pipeline})
-      .first->second;
+  known->second->last_use = ++clock_;
+  return known->second;
+}
+
+Compiled PipelineCache::get(const Kernel& kernel) {
+  if (const auto known = by_kernel_.find(kernel.definition()); known != by_kernel_.end()) {
+    if (const std::shared_ptr<Entry> entry = known->second.entry.lock()) {
+      ++statistics_.pipelines.hits;
+      entry->last_use = ++clock_;
+      return {known->second.program, entry->pipeline};
+    }
+  }
+  std::erase_if(by_kernel_,
+                [](const auto& old) { return old.first.expired() || old.second.entry.expired(); });
+
+  const ir::Verified program = record(kernel, backend_.info().limits);
+  const std::shared_ptr<Entry> entry =
+      find(content_of(*program), [&] { return backend_.compile(program); });
+  by_kernel_.emplace(kernel.definition(), Recorded{program, entry});
+  return {program, entry->pipeline};
+}
+
+std::shared_ptr<const Pipeline> PipelineCache::get_wgsl(const std::string& source) {
+  const auto compile = [&] {
+    std::unique_ptr<Pipeline> pipeline = backend_.compile_wgsl(source);
+    if (!pipeline) {
+      throw Error(ErrorCode::invalid_argument,
+                  fmt::format("the {} back end does not run WGSL", backend_.info().backend),
+                  "open the device `wgpu`");
+    }
+    return pipeline;
+  };
+  return find("wgsl " + source, compile)->pipeline;
 }
 
 }  // namespace billow::runtime

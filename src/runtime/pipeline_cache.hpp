@@ -20,17 +20,25 @@ class PipelineCache {
       : backend_(backend), statistics_(statistics) {}
 
   Compiled get(const Kernel& kernel);
+  std::shared_ptr<const Pipeline> get_wgsl(const std::string& source);
 
  private:
   struct Entry {
     std::shared_ptr<const Pipeline> pipeline;
     u64 last_use = 0;
   };
+  struct Recorded {
+    ir::Verified program;
+    std::weak_ptr<Entry> entry;
+  };
+
+  std::shared_ptr<Entry> find(std::string content,
+                              const std::function<std::unique_ptr<Pipeline>()>& compile);
 
   Backend& backend_;
   Statistics& statistics_;
-  std::map<std::weak_ptr<const Kernel::Definition>, Compiled, std::owner_less<>> by_kernel_;
-  std::map<std::string, Entry> by_content_;
+  std::map<std::weak_ptr<const Kernel::Definition>, Recorded, std::owner_less<>> by_kernel_;
+  std::map<std::string, std::shared_ptr<Entry>> by_content_;
   u64 clock_ = 0;
 };
 

@@ -40,19 +40,22 @@ Block Pool::take(Heap heap, u64 bytes) {
     Block block = std::move(*idle);
     idle_.erase(idle);
     idle_bytes_ -= capacity;
+    ++statistics_.pool.hits;
+    --statistics_.pool.entries;
     return block;
   }
   Block block{.heap = heap, .capacity = capacity};
+  const auto allocate = [&] { return backend_.allocate(heap, capacity); };
   try {
-    block.allocation = backend_.allocate(heap, capacity);
+    block.allocation = detail::with_host_memory(allocate);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::out_of_memory || idle_.empty()) {
       throw;
     }
     shrink_to(0);
-    block.allocation = backend_.allocate(heap, capacity);
+    block.allocation = detail::with_host_memory(allocate);
   }
-  ++statistics_.allocations;
+  ++statistics_.pool.misses;
   held(heap) += capacity;
   statistics_.peak_device_bytes = std::max(statistics_.peak_device_bytes, statistics_.device_bytes);
   return block;
@@ -71,6 +74,7 @@ void Pool::shrink_to(u64 bytes) {
     held(idle_.back().heap) -= idle_.back().capacity;
     idle_.pop_back();
   }
+  statistics_.pool.entries = idle_.size();
 }
 
 }  // namespace billow::runtime

@@ -197,5 +197,25 @@ TEST_F(Command, ListsDevicesAndExplainsKernels) {
   EXPECT_THAT(out, HasSubstr("@compute"));
 }
 
+TEST_F(Command, RunsARawShader) {
+  put("upper.wgsl", bytes_of(R"(
+    @group(0) @binding(0) var<storage, read> input: array<u32>;
+    @group(0) @binding(1) var<storage, read_write> output: array<u32>;
+    @compute @workgroup_size(2) fn main(@builtin(global_invocation_id) id: vec3<u32>) {
+      output[id.x] = input[id.x] & 0x5F5F5F5Fu;
+    })"));
+  EXPECT_EQ(shell("printf billow | $billow wgsl upper.wgsl --input - --output-size 6"), 0) << error;
+  EXPECT_EQ(out, "BILLOW");
+  EXPECT_EQ(shell("$billow wgsl upper.wgsl --input upper.wgsl --output-size 6 --workgroup-size 0"),
+            1);
+  EXPECT_EQ(shell("$billow wgsl missing.wgsl --input upper.wgsl --output-size 6"), 1);
+  EXPECT_THAT(error, HasSubstr("the shader missing.wgsl: cannot open it"));
+}
+
+TEST_F(Command, ExplainsAKernelsLayout) {
+  EXPECT_EQ(shell("$billow explain copy_bytes --emit ir | tr -s ' '"), 0) << error;
+  EXPECT_THAT(out, HasSubstr("// 0 1 to read_write storage u32 run time output, keeps contents\n"));
+}
+
 }  // namespace
 }  // namespace billow::test

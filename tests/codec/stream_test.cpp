@@ -137,7 +137,7 @@ TEST(Streams, MayHaveAHundredThousandTinyMembers) {
     }
     Data compressed;
     Data original;
-    for (u32 count = 0; count < (format == Format::gzip ? 100'000 : 10'000);
+    for (u32 count = 0; count < (format == Format::gzip ? 100'000U : 10'000U);
          count += lines.size()) {
       append(compressed, group);
       append(original, joined({lines[0], lines[2], lines[3]}));

@@ -1,4 +1,5 @@
-#include <numeric>
+#include <nlohmann/json.hpp>
+#include <thread>
 
 #include "support/devices.hpp"
 
@@ -41,9 +42,9 @@ TEST_P(Runtime, AGridFoldsPastTheDevicesLimit) {
 
 TEST_P(Runtime, APooledBufferStartsAtZero) {
   device.upload(std::vector<u32>(1000, 7));
-  const u64 allocations = device.statistics().allocations;
+  const u64 allocations = device.statistics().pool.misses;
   const Buffer<u32> reused = device.allocate<u32>(1000);
-  EXPECT_EQ(device.statistics().allocations, allocations);
+  EXPECT_EQ(device.statistics().pool.misses, allocations);
   EXPECT_THAT(device.read(reused), Each(0));
 }
 
@@ -68,9 +69,9 @@ TEST_P(Runtime, EqualKernelsCompileOnce) {
   };
   std::vector<u32> out(1);
   device.run(make(), threads(1), out);
-  const u64 compilations = device.statistics().compilations;
+  const u64 compilations = device.statistics().pipelines.misses;
   device.run(make(), threads(1), out);
-  EXPECT_EQ(device.statistics().compilations, compilations);
+  EXPECT_EQ(device.statistics().pipelines.misses, compilations);
 }
 
 TEST_P(Runtime, AProfileNamesEachKernel) {
@@ -83,22 +84,124 @@ TEST_P(Runtime, AProfileNamesEachKernel) {
                                  testing::Field(&KernelTime::kernel, "count_groups")));
 }
 
-TEST_P(Runtime, AWrongArgumentIsNamedAndLeavesTheDeviceUsable) {
-  const Buffer<u32> words = device.allocate<u32>(128);
-  const auto refuses = [&](const std::string& problem, auto&&... arguments) {
-    return fails_with(ErrorCode::invalid_argument, problem,
-                      [&] { device.run(add_one, threads(1), arguments...); });
-  };
-  EXPECT_TRUE(refuses("takes 2 arguments and got 1", words));
-  EXPECT_TRUE(
-      refuses("(`to`) of kernel `add_one` holds u32 and got f32", words, device.allocate<f32>(1)));
-  EXPECT_TRUE(refuses("only one of them is writable", words, words));
-  EXPECT_TRUE(refuses("starts at byte 4", words.slice(1, 1), device.allocate<u32>(1)));
-  EXPECT_TRUE(refuses("from another device", words,
-                      Device::open({.select = "reference"}).allocate<u32>(1)));
-  EXPECT_TRUE(refuses("names no memory", Buffer<u32>(), words));
-  device.run(add_one, threads(128), std::vector<u32>(128), words);
-  EXPECT_THAT(device.read(words), Each(1));
+TEST_P(Runtime, AProfileSavesAsAChromeTrace) {
+  const Kernel odd_name{"a \"b\"\n\xFF", {"out"}, [](Out<u32> out) { out[global_index()] = 1; }};
+  const Buffer<u32> out = device.allocate<u32>(1);
+  const auto events = nlohmann::json::parse(chrome_trace(device.profile([&] {
+    device.run(odd_name, threads(1), out);
+    device.run(add_one, threads(1), std::vector<u32>(1), out);
+  })))["traceEvents"];
+  ASSERT_EQ(events.size(), 2);
+  EXPECT_EQ(events[0]["name"], "a \"b\"\n\uFFFD");
+  EXPECT_EQ(events[0]["ph"], "X");
+  EXPECT_EQ(events[0]["ts"], 0);
+  EXPECT_GE(events[1]["ts"], events[0]["dur"]);
+}
+
+TEST_P(Runtime, AGridCanRepeat) {
+  for (const u32 times : {0, 1, 50}) {
+    std::vector<u32> seen(2);
+    device.run(count_groups, groups(3).times(times), seen);
+    EXPECT_EQ(seen[0], 3 * times);
+  }
+}
+
+TEST_P(Runtime, AListIsRecordedOnceAndRunManyTimes) {
+  const Kernel tally{"tally",
+                     {"step", "total", "fresh"},
+                     {.workgroup_size = 1},
+                     [](In<u32> step, InOut<u32> total, Out<u32> fresh) {
+                       total[0] += step[0];
+                       fresh[0] += total[0];
+                     }};
+  const Buffer<u32> total = device.allocate<u32>(1);
+  std::vector<u32> fresh(1);
+  Commands commands = device.commands();
+  commands.run(tally, groups(1), std::vector<u32>{5}, total, fresh);
+  commands.replay();
+  commands.replay();
+  commands.replay().wait();
+  EXPECT_THAT(fresh, ElementsAre(15));
+  commands.submit().wait();
+  commands.submit().wait();
+  EXPECT_THAT(device.read(total), ElementsAre(20));
+}
+
+TEST_P(Runtime, SeveralReadBacksAreInFlightAtOnce) {
+  const Buffer<u32> seen = device.allocate<u32>(2);
+  std::array<std::array<u32, 2>, 5> results{};
+  std::vector<Submission> flights;
+  for (std::array<u32, 2>& result : results) {
+    Commands commands = device.commands();
+    commands.run(count_groups, groups(1), seen);
+    commands.read(result, seen);
+    flights.push_back(commands.submit());
+  }
+  for (u32 number = 5; number > 0; --number) {
+    flights[number - 1].wait();
+    EXPECT_EQ(results.at(number - 1)[0], number);
+  }
+}
+
+TEST_P(Runtime, ACachedDispatchMakesNothingNew) {
+  const Buffer<u32> from = device.upload(std::vector<u32>{1});
+  std::vector<u32> to(1);
+  device.run(add_one, threads(1), from, to);
+  const Statistics before = device.statistics();
+  device.run(add_one, threads(1), from, to);
+  const Statistics after = device.statistics();
+  EXPECT_EQ(after.pool.misses, before.pool.misses);
+  EXPECT_GT(after.pool.hits, before.pool.hits);
+  EXPECT_EQ(after.pipelines.misses, before.pipelines.misses);
+  EXPECT_EQ(after.pipelines.hits, before.pipelines.hits + 1);
+  EXPECT_EQ(after.bind_groups.misses, before.bind_groups.misses);
+  EXPECT_EQ(after.uploaded_bytes, before.uploaded_bytes);
+  EXPECT_EQ(after.downloaded_bytes, before.downloaded_bytes + 4);
+}
+
+TEST(Caches, AreBounded) {
+  const Device device = Device::open({.select = "wgpu"});
+  constexpr u64 slices = 600;
+  const Buffer<u32> seen = device.allocate<u32>(64 * slices);
+  Commands commands = device.commands();
+  for (u64 slice = 0; slice < slices; ++slice) {
+    commands.run(count_groups, groups(1), seen.slice(64 * slice, 2));
+  }
+  commands.submit().wait();
+  EXPECT_EQ(std::ranges::count(device.read(seen), 1), slices);
+  EXPECT_EQ(device.statistics().bind_groups.entries, 512);
+
+  const Device reference = Device::open({.select = "reference"});
+  std::vector<Kernel> kernels;
+  std::vector<Buffer<u32>> buffers;
+  for (u32 number = 0; number < slices; ++number) {
+    kernels.push_back(
+        {"constant", {"out"}, {.workgroup_size = 1}, [=](Out<u32> out) { out[0] = number; }});
+    reference.run(kernels.back(), groups(1), buffers.emplace_back(reference.allocate<u32>(1)));
+  }
+  reference.run(kernels[1], groups(1), buffers[0]);
+  EXPECT_THAT(reference.read(buffers[0]), ElementsAre(1));
+  buffers.clear();
+  EXPECT_EQ(reference.statistics().pipelines.entries, 256);
+  EXPECT_EQ(reference.statistics().pool.entries, 512);
+}
+
+TEST(Threads, ShareTwoDevices) {
+  std::vector<std::jthread> workers;
+  for (u32 worker = 0; worker < 8; ++worker) {
+    workers.emplace_back([worker] {
+      const Device& device = worker % 4 == 0 ? reference_device() : best_device();
+      for (u32 round = 0; round < 40; ++round) {
+        const std::vector<u32> from(1 + round, (100 * worker) + round);
+        const Buffer<u32> to = device.allocate<u32>(from.size());
+        device.run(add_one, threads(from.size()), from, to);
+        EXPECT_THAT(device.read(to), Each(from[0] + 1));
+        if (round % 16 == worker) {
+          device.trim();
+        }
+      }
+    });
+  }
 }
 
 TEST(Open, AnUnknownNameListsTheChoices) {

@@ -27,7 +27,7 @@ std::span<std::byte> bytes_of(const runtime::Range& range) {
 class Run final : public runtime::Fence {
  public:
   bool is_done() override { return true; }
-  std::vector<double> seconds() override { return seconds_; }
+  std::vector<runtime::Interval> intervals() override { return intervals_; }
 
   void operator()(const runtime::Copy& copy) const {
     std::ranges::copy(bytes_of(copy.from), bytes_of(copy.to).begin());
@@ -48,14 +48,19 @@ class Run final : public runtime::Fence {
       launch.bindings.push_back(dispatch.sizes[slot] > 0 ? bytes_of(dispatch.bindings[slot])
                                                          : std::span<std::byte>{});
     }
-    const auto start = std::chrono::steady_clock::now();
-    interpret(static_cast<const Pipeline&>(*dispatch.pipeline).program, launch);
-    seconds_.push_back(
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    const auto now = [] {
+      return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch())
+          .count();
+    };
+    const double begin = now();
+    for (u32 repeat = 0; repeat < dispatch.repeats; ++repeat) {
+      interpret(static_cast<const Pipeline&>(*dispatch.pipeline).program, launch);
+    }
+    intervals_.push_back({begin, now()});
   }
 
  private:
-  std::vector<double> seconds_;
+  std::vector<runtime::Interval> intervals_;
 };
 
 class Backend final : public runtime::Backend {

@@ -7,7 +7,8 @@ using runtime::Heap;
 
 WGPUBufferUsage usage_of(Heap heap) {
   if (heap == Heap::device) {
-    return WGPUBufferUsage_Storage | WGPUBufferUsage_CopySrc | WGPUBufferUsage_CopyDst;
+    return WGPUBufferUsage_Storage | WGPUBufferUsage_Uniform | WGPUBufferUsage_CopySrc |
+           WGPUBufferUsage_CopyDst;
   }
   return heap == Heap::upload ? WGPUBufferUsage_MapWrite | WGPUBufferUsage_CopySrc
                               : WGPUBufferUsage_MapRead | WGPUBufferUsage_CopyDst;
@@ -28,8 +29,12 @@ void Countdown::arrive(void* token, bool succeeded) {
   countdown.failed = countdown.failed || !succeeded;
 }
 
-Allocation::Allocation(const Gpu& gpu, Heap heap, u64 bytes)
-    : heap_(heap), bytes_(bytes), buffer_(gpu.buffer(bytes, usage_of(heap), heap == Heap::upload)) {
+Allocation::Allocation(const Gpu& gpu, BindingCache& bindings, Heap heap, u64 bytes)
+    : bindings_(bindings),
+      heap_(heap),
+      bytes_(bytes),
+      buffer_(gpu.buffer(heap == Heap::device ? "billow buffer" : "billow staging", bytes,
+                         usage_of(heap), heap == Heap::upload)) {
   if (heap == Heap::download) {
     // Mapping it at creation would go through a second buffer. An idle one maps at the next poll.
     const auto mapped = std::make_shared<Countdown>();
@@ -37,6 +42,12 @@ Allocation::Allocation(const Gpu& gpu, Heap heap, u64 bytes)
     while (mapped->pending > 0) {
       gpu.poll();
     }
+  }
+}
+
+Allocation::~Allocation() {
+  if (!is_staging()) {
+    bindings_.forget(buffer());
   }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/wgpu/gpu.hpp"
+#include "backends/wgpu/bindings.hpp"
 
 namespace billow::wgpu {
 
@@ -18,7 +18,8 @@ struct Countdown {
 /// A buffer. Staging is mapped at rest: `unmap` lends it to a submission, and `map` asks it back.
 class Allocation final : public runtime::Allocation {
  public:
-  Allocation(const Gpu& gpu, runtime::Heap heap, u64 bytes);
+  Allocation(const Gpu& gpu, BindingCache& bindings, runtime::Heap heap, u64 bytes);
+  ~Allocation() override;
 
   WGPUBuffer buffer() const { return buffer_.get(); }
   bool is_staging() const { return heap_ != runtime::Heap::device; }
@@ -27,6 +28,7 @@ class Allocation final : public runtime::Allocation {
   void map(const std::shared_ptr<Countdown>& countdown);
 
  private:
+  BindingCache& bindings_;
   runtime::Heap heap_;
   u64 bytes_;
   BufferHandle buffer_;

@@ -87,7 +87,7 @@ void Gpu::require_alive() const {
   }
 }
 
-void Gpu::checked(const std::function<void()>& calls) const {
+void Gpu::checked(const std::function<void()>& calls, bool is_raw) const {
   require_alive();
   wgpuDevicePushErrorScope(device(), WGPUErrorFilter_Validation);
   wgpuDevicePushErrorScope(device(), WGPUErrorFilter_OutOfMemory);
@@ -99,6 +99,15 @@ void Gpu::checked(const std::function<void()>& calls) const {
     throw Error(ErrorCode::out_of_memory, "the device is out of memory",
                 "free some buffers, or use a smaller memory budget");
   }
+  if (invalid && is_raw) {
+    const std::string causes =
+        invalid->substr(std::min(invalid->find("Caused by:"), invalid->size()));
+    const std::string& text = causes.empty() ? *invalid : causes;
+    throw Error(
+        ErrorCode::invalid_program,
+        "the shader was rejected. " + text.substr(0, text.find_last_not_of(" \n") + 1),
+        "correct it; its entry point is `main`, and its bindings are those of docs/runtime.md");
+  }
   if (invalid) {
     fail_internal("wgpu rejected a call: " + *invalid);
   }
@@ -109,58 +118,62 @@ void Gpu::poll() const {
   wgpuDevicePoll(device(), 0, nullptr);
 }
 
-BufferHandle Gpu::buffer(u64 bytes, WGPUBufferUsage usage, bool mapped) const {
+BufferHandle Gpu::buffer(std::string_view label, u64 bytes, WGPUBufferUsage usage,
+                         bool mapped) const {
   const WGPUBufferDescriptor descriptor{
-      .usage = usage, .size = bytes, .mappedAtCreation = mapped ? 1U : 0U};
+      .label = view(label), .usage = usage, .size = bytes, .mappedAtCreation = mapped ? 1U : 0U};
   BufferHandle made;
   checked([&] { made.reset(wgpuDeviceCreateBuffer(device(), &descriptor)); });
   return made;
 }
 
-GroupLayoutHandle Gpu::group_layout(std::span<const WGPUBufferBindingLayout> bindings) const {
-  std::vector<WGPUBindGroupLayoutEntry> entries;
-  for (const WGPUBufferBindingLayout& binding : bindings) {
-    entries.push_back({.binding = static_cast<u32>(entries.size()),
-                       .visibility = WGPUShaderStage_Compute,
-                       .buffer = binding});
+GroupLayoutHandle Gpu::group_layout(std::string_view label,
+                                    std::vector<WGPUBindGroupLayoutEntry> entries) const {
+  for (WGPUBindGroupLayoutEntry& entry : entries) {
+    entry.visibility = WGPUShaderStage_Compute;
   }
-  const WGPUBindGroupLayoutDescriptor descriptor{.entryCount = entries.size(),
-                                                 .entries = entries.data()};
+  const WGPUBindGroupLayoutDescriptor descriptor{
+      .label = view(label), .entryCount = entries.size(), .entries = entries.data()};
   return GroupLayoutHandle(wgpuDeviceCreateBindGroupLayout(device(), &descriptor));
 }
 
-GroupHandle Gpu::group(WGPUBindGroupLayout layout, std::vector<WGPUBindGroupEntry> entries) const {
-  for (u32 slot = 0; slot < entries.size(); ++slot) {
-    entries[slot].binding = slot;
-  }
-  const WGPUBindGroupDescriptor descriptor{
-      .layout = layout, .entryCount = entries.size(), .entries = entries.data()};
+GroupHandle Gpu::group(std::string_view label, WGPUBindGroupLayout layout,
+                       std::span<const WGPUBindGroupEntry> entries) const {
+  const WGPUBindGroupDescriptor descriptor{.label = view(label),
+                                           .layout = layout,
+                                           .entryCount = entries.size(),
+                                           .entries = entries.data()};
   return GroupHandle(wgpuDeviceCreateBindGroup(device(), &descriptor));
 }
 
-std::unique_ptr<Pipeline> Gpu::pipeline(const std::string& name, const std::string& source,
-                                        std::span<const WGPUBufferBindingLayout> bindings,
-                                        WGPUBindGroupLayout arguments) const {
+std::unique_ptr<Pipeline> Gpu::pipeline(std::string_view label, const std::string& source,
+                                        SharedLayout bindings, WGPUBindGroupLayout arguments,
+                                        bool is_raw) const {
   auto made = std::make_unique<Pipeline>();
+  made->layout = std::move(bindings);
+  made->is_raw = is_raw;
   ShaderHandle shader;
-  checked([&] {
+  const auto parse = [&] {
     const WGPUShaderSourceWGSL wgsl{.chain = {.sType = WGPUSType_ShaderSourceWGSL},
                                     .code = view(source)};
-    const WGPUShaderModuleDescriptor descriptor{.nextInChain = &wgsl.chain};
+    const WGPUShaderModuleDescriptor descriptor{.nextInChain = &wgsl.chain, .label = view(label)};
     shader.reset(wgpuDeviceCreateShaderModule(device(), &descriptor));
-  });
-  checked([&] {
-    made->layout = group_layout(bindings);
+  };
+  const auto compile = [&] {
     const std::array groups{made->layout.get(), arguments};
     const WGPUPipelineLayoutDescriptor layout_descriptor{
-        .bindGroupLayoutCount = arguments != nullptr ? 2U : 1U, .bindGroupLayouts = groups.data()};
+        .label = view(label),
+        .bindGroupLayoutCount = arguments != nullptr ? 2U : 1U,
+        .bindGroupLayouts = groups.data()};
     const LayoutHandle layout(wgpuDeviceCreatePipelineLayout(device(), &layout_descriptor));
     const WGPUComputePipelineDescriptor descriptor{
-        .label = view(name),
+        .label = view(label),
         .layout = layout.get(),
         .compute = {.module = shader.get(), .entryPoint = view("main")}};
     made->pipeline.reset(wgpuDeviceCreateComputePipeline(device(), &descriptor));
-  });
+  };
+  checked(parse, is_raw);
+  checked(compile, is_raw);
   return made;
 }
 

@@ -13,10 +13,13 @@
 
 namespace billow::wgpu {
 
+using SharedLayout = std::shared_ptr<WGPUBindGroupLayoutImpl>;
+
 /// A compute pipeline with the layout of its group 0.
 struct Pipeline final : runtime::Pipeline {
-  GroupLayoutHandle layout;
+  SharedLayout layout;
   PipelineHandle pipeline;
+  bool is_raw = false;  ///< Its source is the user's, and so is the blame for an error.
 };
 
 class Gpu {
@@ -30,17 +33,22 @@ class Gpu {
   WGPUQueue queue() const { return queue_.get(); }
   bool has_clock() const { return has_clock_; }
 
-  /// Runs `calls`, and throws the first error that they cause.
-  void checked(const std::function<void()>& calls) const;
+  /// Runs `calls`, and throws the first error that they cause. That is a bug, unless they involve a
+  /// raw shader.
+  void checked(const std::function<void()>& calls, bool is_raw = false) const;
   /// Runs the callbacks that are due, without blocking. Throws if the device is lost.
   void poll() const;
 
-  BufferHandle buffer(u64 bytes, WGPUBufferUsage usage, bool mapped = false) const;
-  GroupLayoutHandle group_layout(std::span<const WGPUBufferBindingLayout> bindings) const;
-  GroupHandle group(WGPUBindGroupLayout layout, std::vector<WGPUBindGroupEntry> entries) const;
-  std::unique_ptr<Pipeline> pipeline(const std::string& name, const std::string& source,
-                                     std::span<const WGPUBufferBindingLayout> bindings,
-                                     WGPUBindGroupLayout arguments) const;
+  BufferHandle buffer(std::string_view label, u64 bytes, WGPUBufferUsage usage,
+                      bool mapped = false) const;
+  GroupLayoutHandle group_layout(std::string_view label,
+                                 std::vector<WGPUBindGroupLayoutEntry> entries) const;
+  GroupHandle group(std::string_view label, WGPUBindGroupLayout layout,
+                    std::span<const WGPUBindGroupEntry> entries) const;
+  /// `arguments` is the layout of group 1, if there is one.
+  std::unique_ptr<Pipeline> pipeline(std::string_view label, const std::string& source,
+                                     SharedLayout bindings, WGPUBindGroupLayout arguments,
+                                     bool is_raw = false) const;
 
  private:
   void require_alive() const;

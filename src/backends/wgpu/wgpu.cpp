@@ -5,6 +5,7 @@
 
 #include "backends/wgpu/encoder.hpp"
 #include "billow/error.hpp"
+#include "emit/naming.hpp"
 #include "emit/wgsl.hpp"
 #include "passes/passes.hpp"
 
@@ -27,13 +28,17 @@ struct Fence final : runtime::Fence {
     return countdown->pending == 0;
   }
 
-  std::vector<double> seconds() override {
-    std::vector<double> times;
+  std::vector<runtime::Interval> intervals() override {
+    std::vector<runtime::Interval> times;
     for (u32 dispatch = 0; dispatch < timed_dispatches; ++dispatch) {
       std::array<u64, 2> ticks{};
       std::memcpy(ticks.data(), timestamps->host() + (dispatch * sizeof ticks), sizeof ticks);
-      times.push_back(static_cast<double>(ticks[1] - ticks[0]) *
-                      wgpuQueueGetTimestampPeriod(gpu.queue()) * 1e-9);
+      // The clock may count from 1970, and a double cannot hold that to the nanosecond.
+      const auto seconds = [&](u64 tick) {
+        return static_cast<double>(tick - (ticks[0] >> 50 << 50)) *
+               wgpuQueueGetTimestampPeriod(gpu.queue()) * 1e-9;
+      };
+      times.push_back({seconds(ticks[0]), seconds(ticks[1])});
     }
     return times;
   }
@@ -47,32 +52,45 @@ struct Fence final : runtime::Fence {
 class Backend final : public runtime::Backend {
  public:
   Backend(WGPUAdapter adapter, DeviceInfo info)
-      : info_(std::move(info)), gpu_(adapter), arguments_(gpu_) {}
+      : info_(std::move(info)), gpu_(adapter), bindings_(gpu_), arguments_(gpu_, bindings_) {}
 
   const DeviceInfo& info() const override { return info_; }
 
   std::unique_ptr<runtime::Allocation> allocate(runtime::Heap heap, u64 bytes) override {
-    return std::make_unique<Allocation>(gpu_, heap, bytes);
+    return std::make_unique<Allocation>(gpu_, bindings_, heap, bytes);
   }
 
   std::unique_ptr<runtime::Pipeline> compile(const ir::Verified& program) override {
     const ir::Verified lowered = passes::lower(program);
-    std::vector<WGPUBufferBindingLayout> bindings;
+    std::vector<WGPUBufferBindingType> slots;
     for (const u32 memory : lowered->bindings()) {
-      const bool read_only = lowered->memories[memory].space == ir::Space::in;
-      bindings.push_back({.type = read_only ? WGPUBufferBindingType_ReadOnlyStorage
-                                            : WGPUBufferBindingType_Storage});
+      const ir::Space space = lowered->memories[memory].space;
+      slots.push_back(space == ir::Space::uniform ? WGPUBufferBindingType_Uniform
+                      : space == ir::Space::in    ? WGPUBufferBindingType_ReadOnlyStorage
+                                                  : WGPUBufferBindingType_Storage);
     }
-    return gpu_.pipeline(lowered->name, emit::wgsl(lowered), bindings, arguments_.layout());
+    return gpu_.pipeline(emit::comment_text(lowered->name), emit::wgsl(lowered),
+                         bindings_.layout(slots), arguments_.layout(false));
   }
+
+  std::unique_ptr<runtime::Pipeline> compile_wgsl(const std::string& source) override {
+    return gpu_.pipeline(
+        "wgsl", source,
+        bindings_.layout({WGPUBufferBindingType_ReadOnlyStorage, WGPUBufferBindingType_Storage}),
+        arguments_.layout(true), true);
+  }
+
+  void report(Statistics& statistics) const override { bindings_.report(statistics); }
 
   std::unique_ptr<runtime::Fence> submit(std::span<const runtime::Command> commands,
                                          bool timed) override {
     auto fence = std::make_unique<Fence>(gpu_);
     u32 dispatches = 0;
+    bool is_raw = false;
     for (const runtime::Command& command : commands) {
       if (const auto* dispatch = std::get_if<runtime::Dispatch>(&command)) {
         ++dispatches;
+        is_raw = is_raw || static_cast<const Pipeline*>(dispatch->pipeline)->is_raw;
         if (dispatch->indirect) {
           arguments_.folder();
         }
@@ -82,26 +100,30 @@ class Backend final : public runtime::Backend {
     QuerySetHandle queries;
     BufferHandle resolved;
     if (timed && gpu_.has_clock() && dispatches > 0 && 2 * dispatches <= max_timestamps) {
-      const WGPUQuerySetDescriptor descriptor{.type = WGPUQueryType_Timestamp,
-                                              .count = 2 * dispatches};
+      const WGPUQuerySetDescriptor descriptor{
+          .label = view("billow clock"), .type = WGPUQueryType_Timestamp, .count = 2 * dispatches};
       const u64 bytes = descriptor.count * sizeof(u64);
       queries.reset(wgpuDeviceCreateQuerySet(gpu_.device(), &descriptor));
-      resolved = gpu_.buffer(bytes, WGPUBufferUsage_QueryResolve | WGPUBufferUsage_CopySrc);
-      fence->timestamps = std::make_unique<Allocation>(gpu_, runtime::Heap::download, bytes);
+      resolved = gpu_.buffer("billow clock", bytes,
+                             WGPUBufferUsage_QueryResolve | WGPUBufferUsage_CopySrc);
+      fence->timestamps =
+          std::make_unique<Allocation>(gpu_, bindings_, runtime::Heap::download, bytes);
       fence->timed_dispatches = dispatches;
     }
 
-    Encoder encoder(gpu_, arguments_, queries.get());
+    Encoder encoder(gpu_, bindings_, arguments_, queries.get());
     CommandsHandle encoded;
-    gpu_.checked([&] {
-      for (const runtime::Command& command : commands) {
-        std::visit(encoder, command);
-      }
-      if (queries) {
-        encoder.read_timestamps(resolved.get(), *fence->timestamps);
-      }
-      encoded = encoder.finish();
-    });
+    gpu_.checked(
+        [&] {
+          for (const runtime::Command& command : commands) {
+            std::visit(encoder, command);
+          }
+          if (queries) {
+            encoder.read_timestamps(resolved.get(), *fence->timestamps);
+          }
+          encoded = encoder.finish();
+        },
+        is_raw);
     start(encoded.get(), encoder.staging(), fence->countdown);
     return fence;
   }
@@ -114,6 +136,9 @@ class Backend final : public runtime::Backend {
     for (Allocation* allocation : staging) {
       allocation->map(countdown);
     }
+    if (!staging.empty()) {
+      return;  // It is mapped again only once all of the work is done.
+    }
     wgpuQueueOnSubmittedWorkDone(
         gpu_.queue(), {.mode = WGPUCallbackMode_AllowSpontaneous,
                        .callback =
@@ -125,6 +150,7 @@ class Backend final : public runtime::Backend {
 
   DeviceInfo info_;
   Gpu gpu_;
+  BindingCache bindings_;
   ArgumentBuffer arguments_;
 };
 
@@ -145,12 +171,12 @@ Limits limits_of(WGPUAdapter adapter) {
 
 }  // namespace
 
-std::vector<runtime::Candidate> find_devices() {
+std::vector<runtime::Candidate> find_devices(bool debug) {
   // Any flag turns off wgpu's default check of indirect grids, which the fold makes idle.
   const WGPUInstanceExtras extras{
       .chain = {.sType = std::bit_cast<WGPUSType>(WGPUSType_InstanceExtras)},
       .backends = WGPUInstanceBackend_Primary,
-      .flags = WGPUInstanceFlag_DiscardHalLabels};
+      .flags = debug ? WGPUInstanceFlag_Debug : WGPUInstanceFlag_DiscardHalLabels};
   const WGPUInstanceDescriptor descriptor{.nextInChain = &extras.chain};
   const Handle<WGPUInstance, wgpuInstanceRelease> instance(wgpuCreateInstance(&descriptor));
   std::vector<WGPUAdapter> adapters(

@@ -75,8 +75,8 @@ void SlabSizes::learn(Stop stop, u64 given, const Tally& room, u64 consumed,
         std::max(static_cast<double>(used) / static_cast<double>(std::max<u64>(consumed, 1)), 1.0);
     // A slab that ended early for another reason still needs no more input than it took.
     if (stop == Stop::full && consumed < given / 4) {
-      ratio_ = std::max(ratio_, 0.9 * static_cast<double>(top_room_) /
-                                    static_cast<double>((2 * consumed) + (given / 8)));
+      const u64 enough = (2 * consumed) + (given / 8);
+      ratio_ = std::max(ratio_, 0.9 * static_cast<double>(top_room_) / static_cast<double>(enough));
     }
     return;
   }

@@ -38,7 +38,7 @@ std::vector<std::byte> decompress(const Device& device, std::span<const std::byt
                                   const DecompressOptions& options) {
   std::vector<std::byte> output;
   Stream stream(device, options, [&](std::span<const std::byte> bytes) {
-    output.insert(output.end(), bytes.begin(), bytes.end());
+    detail::with_host_memory([&] { output.insert(output.end(), bytes.begin(), bytes.end()); });
   });
   stream.write(input);
   stream.finish();

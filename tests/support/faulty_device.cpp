@@ -1,0 +1,76 @@
+#include "support/faulty_device.hpp"
+
+#include "backends/reference/reference.hpp"
+#include "backends/wgpu/wgpu.hpp"
+#include "runtime/context.hpp"
+
+namespace billow::test {
+namespace {
+
+/// Counts down, and returns whether none was left.
+bool has_run_out(std::atomic<int>& left) {
+  if (left > 0) {
+    --left;
+    return false;
+  }
+  return left == 0;
+}
+
+class Fence final : public runtime::Fence {
+ public:
+  Fence(std::unique_ptr<runtime::Fence> real, const Faults& faults)
+      : real_(std::move(real)), faults_(faults) {}
+
+  bool is_done() override { return !faults_.is_stuck && real_->is_done(); }
+  std::vector<runtime::Interval> intervals() override { return real_->intervals(); }
+
+ private:
+  std::unique_ptr<runtime::Fence> real_;
+  const Faults& faults_;
+};
+
+class Backend final : public runtime::Backend {
+ public:
+  Backend(std::unique_ptr<runtime::Backend> real, std::shared_ptr<Faults> faults)
+      : real_(std::move(real)), faults_(std::move(faults)) {}
+
+  const DeviceInfo& info() const override { return real_->info(); }
+
+  std::unique_ptr<runtime::Allocation> allocate(runtime::Heap heap, u64 bytes) override {
+    if (!has_run_out(faults_->allocations_left)) {
+      return real_->allocate(heap, bytes);
+    }
+    if (faults_->is_host_memory) {
+      throw std::bad_alloc();
+    }
+    throw Error(ErrorCode::out_of_memory, "the device is out of memory", "free some buffers");
+  }
+
+  std::unique_ptr<runtime::Pipeline> compile(const ir::Verified& program) override {
+    return real_->compile(program);
+  }
+
+  std::unique_ptr<runtime::Fence> submit(std::span<const runtime::Command> commands,
+                                         bool timed) override {
+    if (has_run_out(faults_->submissions_left)) {
+      throw Error(ErrorCode::device_lost, "the device is lost", "open it again");
+    }
+    return std::make_unique<Fence>(real_->submit(commands, timed), *faults_);
+  }
+
+ private:
+  std::unique_ptr<runtime::Backend> real_;
+  std::shared_ptr<Faults> faults_;
+};
+
+}  // namespace
+
+Device faulty_device(std::shared_ptr<Faults> faults, bool is_reference,
+                     std::chrono::milliseconds timeout) {
+  const runtime::Candidate real =
+      is_reference ? reference::find_device() : wgpu::find_devices(false).at(0);
+  return Device(std::make_shared<runtime::Context>(
+      std::make_unique<Backend>(real.open(), std::move(faults)), timeout));
+}
+
+}  // namespace billow::test

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <atomic>
+
+#include "billow/device.hpp"
+
+namespace billow::test {
+
+/// What goes wrong on a faulty device. A test may change it at any time.
+struct Faults {
+  static constexpr int never = -1;
+
+  /// Allocations that succeed, before all fail.
+  std::atomic<int> allocations_left = never;
+  std::atomic<bool> is_host_memory = false;
+  /// Submissions that succeed, before the device is lost.
+  std::atomic<int> submissions_left = never;
+  std::atomic<bool> is_stuck = false;
+};
+
+/// A device whose back end passes its calls on to a real one, unless `faults` says otherwise.
+Device faulty_device(std::shared_ptr<Faults> faults, bool is_reference = true,
+                     std::chrono::milliseconds timeout = std::chrono::minutes(1));
+
+}  // namespace billow::test
