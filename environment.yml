@@ -18,6 +18,7 @@ dependencies:
   - webgpu-headers=0.0.0.2024.11.12.bac5208
   - libvulkan-loader=1.4.357.0
   - mesa-lavapipe=26.2.3
+  - cuda-nvrtc=13.0.88
   - fmt=12.2.0
   - cli11=2.7.2
   - nlohmann_json=3.12.0

@@ -8,12 +8,16 @@ namespace billow::bench {
 namespace {
 
 struct Shape {
-  const char* name;
+  std::string name;
+  View corpus;
   u64 chunks;
   u64 chunk_bytes;
+
+  /// One file of the corpus alone, which is measured on devices only.
+  bool is_file() const { return name.starts_with("file:"); }
 };
 
-void measure_billow(Bench& bench, Row row, const Batch& batch, Data& host) {
+void measure_billow(Bench& bench, Row row, const Batch& batch, Data& host, bool also_from_host) {
   const Device& device = bench.device;
   const BatchDecoder decoder(device, {.format = batch.format, .memory = bench.memory});
   std::vector<ChunkResult> results;
@@ -23,6 +27,7 @@ void measure_billow(Bench& bench, Row row, const Batch& batch, Data& host) {
                [](const ChunkResult& result) { return result.status == ChunkStatus::ok; }) &&
            std::ranges::equal(host, batch.original);
   };
+  row.figures = sizes_of(batch.input, batch.original);
   const Buffer<std::byte> input = device.upload(batch.input);
   const Buffer<std::byte> output = device.allocate<std::byte>(host.size());
   bench.measure_billow(row, {.output_bytes = host.size(),
@@ -37,7 +42,7 @@ void measure_billow(Bench& bench, Row row, const Batch& batch, Data& host) {
                                    device.read(host, output);
                                    return is_right();
                                  }});
-  if (bench.has_peers) {
+  if (also_from_host) {
     row.mode = "host";
     bench.measure_billow(
         row, {host.size(), [&] { std::ranges::fill(host, poison); },
@@ -72,27 +77,35 @@ void measure_cpu(Bench& bench, Row row, const Batch& batch, Data& host) {
 }  // namespace
 
 void run_batches(Bench& bench) {
-  for (const Shape& shape :
-       {Shape{"small-chunks", 16384, 64 << 10}, Shape{"large-chunks", 1024, 1 << 20},
-        Shape{"few-chunks", 64, 1 << 20}}) {
+  std::vector<Shape> shapes{{"small-chunks", bench.corpus, 16384, 64 << 10},
+                            {"large-chunks", bench.corpus, 1024, 1 << 20},
+                            {"few-chunks", bench.corpus, 64, 1 << 20}};
+  for (const auto& [name, contents] : bench.files) {
+    shapes.push_back({"file:" + name, contents, 4096, 64 << 10});
+  }
+  for (const Shape& shape : shapes) {
     Data original;
     Data host;
     for (const auto& [name, format] : {std::pair{"lz4", Format::lz4_block},
                                        {"deflate", Format::deflate},
                                        {"zstd", Format::zstd}}) {
-      if (!bench.wants(shape.name, name)) {
+      if (!bench.wants(shape.is_file() ? "files" : shape.name, name)) {
         continue;
       }
       if (original.empty()) {
-        original = repeat_to(bench.corpus, shape.chunks * shape.chunk_bytes / bench.shrink);
+        original = repeat_to(shape.corpus, shape.chunks * shape.chunk_bytes / bench.shrink);
         host.resize(original.size());
       }
       const Batch batch =
           make_batch(format, original, shape.chunk_bytes, {.libdeflate = true, .checksum = false});
       const Row row{.name = shape.name, .format = name, .mode = "resident"};
-      measure_billow(bench, row, batch, host);
+      const bool uses_host = bench.has_peers && !shape.is_file();
+      bench.on_each_device(
+          [&] { measure_billow(bench, row, batch, host, uses_host && &shape == shapes.data()); });
       if (bench.has_peers) {
         measure_nvcomp(bench, row, batch);
+      }
+      if (uses_host) {
         measure_cpu(bench, row, batch, host);
       }
     }

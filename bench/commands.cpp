@@ -62,13 +62,15 @@ void run_commands(Bench& bench) {
                                   : repeat_to(unit, copies * unit.size()));
       Row row{.name = fmt::format("command-{}M", copies * unit_mib),
               .format = name,
-              .engine = bench.engine(),
               .mode = "command",
               .verify = true};
-      measure_command(bench, row,
-                      {bench.command, "-dcv", "--memory", std::to_string(bench.memory), "--device",
-                       bench.device.info().backend, file},
-                      copies * data.size());
+      bench.on_each_device([&] {
+        row.engine = bench.engine();
+        measure_command(bench, row,
+                        {bench.command, "-dcv", "--memory", std::to_string(bench.memory),
+                         "--device", bench.device.info().backend, file},
+                        copies * data.size());
+      });
       if (bench.has_peers) {
         row.engine = format == Format::gzip ? "rapidgzip" : "cpu";
         measure_command(bench, row,

@@ -8,22 +8,19 @@
 namespace billow::bench {
 namespace {
 
-Data join_tar_files(View archive) {
+std::map<std::string, Data> tar_files(View archive) {
   constexpr u64 block = 512;
-  std::map<std::string, View> files;
+  std::map<std::string, Data> files;
   while (archive.size() >= block && archive[0] != std::byte{0}) {
     const std::string header(reinterpret_cast<const char*>(archive.data()), block);
     const u64 size = std::stoull(header.substr(124, 12), nullptr, 8);
-    if (header[156] == '0') {
-      files.emplace(header.substr(0, 100), archive.subspan(block, size));
+    if (header[156] == '0' && size > 0) {
+      const std::filesystem::path path = header.substr(0, header.find('\0'));
+      stock::append(files[path.filename()], archive.subspan(block, size));
     }
     archive = archive.subspan(block + ((size + block - 1) / block * block));
   }
-  Data joined;
-  for (const auto& [name, contents] : files) {
-    stock::append(joined, contents);
-  }
-  return joined;
+  return files;
 }
 
 /// Whole blocks, none of them the last, for `piece` after `history`.
@@ -45,17 +42,17 @@ Data deflate_piece(View history, View piece) {
 
 }  // namespace
 
-Data load_corpus(const std::filesystem::path& path) {
+std::map<std::string, Data> load_corpus(const std::filesystem::path& path) {
   Data file = stock::read_file(path);
   if (!path.string().ends_with(".tar.zst")) {
-    return file;
+    return {{path.filename(), file}};
   }
   Data archive(64 * file.size());
   const std::optional<u64> size = stock::decode(Format::zstd, file, archive);
   if (!size) {
     throw std::runtime_error("the corpus is not zstd data, or is more than 64 times its size");
   }
-  return join_tar_files(View(archive).first(*size));
+  return tar_files(View(archive).first(*size));
 }
 
 Data repeat_to(View corpus, u64 bytes) {

@@ -6,8 +6,8 @@
 
 namespace billow::bench {
 
-/// The files of a `.tar.zst` joined in the order of their names, or any other file as it is.
-Data load_corpus(const std::filesystem::path& path);
+/// The files of a `.tar.zst` by name, or any other file as it is.
+std::map<std::string, Data> load_corpus(const std::filesystem::path& path);
 Data repeat_to(View corpus, u64 bytes);
 
 struct Batch {

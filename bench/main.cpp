@@ -33,9 +33,18 @@ nlohmann::ordered_json results(const Bench& bench) {
           {"rows", rows}};
 }
 
+/// The best device, and if that is CUDA by no one's choice, the same GPU through wgpu.
+std::vector<Device> open_devices() {
+  std::vector devices{Device::open()};
+  if (devices[0].info().backend == "cuda" && std::getenv("BILLOW_DEVICE") == nullptr) {
+    devices.push_back(Device::open({.select = "wgpu"}));
+  }
+  return devices;
+}
+
 int run(int count, char** words) {
   CLI::App app("Times Billow beside its peers.");
-  Bench bench{.device = Device::open(), .command = BILLOW_COMMAND};
+  Bench bench{.devices = open_devices(), .command = BILLOW_COMMAND};
   std::filesystem::path corpus;
   std::filesystem::path json;
   app.add_option("--corpus", corpus, "A .tar.zst of files, or any other file")
@@ -44,8 +53,8 @@ int run(int count, char** words) {
   app.add_option("--json", json, "Where to write the results");
   app.add_option("--cases", bench.cases)
       ->delimiter(',')
-      ->check(CLI::IsMember({"small-chunks", "large-chunks", "few-chunks", "stream", "awkward",
-                             "command", "runtime"}));
+      ->check(CLI::IsMember({"small-chunks", "large-chunks", "few-chunks", "files", "stream",
+                             "awkward", "command", "runtime"}));
   app.add_option("--formats", bench.formats)
       ->delimiter(',')
       ->check(CLI::IsMember({"lz4", "deflate", "zstd"}));
@@ -57,7 +66,10 @@ int run(int count, char** words) {
   app.add_flag("!--no-peers", bench.has_peers, "Time Billow alone");
   CLI11_PARSE(app, count, words);
 
-  bench.corpus = load_corpus(corpus);
+  bench.files = load_corpus(corpus);
+  for (const auto& [name, contents] : bench.files) {
+    stock::append(bench.corpus, contents);
+  }
   if (bench.corpus.empty()) {
     throw std::runtime_error("the corpus is empty");
   }
@@ -65,7 +77,6 @@ int run(int count, char** words) {
   run_batches(bench);
   run_streams(bench);
   run_awkward_streams(bench);
-  bench.device.trim();
   run_commands(bench);
   if (!json.empty()) {
     stock::write_file(json, stock::bytes_of(results(bench).dump(1) + "\n"));

@@ -12,18 +12,17 @@ namespace billow::bench {
 
 namespace {
 
-/// An idle GPU takes a while to raise its clocks.
-constexpr std::chrono::milliseconds gpu_warm_up{400};
+/// An idle GPU takes a while to raise its clocks for Vulkan. CUDA keeps them up.
+constexpr std::chrono::milliseconds gpu_warm_up{300};
 
 }  // namespace
 
 void Bench::warm_up(const Trial& trial) const {
-  if (device.info().kind != DeviceKind::gpu) {
-    return;
-  }
   trial.run();  // Compiles and allocates.
   const auto end = std::chrono::steady_clock::now() + gpu_warm_up;
-  while (std::chrono::steady_clock::now() < end) {
+  const bool is_slow_to_start =
+      device.info().kind == DeviceKind::gpu && device.info().backend == "wgpu";
+  while (is_slow_to_start && std::chrono::steady_clock::now() < end) {
     trial.run();
   }
 }
@@ -48,7 +47,7 @@ double Bench::seconds(const Trial& trial) const {
 
 void Bench::measure(Row row, const Trial& trial) {
   if (row.mode == "resident") {
-    warm_up(trial);
+    trial.run();
   }
   row.gbps = static_cast<double>(trial.output_bytes) / seconds(trial) / 1e9;
   add(row);
@@ -88,6 +87,14 @@ void Bench::add(const Row& row) {
   fmt::print("\n");
   std::fflush(stdout);
   rows.push_back(row);
+}
+
+void Bench::on_each_device(const std::function<void()>& work) {
+  for (const Device& each : devices) {
+    device = each;
+    work();
+    device.trim();
+  }
 }
 
 bool Bench::wants(const std::string& name, const std::string& format) const {

@@ -24,6 +24,10 @@ struct Row {
   std::map<std::string, double> kernel_ms;
 };
 
+inline std::map<std::string, double> sizes_of(View input, View output) {
+  return {{"input_mib", input.size() >> 20}, {"output_mib", output.size() >> 20}};
+}
+
 /// One way to do a case.
 struct Trial {
   u64 output_bytes = 0;
@@ -44,8 +48,13 @@ struct Bench {
 
   bool wants(const std::string& name, const std::string& format) const;
 
-  Device device;
-  Data corpus;
+  /// Calls `work` with each of `devices` as the `device`.
+  void on_each_device(const std::function<void()>& work);
+
+  std::vector<Device> devices;
+  Device device = devices.at(0);
+  std::map<std::string, Data> files;
+  Data corpus;     ///< The files, joined.
   u64 shrink = 1;  ///< Divides the size of each case.
   u32 repeats = 5;
   u64 memory = DecompressOptions{}.memory;

@@ -80,9 +80,11 @@ void run_runtime(Bench& bench) {
     const auto shrunk = [&](u64 count) {
       return static_cast<u32>(std::max<u64>(count / bench.shrink, 1));
     };
-    measure_copies(bench, "dispatch", 1, 1, shrunk(1000));
-    measure_copies(bench, "copy", shrunk(8 << 20), 50, 1);
-    measure_transfers(bench);
+    bench.on_each_device([&] {
+      measure_copies(bench, "dispatch", 1, 1, shrunk(1000));
+      measure_copies(bench, "copy", shrunk(8 << 20), 50, 1);
+      measure_transfers(bench);
+    });
   }
 }
 

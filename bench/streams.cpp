@@ -41,6 +41,7 @@ void measure_resident(Bench& bench, Row row, const Case& stream) {
     return std::ranges::equal(stream.host, stream.original);
   };
   row.mode = "resident";
+  row.figures = sizes_of(stream.input, stream.original);
   bench.measure_billow(row, {.output_bytes = stream.original.size(),
                              .run = [&] { decode([](const Buffer<std::byte>&) {}); },
                              .is_right = is_right});
@@ -127,10 +128,14 @@ void run_streams(Bench& bench) {
       if (stream.input.empty() || (format == Format::gzip && !verify)) {
         continue;
       }
-      if (!verify || format == Format::gzip) {
-        measure_resident(bench, row, stream);
-      }
-      measure_host(bench, row, stream);
+      bench.on_each_device([&] {
+        if (!verify || format == Format::gzip) {
+          measure_resident(bench, row, stream);
+        }
+        if (verify) {
+          measure_host(bench, row, stream);
+        }
+      });
       if (bench.has_peers) {
         measure_one_core(bench, row, stream, format == Format::gzip);
       }
@@ -179,7 +184,7 @@ void run_awkward_streams(Bench& bench) {
     const Case stream{Format::gzip, inputs[number], get<1>(kinds[number]), host};
     const Row row{.name = get<0>(kinds[number]), .format = "deflate", .verify = true};
     if (!stream.input.empty()) {
-      measure_host(bench, row, stream);
+      bench.on_each_device([&] { measure_host(bench, row, stream); });
     }
     if (!stream.input.empty() && bench.has_peers) {
       const u32 repeats = std::exchange(bench.repeats, 1);  // Each takes seconds.

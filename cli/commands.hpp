@@ -36,6 +36,7 @@ struct WgslArguments {
 };
 
 int run_wgsl(DeviceOptions device, const WgslArguments& arguments);
+int certify_device(const DeviceOptions& device, bool as_json);
 int list_devices(bool as_json);
 /// With no name, it lists the kernels.
 int explain_kernel(const std::string& name, Listing listing);

@@ -33,7 +33,7 @@ class Decompressor {
     try {
       return decompress(path, name);
     } catch (const Error& error) {
-      if (error.code() == ErrorCode::no_device) {
+      if (error.code() == ErrorCode::no_device || error.code() == ErrorCode::uncertified) {
         throw;
       }
       fmt::print(stderr, "billow: {}: {}\n", name, error.what());

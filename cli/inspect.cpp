@@ -77,6 +77,9 @@ int list_devices(bool as_json) {
   if (as_json) {
     fmt::print("{}\n", all.dump(2));
   }
+  for (const std::string& reason : Device::absences()) {
+    fmt::print(as_json ? stderr : stdout, "-  {}\n", reason);
+  }
   return exit_ok;
 }
 

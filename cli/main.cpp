@@ -5,6 +5,7 @@
 #include <map>
 
 #include "commands.hpp"
+#include "files.hpp"
 
 namespace billow::cli {
 namespace {
@@ -71,7 +72,17 @@ int run(std::vector<std::string> words) {
   app.require_subcommand(1)->fallthrough();
   DeviceOptions device;
   app.add_option("--device", device.select,
-                 "auto, wgpu, reference, an index or part of a name (or set BILLOW_DEVICE)");
+                 "auto, cuda, wgpu, reference, an index or part of a name (or set BILLOW_DEVICE)");
+  app.add_option_function<std::string>(
+         "--certificate",
+         [&](const std::string& path) {
+           const std::vector<std::byte> json = read_whole("the certificate", path);
+           // An empty file must not pass for no certificate.
+           device.certificate.assign(reinterpret_cast<const char*>(json.data()), json.size())
+               .append("\n");
+         },
+         "Run only ops that passed in this output of `certify --json`")
+      ->type_name("FILE");
 
   CLI::App* decompress = app.add_subcommand("decompress", "Decompress files; -d for short");
   DecompressArguments arguments;
@@ -82,11 +93,17 @@ int run(std::vector<std::string> words) {
   bool as_json = false;
   devices->add_flag("--json", as_json, "As JSON");
 
+  CLI::App* certify =
+      app.add_subcommand("certify", "Test each op of the device against the reference");
+  certify->add_flag("--json", as_json, "As a certificate");
+
   CLI::App* explain = app.add_subcommand("explain", "Show a built-in kernel");
   std::string kernel;
   std::string form = "wgsl";
+  const std::map<std::string, Listing> listings{
+      {"ir", Listing::ir}, {"wgsl", Listing::wgsl}, {"cuda", Listing::cuda}};
   explain->add_option("KERNEL", kernel, "With none, list them");
-  explain->add_option("--emit", form, "The form to show")->check(CLI::IsMember({"ir", "wgsl"}));
+  explain->add_option("--emit", form, "The form to show")->check(CLI::IsMember(listings));
 
   CLI::App* wgsl =
       app.add_subcommand("wgsl", "Run a WGSL shader; its result goes to standard output");
@@ -111,11 +128,13 @@ int run(std::vector<std::string> words) {
   if (decompress->parsed()) {
     return decompress_files(device, arguments);
   }
+  if (certify->parsed()) {
+    return certify_device(device, as_json);
+  }
   if (wgsl->parsed()) {
     return run_wgsl(device, shader);
   }
-  return devices->parsed() ? list_devices(as_json)
-                           : explain_kernel(kernel, form == "ir" ? Listing::ir : Listing::wgsl);
+  return devices->parsed() ? list_devices(as_json) : explain_kernel(kernel, listings.at(form));
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX /misuse/)
 add_executable(billow-tests ${sources})
 add_dependencies(billow-tests billow-cli)
 target_include_directories(billow-tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
@@ -10,4 +11,12 @@ foreach(shard 0 1)
   add_test(NAME library.${shard} COMMAND billow-tests --gtest_brief=1)
   set_tests_properties(library.${shard} PROPERTIES
     ENVIRONMENT "GTEST_TOTAL_SHARDS=2;GTEST_SHARD_INDEX=${shard}")
+endforeach()
+
+add_library(billow_misuse OBJECT misuse/misuse.cpp)
+target_link_libraries(billow_misuse PRIVATE billow::billow)
+foreach(number RANGE 1 9)
+  add_test(NAME misuse.${number} COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only
+    -I${PROJECT_SOURCE_DIR}/include -DMISUSE=${number} ${CMAKE_CURRENT_SOURCE_DIR}/misuse/misuse.cpp)
+  set_tests_properties(misuse.${number} PROPERTIES PASS_REGULAR_EXPRESSION "misuse.cpp:[0-9:]+ error")
 endforeach()

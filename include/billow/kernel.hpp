@@ -41,7 +41,7 @@ P declare_argument(const Name& name, const Location& where) {
 /// Takes `std::function` only to learn the parameter types of a lambda or function.
 template <class... P>
 auto with_arguments(std::function<void(P...)> body, std::vector<Name> names, Location where) {
-  return [body = std::move(body), names = std::move(names), where](ir::Builder&) {
+  return [=, body = std::move(body), names = std::move(names)](ir::Builder&) {
     [[maybe_unused]] auto name = names.begin();
     std::apply(body, std::tuple<std::remove_cvref_t<P>...>{
                          declare_argument<std::remove_cvref_t<P>>(*name++, where)...});

@@ -1,4 +1,5 @@
 #include "billow/reflect.hpp"
+#include "emit/cuda.hpp"
 #include "emit/wgsl.hpp"
 #include "ir/print.hpp"
 #include "lang/record.hpp"
@@ -8,6 +9,9 @@ namespace billow {
 
 std::string explain(const Kernel& kernel, Listing listing, const Limits& target) {
   const ir::Verified program = record(kernel, target);
+  if (listing == Listing::cuda) {
+    return emit::cuda(passes::lower(program, passes::Indices::trusted));
+  }
   return listing == Listing::ir ? ir::print(*program) : emit::wgsl(passes::lower(program));
 }
 

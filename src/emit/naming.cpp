@@ -1,8 +1,8 @@
 #include "emit/naming.hpp"
 
-#include <algorithm>
+#include <fmt/format.h>
 
-#include "ir/op_table.hpp"
+#include <algorithm>
 
 namespace billow::emit {
 
@@ -28,27 +28,21 @@ std::string comment_text(std::string_view text) {
   return kept;
 }
 
-std::vector<bool> find_inlinable(const ir::Program& program) {
-  using ir::Effect;
-  using ir::Op;
-  std::vector<bool> inlinable(program.code.size());
-  std::vector<bool> used(program.code.size());
-  ir::Id last_effect = 0;
-  for (ir::Id id = 0; id < program.code.size(); ++id) {
-    const ir::Instruction& instruction = program.code[id];
-    // These evaluate their operands more than once.
-    const bool repeats = instruction.op == Op::for_ || instruction.op == Op::uniform_load ||
-                         instruction.op == Op::atomic_compare_exchange;
-    for (const ir::Id operand : instruction.operands()) {
-      inlinable[operand] = !used[operand] && !repeats && operand > last_effect;
-      used[operand] = true;
-    }
-    const Effect effect = ir::info(instruction.op).effect;
-    if (effect != Effect::pure && effect != Effect::reads && instruction.op != Op::declare) {
-      last_effect = id;
-    }
+std::string memory_name(const ir::Program& program, u32 memory) {
+  return fmt::format("{}_{}", identifier(program.memories[memory].name, "x"), memory);
+}
+
+std::string member_name(const ir::Element& element, u32 field) {
+  if (element.vector) {
+    return {'.', "xyzw"[field]};
   }
-  return inlinable;
+  return element.fields.size() == 1
+             ? ""
+             : fmt::format(".{}_{}", identifier(element.fields[field].name, "field"), field);
+}
+
+std::string parameter_name(const ir::Program& program, u64 number) {
+  return fmt::format("{}_{}p", identifier(program.parameters[number].name, "parameter"), number);
 }
 
 }  // namespace billow::emit

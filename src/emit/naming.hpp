@@ -4,7 +4,6 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "ir/program.hpp"
 
@@ -17,7 +16,9 @@ std::string identifier(std::string_view name, std::string_view fallback);
 /// A user's text made safe for a one-line comment.
 std::string comment_text(std::string_view text);
 
-/// Which values may be written where they are used: those with one use and no effect in between.
-std::vector<bool> find_inlinable(const ir::Program& program);
+std::string memory_name(const ir::Program& program, u32 memory);
+/// What follows an element to pick one of its fields; nothing for a scalar.
+std::string member_name(const ir::Element& element, u32 field);
+std::string parameter_name(const ir::Program& program, u64 number);
 
 }  // namespace billow::emit

@@ -1,25 +1,19 @@
 #include "emit/wgsl.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include "emit/naming.hpp"
+#include "emit/body.hpp"
 #include "emit/wgsl_memory.hpp"
 #include "emit/wgsl_ops.hpp"
-#include "ir/fail.hpp"
 #include "ir/op_table.hpp"
 
 namespace billow::emit {
 namespace {
 
-using ir::Id;
 using ir::Instruction;
 using ir::Op;
-
-/// Longer expressions get a name, even if they are used once.
-constexpr std::size_t max_inline_length = 64;
 
 class Writer {
  public:
@@ -27,19 +21,16 @@ class Writer {
       : program_(program),
         memory_(program),
         ops_(program),
-        inlinable_(find_inlinable(program)),
-        values_(program.code.size()) {}
+        body_(program, [](ir::Type) { return std::string("let"); }) {}
 
   std::string run() {
-    for (at_ = 0; at_ < program_.code.size(); ++at_) {
-      write(program_.code[at_]);
-    }
+    const std::string body = body_.write_all(std::bind_front(&Writer::write, this));
     std::string text = fmt::format("// Billow kernel `{}`\n\n{}\n", comment_text(program_.name),
                                    memory_.declarations());
     for (const std::string& helper : ops_.helpers()) {
       text += helper + "\n\n";
     }
-    return text + entry_point() + body_ + "}\n";
+    return text + entry_point() + body + "}\n";
   }
 
  private:
@@ -61,58 +52,8 @@ fn main(
                                  : "");
   }
 
-  /// Appends a statement, with the C++ line that it came from where that has changed.
-  void line(const std::string& statement) {
-    body_.append(2 * depth_, ' ').append(statement);
-    std::string source = comment_text(short_location(program_.code[at_].where));
-    if (source != source_ && !statement.starts_with('}')) {
-      body_ += "  // " + source;
-      source_ = std::move(source);
-    }
-    body_ += '\n';
-  }
-
-  void open(const std::string& statement) {
-    line(statement + " {");
-    ++depth_;
-  }
-
-  void close() {
-    --depth_;
-    line("}");
-  }
-
-  std::string new_name(char letter = 'v') {
-    values_[at_] = {fmt::format("{}{}", letter, names_++)};
-    return values_[at_].text;
-  }
-
-  void define(const Expression& value) {
-    const Instruction& instruction = program_.code[at_];
-    const ir::OpInfo& op = ir::info(instruction.op);
-    const bool trivial = op.effect == ir::Effect::pure && instruction.operand_count == 0;
-    if (instruction.type == ir::Type::none) {
-      line(value.text + ";");
-    } else if (trivial || (inlinable_[at_] && value.text.size() <= max_inline_length)) {
-      values_[at_] = value;
-    } else {
-      line(fmt::format("let {} = {};", new_name(), value.text));
-    }
-  }
-
-  std::vector<Expression> operands(const Instruction& instruction) const {
-    std::vector<Expression> found;
-    for (const Id operand : ir::value_operands(program_, instruction)) {
-      found.push_back(values_[operand]);
-    }
-    return found;
-  }
-
   std::string element(const Instruction& access) const {
-    const std::string name = memory_.name(access.memory);
-    return ir::is_indexed(program_.memories[access.memory])
-               ? fmt::format("{}[{}]", name, values_[access.slots[0]].text)
-               : name;
+    return body_.element(memory_.name(access.memory), access);
   }
 
   std::string place(const Instruction& access, u32 field) const {
@@ -126,9 +67,9 @@ fn main(
 
   void store(const Instruction& access, const std::string& value) {
     const std::string to = place(access, access.field);
-    line(memory_.is_atomic(access.memory, access.field)
-             ? fmt::format("atomicStore(&{}, {});", to, value)
-             : fmt::format("{} = {};", to, value));
+    body_.line(memory_.is_atomic(access.memory, access.field)
+                   ? fmt::format("atomicStore(&{}, {});", to, value)
+                   : fmt::format("{} = {};", to, value));
   }
 
   /// naga cannot load an atomic uniformly, so such an element goes through a plain copy.
@@ -136,66 +77,71 @@ fn main(
     std::string source = element(access);
     if (memory_.has_atomics(access.memory)) {
       source = memory_.plain_copy(access.memory);
-      line("workgroupBarrier();");
-      open("if (local_index == 0u)");
+      body_.line("workgroupBarrier();");
+      body_.open("if (local_index == 0u)");
       for (u32 field = 0; field < program_.memories[access.memory].element.fields.size(); ++field) {
-        line(fmt::format("{}{} = {};", source, memory_.member(access.memory, field),
-                         load(access, field)));
+        body_.line(fmt::format("{}{} = {};", source, memory_.member(access.memory, field),
+                               load(access, field)));
       }
-      close();
+      body_.close();
     }
-    define({"workgroupUniformLoad(&" + source + ")"});
+    body_.define({"workgroupUniformLoad(&" + source + ")"});
   }
 
   void atomic(const Instruction& access, std::vector<Expression> values) {
     values.insert(values.begin(), {"&" + place(access, access.field)});
     const Expression result = ops_.spell(access, values);
     if (access.op != Op::atomic_compare_exchange) {
-      define(result);
+      body_.define(result);
       return;
     }
-    const std::string old = new_name();
-    line(fmt::format("var {}: {};", old, ir::name_of(access.type)));
-    open("loop");
-    line(fmt::format("let attempt = {};", result.text));
-    line(fmt::format("{} = attempt.old_value;", old));
-    line(fmt::format("if (attempt.exchanged | ({} != {})) {{ break; }}", old, values[1].operand()));
-    close();
+    const std::string old = body_.new_name();
+    body_.line(fmt::format("var {}: {};", old, ir::name_of(access.type)));
+    body_.open("loop");
+    body_.line(fmt::format("let attempt = {};", result.text));
+    body_.line(fmt::format("{} = attempt.old_value;", old));
+    body_.line(
+        fmt::format("if (attempt.exchanged | ({} != {})) {{ break; }}", old, values[1].operand()));
+    body_.close();
+  }
+
+  Expression size_of(u32 memory) const {
+    const u32 count = ir::fixed_count(program_.memories[memory]);
+    return count > 0 ? word(count) : Expression{"arguments." + memory_.size(memory)};
   }
 
   void declare(u32 memory) {
     if (program_.memories[memory].space == ir::Space::private_) {
-      line(fmt::format("var {} = {}();", memory_.name(memory), memory_.type(memory)));
+      body_.line(fmt::format("var {} = {}();", memory_.name(memory), memory_.type(memory)));
     }
   }
 
-  void write(const Instruction& instruction) {
-    const std::vector<Expression> x = operands(instruction);
+  void write(const Instruction& instruction, const std::vector<Expression>& x) {
     const u32 memory = instruction.memory;
     // clang-format off
     switch (instruction.op) {
-      case Op::parameter:     define({"arguments." + memory_.parameter(instruction.immediate)}); break;
-      case Op::size:          define({"arguments." + memory_.size(memory)}); break;
+      case Op::parameter:     body_.define({"arguments." + parameter_name(program_, instruction.immediate)}); break;
+      case Op::size:          body_.define(size_of(memory)); break;
       case Op::declare:       declare(memory); break;
-      case Op::load:          define({load(instruction, instruction.field)}); break;
+      case Op::load:          body_.define({load(instruction, instruction.field)}); break;
       case Op::store:         store(instruction, x[0].text); break;
-      case Op::load_element:  define({element(instruction)}); break;
-      case Op::store_element: line(fmt::format("{} = {};", element(instruction), call(ir::name_of(program_.memories[memory].element), x).text)); break;
-      case Op::extract:       define({x[0].text + memory_.member(program_.code[instruction.slots[0]].memory, instruction.field)}); break;
+      case Op::load_element:  body_.define({element(instruction)}); break;
+      case Op::store_element: body_.line(fmt::format("{} = {};", element(instruction), call(ir::name_of(program_.memories[memory].element), x).text)); break;
+      case Op::extract:       body_.define({x[0].text + memory_.member(program_.code[instruction.slots[0]].memory, instruction.field)}); break;
       case Op::uniform_load:  uniform_load(instruction); break;
-      case Op::if_:           open("if (" + x[0].text + ")"); break;
-      case Op::else_:         --depth_; open("} else"); break;
-      case Op::loop:          open("loop"); break;
-      case Op::for_:          open(fmt::format("for (var {0} = {1}; {0} < {2}; {0} += {3})", new_name('j'), x[0].text, x[1].operand(), x[2].text)); break;
-      case Op::end:           close(); break;
+      case Op::if_:           body_.open("if (" + x[0].text + ")"); break;
+      case Op::else_:         body_.open_else(); break;
+      case Op::loop:          body_.open("loop"); break;
+      case Op::for_:          body_.open(fmt::format("for (var {0} = {1}; {0} < {2}; {0} += {3})", body_.new_name('j'), x[0].text, x[1].operand(), x[2].text)); break;
+      case Op::end:           body_.close(); break;
       case Op::break_: case Op::continue_: case Op::return_:
-        line(fmt::format("{};", ir::info(instruction.op).name));
+        body_.line(fmt::format("{};", ir::info(instruction.op).name));
         break;
       default:
         if (ir::info(instruction.op).is_atomic()) {
           atomic(instruction, x);
         } else {
-          define(ops_.spell(instruction, x));
+          body_.define(ops_.spell(instruction, x));
         }
     }
     // clang-format on
@@ -204,13 +150,7 @@ fn main(
   const ir::Program& program_;
   WgslMemory memory_;
   WgslOps ops_;
-  std::vector<bool> inlinable_;
-  std::vector<Expression> values_;
-  Id at_ = 0;
-  u32 names_ = 0;
-  std::size_t depth_ = 1;
-  std::string source_;
-  std::string body_;
+  Body body_;
 };
 
 }  // namespace

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "emit/naming.hpp"
 #include "ir/op_table.hpp"
 
 namespace billow::emit {
@@ -52,7 +51,7 @@ WgslMemory::WgslMemory(const ir::Program& program)
 std::string WgslMemory::declare_arguments() const {
   std::string members = "  grid: vec4<u32>,\n";
   for (std::size_t number = 0; number < program_.parameters.size(); ++number) {
-    members += fmt::format("  {}: {},\n", parameter(number),
+    members += fmt::format("  {}: {},\n", parameter_name(program_, number),
                            ir::name_of(program_.parameters[number].type));
   }
   for (const u32 memory : program_.bindings()) {
@@ -88,24 +87,6 @@ std::string WgslMemory::element_type(u32 memory, bool with_atomics) {
       .emplace_back(members,
                     fmt::format("{}_{}t", identifier(element.name, "Struct"), structs_.size()))
       .second;
-}
-
-std::string WgslMemory::name(u32 memory) const {
-  return fmt::format("{}_{}", identifier(program_.memories[memory].name, "x"), memory);
-}
-
-std::string WgslMemory::member(u32 memory, u32 field) const {
-  const ir::Element& element = program_.memories[memory].element;
-  if (element.vector) {
-    return {'.', "xyzw"[field]};
-  }
-  return element.fields.size() == 1
-             ? ""
-             : fmt::format(".{}_{}", identifier(element.fields[field].name, "field"), field);
-}
-
-std::string WgslMemory::parameter(u64 number) const {
-  return fmt::format("{}_{}", identifier(program_.parameters[number].name, "parameter"), number);
 }
 
 std::string WgslMemory::size(u32 memory) const {

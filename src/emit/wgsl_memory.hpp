@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "ir/program.hpp"
+#include "emit/naming.hpp"
 
 namespace billow::emit {
 
@@ -18,11 +18,11 @@ class WgslMemory {
   /// Structs, bindings and workgroup memory.
   const std::string& declarations() const { return declarations_; }
 
-  std::string name(u32 memory) const;
+  std::string name(u32 memory) const { return memory_name(program_, memory); }
   const std::string& type(u32 memory) const { return types_[memory]; }
-  /// What follows an element to pick one of its fields; nothing for a scalar.
-  std::string member(u32 memory, u32 field) const;
-  std::string parameter(u64 number) const;
+  std::string member(u32 memory, u32 field) const {
+    return member_name(program_.memories[memory].element, field);
+  }
   std::string size(u32 memory) const;
 
   /// In WGSL a field is atomic for all its accesses or for none.

@@ -1,7 +1,6 @@
 #include "emit/wgsl_ops.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <cmath>
 
@@ -13,14 +12,6 @@ namespace {
 
 using ir::Op;
 using ir::Type;
-
-Expression infix(const Expression& a, std::string_view symbol, const Expression& b) {
-  return {fmt::format("{} {} {}", a.operand(), symbol, b.operand()), true};
-}
-
-Expression word(u64 value) {
-  return {value < 0x10000 ? fmt::format("{}u", value) : fmt::format("{:#x}u", value)};
-}
 
 constexpr const char* wide_mul_hi = R"((a: u32, b: u32) -> u32 {
   return u32((u64(a) * u64(b)) >> 32u);
@@ -63,16 +54,6 @@ constexpr const char* float_to_integer = R"((x: f32) -> {0} {{
 
 }  // namespace
 
-Expression call(std::string_view function, std::span<const Expression> operands) {
-  std::vector<std::string> parts;
-  for (const Expression& operand : operands) {
-    // In a list, a bare `<` could start a template.
-    parts.push_back(operand.text.find(" < ") == std::string::npos ? operand.text
-                                                                  : operand.operand());
-  }
-  return {fmt::format("{}({})", function, fmt::join(parts, ", "))};
-}
-
 Expression WgslOps::helper(const std::string& name, const std::string& definition,
                            std::span<const Expression> operands) {
   helpers_.insert("fn " + name + definition);
@@ -104,8 +85,11 @@ Expression WgslOps::constant(const ir::Instruction& instruction) {
 Expression WgslOps::convert(const ir::Instruction& instruction, const Expression& value) {
   const Type to = instruction.type;
   const std::string_view name = ir::name_of(to);
-  if (program_.code[instruction.slots[0]].type != Type::f32 || to == Type::f32 ||
-      to == Type::boolean) {
+  const Type from = program_.code[instruction.slots[0]].type;
+  if (from == Type::i32 && to == Type::u64) {
+    return {fmt::format("u64(i64({}))", value.text)};  // In one step, naga fills it with zeros.
+  }
+  if (from != Type::f32 || to == Type::f32 || to == Type::boolean) {
     return call(name, {&value, 1});
   }
   const bool is_signed = to == Type::i32;

@@ -6,16 +6,10 @@
 #include <span>
 #include <string>
 
+#include "emit/expression.hpp"
 #include "ir/program.hpp"
 
 namespace billow::emit {
-
-struct Expression {
-  std::string text;
-  bool compound = false;  ///< Needs parentheses as the operand of an operator.
-
-  std::string operand() const { return compound ? "(" + text + ")" : text; }
-};
 
 class WgslOps {
  public:
@@ -38,8 +32,5 @@ class WgslOps {
   const ir::Program& program_;
   std::set<std::string> helpers_;
 };
-
-/// `function(operands...)`.
-Expression call(std::string_view function, std::span<const Expression> operands);
 
 }  // namespace billow::emit

@@ -29,7 +29,7 @@ constexpr float pi = std::numbers::pi_v<float>;
 /// WGSL lets a device round either way.
 constexpr Accuracy rounded{.ulps = 1};
 constexpr Accuracy quotient{.ulps = 2.5, .domain = {0x1p-126F, 0x1p126F}};
-constexpr Accuracy circular{.absolute = 0x1p-11F, .near = {-pi, pi}, .domain = {-pi, pi}};
+constexpr Accuracy circular{.absolute = 0x1p-11F, .near = {0, pi}, .domain = {0, pi}};
 constexpr Accuracy logarithmic{.ulps = 3, .absolute = 0x1p-21F, .near = {0.5F, 2}};
 constexpr Accuracy exponential{.ulps = 3, .ulps_per_unit = 2};
 

@@ -28,7 +28,7 @@ enum class Effect : std::uint8_t {
 /// The invocations that agree on a value, from the widest set to the narrowest.
 enum class Uniformity : std::uint8_t { workgroup, subgroup, none };
 
-/// Magnitudes, or values if `low` is negative.
+/// A range of magnitudes.
 struct Span {
   float low = 0;
   float high = std::numeric_limits<float>::max();

@@ -8,6 +8,7 @@
 #include <ranges>
 #include <utility>
 
+#include "ir/fail.hpp"
 #include "ir/op_table.hpp"
 #include "ir/verify.hpp"
 
@@ -95,12 +96,25 @@ class Analysis {
     }
   }
 
+  /// Where the flow became as bad as this.
+  std::string cause(Uniformity flow) const {
+    if (returned_ >= flow) {
+      return "some invocations may have returned";
+    }
+    const auto region =
+        std::ranges::find_if(open_, [&](const Region& open) { return open.flow >= flow; });
+    const Instruction& start = program_.code[region->start];
+    return fmt::format("its invocations may disagree on the `{}` at {}", info(start.op).name,
+                       short_location(start.where));
+  }
+
   void check_reached_together(const Instruction& instruction, Uniformity operands) const {
     const OpInfo& op = info(instruction.op);
     const Uniformity flow = open_.back().flow;
     if (op.effect == Effect::syncs && flow != Uniformity::workgroup) {
       reject(program_, instruction,
-             fmt::format("`{}` may be reached by only part of the workgroup", op.name),
+             fmt::format("`{}` may be reached by only part of the workgroup: {}", op.name,
+                         cause(Uniformity::subgroup)),
              "move it out of the condition, or branch on `workgroup_any` or `uniform_load`");
     }
     if (op.effect == Effect::syncs && operands != Uniformity::workgroup) {
@@ -109,7 +123,8 @@ class Analysis {
     }
     if (op.effect == Effect::collective && flow == Uniformity::none) {
       reject(program_, instruction,
-             fmt::format("`{}` may be reached by only part of a subgroup", op.name),
+             fmt::format("`{}` may be reached by only part of a subgroup: {}", op.name,
+                         cause(Uniformity::none)),
              "move it out of the condition, and `select` a neutral operand");
     }
   }

@@ -7,19 +7,31 @@
 #include <cctype>
 #include <cstdlib>
 
+#include "backends/cuda/cuda.hpp"
 #include "backends/reference/reference.hpp"
 #include "backends/wgpu/wgpu.hpp"
 #include "billow/control.hpp"
 #include "billow/error.hpp"
+#include "conform/certificate.hpp"
+#include "passes/passes.hpp"
 #include "runtime/context.hpp"
 
 namespace billow {
 namespace {
 
-std::vector<runtime::Candidate> find_devices(const DeviceOptions& options) {
-  std::vector<runtime::Candidate> found = wgpu::find_devices(options.debug);
-  found.push_back(reference::find_device());
-  return found;
+/// In the order of preference.
+constexpr std::array<std::string_view, 3> backends{"cuda", "wgpu", "reference"};
+
+runtime::Search search(std::string_view backend, const DeviceOptions& options) {
+  if (backend == "cuda") {
+    return cuda::find_devices(options.cuda_stream);
+  }
+  if (backend == "wgpu") {
+    return {wgpu::find_devices(options.debug),
+            Error(ErrorCode::no_device, "there is no Vulkan, Metal or D3D12 device",
+                  "install a GPU driver, or Mesa's lavapipe to run on the CPU")};
+  }
+  return {{reference::find_device(options.reference)}};
 }
 
 std::string lower_case(std::string text) {
@@ -60,50 +72,89 @@ void require_long_loops(const Device& device) {
 }
 
 Device open_candidate(const runtime::Candidate& candidate, const DeviceOptions& options) {
-  const Device device(std::make_shared<runtime::Context>(candidate.open(), options.timeout));
-  if (candidate.info.kind == DeviceKind::software) {
+  if (options.cuda_stream && candidate.info.backend != "cuda") {
+    throw Error(ErrorCode::no_device,
+                fmt::format("{} cannot work on a CUDA stream", candidate.info.name),
+                "open the device `cuda`, or give no stream");
+  }
+  runtime::Gate gate;
+  if (!options.certificate.empty()) {
+    const conform::Permit permit(options.certificate);
+    permit.require(candidate.info);
+    // Lowering adds ops of its own.
+    gate = [permit](const ir::Verified& program) {
+      permit.require(*program);
+      permit.require(*passes::lower(program));
+    };
+  }
+  const Device device(std::make_shared<runtime::Context>(candidate.open(), options.timeout, gate));
+  // A certificate has tested that already.
+  if (candidate.info.kind == DeviceKind::software && !gate) {
     require_long_loops(device);
   }
   return device;
+}
+
+std::string request_of(const DeviceOptions& options) {
+  const char* const from_environment = std::getenv("BILLOW_DEVICE");
+  const std::string request =
+      options.select.empty() && from_environment != nullptr ? from_environment : options.select;
+  return request.empty() ? "auto" : lower_case(request);
 }
 
 }  // namespace
 
 std::vector<DeviceInfo> Device::list() {
   std::vector<DeviceInfo> infos;
-  std::ranges::transform(find_devices({}), std::back_inserter(infos), &runtime::Candidate::info);
+  for (const std::string_view backend : backends) {
+    std::ranges::transform(search(backend, {}).devices, std::back_inserter(infos),
+                           &runtime::Candidate::info);
+  }
   return infos;
 }
 
+std::vector<std::string> Device::absences() {
+  std::vector<std::string> reasons;
+  for (const std::string_view backend : backends) {
+    if (const runtime::Search found = search(backend, {}); found.devices.empty() && found.absence) {
+      reasons.push_back(fmt::format("{}: {}", backend, found.absence->what()));
+    }
+  }
+  return reasons;
+}
+
+/// A search takes tenths of a second, so each back end is searched only if it is needed.
 Device Device::open(const DeviceOptions& options) {
-  const char* const from_environment = std::getenv("BILLOW_DEVICE");
-  std::string request = lower_case(
-      options.select.empty() && from_environment != nullptr ? from_environment : options.select);
-  if (request.empty()) {
-    request = "auto";
-  }
-  if (request == "reference") {
-    return open_candidate(reference::find_device(), options);
-  }
-  const std::vector<runtime::Candidate> candidates = find_devices(options);
+  const std::string request = request_of(options);
+  const bool names_backend = std::ranges::count(backends, request) > 0;
   std::exception_ptr first_refusal;
   std::vector<std::string> names;
-  for (const runtime::Candidate& candidate : candidates) {
-    try {
-      if (matches(request, names.size(), candidate.info)) {
-        return open_candidate(candidate, options);
-      }
-    } catch (const Error&) {
-      first_refusal = first_refusal ? first_refusal : std::current_exception();
+  std::vector<std::string> absences;
+  std::string fix;
+  for (const std::string_view backend : backends) {
+    const runtime::Search found =
+        names_backend && backend != request ? runtime::Search{} : search(backend, options);
+    if (found.devices.empty() && found.absence) {
+      absences.push_back(found.absence->message());
+      fix = found.absence->fix();
     }
-    names.push_back(fmt::format("{} ({})", names.size(), candidate.info.name));
+    for (const runtime::Candidate& candidate : found.devices) {
+      try {
+        if (matches(request, names.size(), candidate.info)) {
+          return open_candidate(candidate, options);
+        }
+      } catch (const Error&) {
+        first_refusal = first_refusal ? first_refusal : std::current_exception();
+      }
+      names.push_back(fmt::format("{} ({})", names.size(), candidate.info.name));
+    }
   }
   if (first_refusal) {
     std::rethrow_exception(first_refusal);
   }
-  if (request == "auto") {
-    throw Error(ErrorCode::no_device, "no GPU was found",
-                "install a Vulkan driver, or Mesa's lavapipe to run on the CPU");
+  if (request == "auto" || names_backend) {
+    throw Error(ErrorCode::no_device,
+                fmt::format("no GPU was found: {}", fmt::join(absences, "; ")), fix);
   }
   throw Error(ErrorCode::no_device, fmt::format("no device matches `{}`", request),
               fmt::format("choose one of {}", fmt::join(names, ", ")));

@@ -68,8 +68,9 @@ std::vector<u64> upper_bounds(const ir::Program& program) {
 
 class Guards {
  public:
-  explicit Guards(const ir::Program& program)
+  Guards(const ir::Program& program, Indices indices)
       : program_(program),
+        indices_(indices),
         bounds_(upper_bounds(program)),
         out_(program),
         in_range_(program.code.size()) {}
@@ -104,12 +105,15 @@ class Guards {
     return in_range ? out_.emit(Op::select, {*in_range, value, out_.constant(0, type)}) : value;
   }
 
-  Id guard(Id id, const Instruction& access) {
+  Id guard(Id id, Instruction access) {
     const Id index = access.slots[0];
     const Id size = out_.append({.op = Op::size, .memory = access.memory});
     const Id in_range = out_.emit(Op::lt, {index, size});
     if (program_.options.bounds == Bounds::trap) {
       out_.emit({.op = Op::check, .immediate = access.immediate}, {in_range, index});
+    }
+    if (indices_ == Indices::trusted && ir::info(access.op).effect != ir::Effect::writes) {
+      access.slots[0] = or_zero(in_range, index);  // Every array has room for one element.
     }
     if (access.type == Type::element) {
       in_range_[id] = in_range;  // Each `extract` applies it.
@@ -130,6 +134,7 @@ class Guards {
   }
 
   const ir::Program& program_;
+  Indices indices_;
   std::vector<u64> bounds_;
   Rewriter out_;
   std::vector<std::optional<Id>> in_range_;
@@ -137,8 +142,8 @@ class Guards {
 
 }  // namespace
 
-ir::Program guard_bounds(const ir::Program& program) {
-  return Guards(program).run();
+ir::Program guard_bounds(const ir::Program& program, Indices indices) {
+  return Guards(program, indices).run();
 }
 
 }  // namespace billow::passes

@@ -1,27 +1,28 @@
-#include <array>
-
 #include "ir/fail.hpp"
 #include "passes/passes.hpp"
 
 namespace billow::passes {
 
-ir::Verified lower(const ir::Verified& program) {
-  constexpr std::array order{
+ir::Verified lower(const ir::Verified& program, Indices indices) {
+  ir::Program current = *program;
+  const auto optimize = [&](std::initializer_list<ir::Program (*)(const ir::Program&)> order) {
+    for (const auto pass : order) {
+      current = program->options.optimize ? pass(current) : std::move(current);
+    }
+  };
+  optimize({
       fold,          // makes loop bounds constant
       unroll,        //
       merge_common,  // forwards variables, which gives `fold` more constants
       fold,          //
       drop_dead,     // spares unused loads their guards
-      guard_bounds,  // may add traps
-      lower_traps,   //
+  });
+  current = lower_traps(guard_bounds(current, indices));  // Guards may add traps.
+  optimize({
       fold,          //
       merge_common,  // shares the guards
       drop_dead,
-  };
-  ir::Program current = *program;
-  for (const auto pass : order) {
-    current = pass(current);
-  }
+  });
   try {
     return ir::verify(std::move(current));
   } catch (const Error& error) {

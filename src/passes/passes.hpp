@@ -6,6 +6,12 @@
 
 namespace billow::passes {
 
+/// What a target does with an index that is out of range.
+enum class Indices : std::uint8_t {
+  clamped,  ///< It stays inside the array, as in WGSL.
+  trusted,  ///< Anything, as in CUDA.
+};
+
 /// Replaces each short `for_` that has constant bounds with copies of its body.
 ir::Program unroll(const ir::Program& program);
 
@@ -19,14 +25,13 @@ ir::Program merge_common(const ir::Program& program);
 ir::Program drop_dead(const ir::Program& program);
 
 /// Makes each access that might be out of range test its index, and marks all as unchecked. A
-/// guarded load still happens and its result is discarded, so the target must tolerate it, as WGSL
-/// does.
-ir::Program guard_bounds(const ir::Program& program);
+/// guarded load still happens, with no branch, and its result is discarded.
+ir::Program guard_bounds(const ir::Program& program, Indices indices);
 
 /// Turns each `check` into writes to the sidecar, which becomes the last binding.
 ir::Program lower_traps(const ir::Program& program);
 
 /// Runs the passes in order: the program that an emitter gets.
-ir::Verified lower(const ir::Verified& program);
+ir::Verified lower(const ir::Verified& program, Indices indices = Indices::clamped);
 
 }  // namespace billow::passes

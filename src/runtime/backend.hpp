@@ -110,7 +110,7 @@ struct Candidate {
 /// What a back end found: devices, or the reason for none.
 struct Search {
   std::vector<Candidate> devices;
-  std::string absence;
+  std::optional<Error> absence;
 };
 
 }  // namespace billow::runtime

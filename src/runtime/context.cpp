@@ -16,11 +16,11 @@ Range range_of(const detail::Region& region) {
   return {region.storage->block()->allocation.get(), region.offset, (region.bytes + 3) / 4 * 4};
 }
 
-Context::Context(std::unique_ptr<Backend> backend, std::chrono::milliseconds timeout)
+Context::Context(std::unique_ptr<Backend> backend, std::chrono::milliseconds timeout, Gate gate)
     : backend_(std::move(backend)),
       timeout_(timeout),
       pool_(*backend_, statistics_),
-      pipelines_(*backend_, statistics_) {}
+      pipelines_(*backend_, statistics_, std::move(gate)) {}
 
 Context::~Context() = default;
 

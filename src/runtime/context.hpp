@@ -49,7 +49,7 @@ struct Flight {
 /// An open device: its back end, and the state that all users of it share under one lock.
 class Context : public std::enable_shared_from_this<Context> {
  public:
-  Context(std::unique_ptr<Backend> backend, std::chrono::milliseconds timeout);
+  Context(std::unique_ptr<Backend> backend, std::chrono::milliseconds timeout, Gate gate = {});
   ~Context();
 
   const DeviceInfo& info() const { return backend_->info(); }

@@ -63,6 +63,9 @@ Compiled PipelineCache::get(const Kernel& kernel) {
                 [](const auto& old) { return old.first.expired() || old.second.entry.expired(); });
 
   const ir::Verified program = record(kernel, backend_.info().limits);
+  if (gate_) {
+    gate_(program);
+  }
   const std::shared_ptr<Entry> entry =
       find(content_of(*program), [&] { return backend_.compile(program); });
   by_kernel_.emplace(kernel.definition(), Recorded{program, entry});
@@ -70,6 +73,10 @@ Compiled PipelineCache::get(const Kernel& kernel) {
 }
 
 std::shared_ptr<const Pipeline> PipelineCache::get_wgsl(const std::string& source) {
+  if (gate_) {
+    throw Error(ErrorCode::uncertified, "a certificate cannot cover raw WGSL",
+                "open the device without one");
+  }
   const auto compile = [&] {
     std::unique_ptr<Pipeline> pipeline = backend_.compile_wgsl(source);
     if (!pipeline) {

@@ -1,7 +1,6 @@
 /// What the stock encoders write, at many settings and sizes, comes back as it was.
 
 #include <rapidcheck.h>
-#include <zdict.h>
 #include <zlib.h>
 
 #include "support/batch.hpp"
@@ -138,11 +137,7 @@ TEST(Dictionary, OfPlainBytes) {
 }
 
 TEST(Dictionary, TrainedForZstd) {
-  const Data samples = text(400'000, 7);
-  const std::vector<std::size_t> sizes(1000, 400);
-  Data dictionary(8000);
-  dictionary.resize(ZDICT_trainFromBuffer(dictionary.data(), dictionary.size(), samples.data(),
-                                          sizes.data(), 1000));
+  const Data dictionary = trained_dictionary();
   expect_dictionary_use(Format::zstd, dictionary);
 
   const View cut = View(dictionary).first(40);

@@ -175,11 +175,5 @@ TEST_P(Statements, NamesAreNeverCode) {
   EXPECT_THAT(out, ElementsAre(6));
 }
 
-TEST(Reference, ReportsAnUncheckedAccessOutOfRange) {
-  EXPECT_TRUE(fails_with(ErrorCode::invalid_program, "unchecked access to `out` at 3", [] {
-    run(reference_device(), 4, 3, [](Out<u32> out) { out.unchecked(local_index()) = 1; });
-  }));
-}
-
 }  // namespace
 }  // namespace billow::test

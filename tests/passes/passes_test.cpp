@@ -23,6 +23,10 @@ std::string as_written(const Body& body) {
   return after({}, body);
 }
 
+ir::Program guard(const ir::Program& program) {
+  return passes::guard_bounds(program, passes::Indices::clamped);
+}
+
 TEST(Fold, EvaluatesConstantsAndIdentities) {
   EXPECT_EQ(
       after({passes::fold}, [](Val<u32> x, Out<u32> out) { out[Val<u32>(2) * 3] = (x + 0) * 1; }),
@@ -81,8 +85,8 @@ TEST(GuardBounds, GuardsOnlyWhatMayBeOutOfRange) {
       out.unchecked(0) = table[0];
     };
   };
-  EXPECT_THAT(after({passes::guard_bounds}, store_at(15)), testing::Not(testing::HasSubstr("if")));
-  EXPECT_THAT(after({passes::guard_bounds}, store_at(16)), testing::HasSubstr("if"));
+  EXPECT_THAT(after({guard}, store_at(15)), testing::Not(testing::HasSubstr("if")));
+  EXPECT_THAT(after({guard}, store_at(16)), testing::HasSubstr("if"));
 }
 
 }  // namespace

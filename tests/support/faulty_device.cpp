@@ -47,7 +47,13 @@ class Backend final : public runtime::Backend {
   }
 
   std::unique_ptr<runtime::Pipeline> compile(const ir::Verified& program) override {
-    return real_->compile(program);
+    ir::Program changed = *program;
+    for (ir::Instruction& instruction : changed.code) {
+      if (faults_->wrong_op && instruction.op == faults_->wrong_op->first) {
+        instruction.op = faults_->wrong_op->second;
+      }
+    }
+    return real_->compile(ir::verify(changed));
   }
 
   std::unique_ptr<runtime::Fence> submit(std::span<const runtime::Command> commands,

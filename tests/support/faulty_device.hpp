@@ -16,6 +16,8 @@ struct Faults {
   /// Submissions that succeed, before the device is lost.
   std::atomic<int> submissions_left = never;
   std::atomic<bool> is_stuck = false;
+  /// The device computes the second op wherever a kernel has the first.
+  std::optional<std::pair<ir::Op, ir::Op>> wrong_op;
 };
 
 /// A device whose back end passes its calls on to a real one, unless `faults` says otherwise.

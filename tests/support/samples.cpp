@@ -1,5 +1,7 @@
 #include "support/samples.hpp"
 
+#include <zdict.h>
+
 #include <algorithm>
 
 namespace billow::test {
@@ -57,6 +59,15 @@ Data mixture(u64 size, u32 seed) {
   }
   data.resize(size);
   return data;
+}
+
+Data trained_dictionary() {
+  const Data samples = text(400'000, 7);
+  const std::vector<std::size_t> sizes(1000, 400);
+  Data dictionary(8000);
+  dictionary.resize(ZDICT_trainFromBuffer(dictionary.data(), dictionary.size(), samples.data(),
+                                          sizes.data(), 1000));
+  return dictionary;
 }
 
 Data joined(std::initializer_list<View> parts) {

@@ -31,6 +31,9 @@ Data noise(u64 size, u32 seed = 1);
 /// Stretches of text, noise, runs, short periods, skewed bytes and far copies.
 Data mixture(u64 size, u32 seed = 1);
 
+/// For zstd, on `text`.
+Data trained_dictionary();
+
 Data joined(std::initializer_list<View> parts);
 Data bytes(std::initializer_list<int> values);
 

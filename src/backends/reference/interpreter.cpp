@@ -3,202 +3,149 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
-#include <utility>
-
-#include "ir/op_table.hpp"
+#include <numeric>
+#include <random>
 
 namespace billow::reference {
 namespace {
 
+using ir::Effect;
 using ir::Id;
 using ir::Instruction;
 using ir::Op;
 
-/// What can be worked out about an instruction before any run.
-struct Step {
-  const ir::OpInfo* info = nullptr;
-  ir::Type generic = ir::Type::none;
-  Id jump = 0;        ///< The `else_` or `end` of a region; for an `end` or an exit, its start.
-  u32 fields_at = 0;  ///< For a loaded element, the register of its first field.
-};
-
-struct Layout {
-  u32 element_bytes = 0;
-  std::vector<u32> field_offsets;
-  u64 base = 0;  ///< In workgroup or private memory.
-};
-
-struct Invocation {
-  u32 index = 0;
-  Id at = 0;
-  std::vector<u64> registers;
-  std::vector<std::byte> memory;
-};
-
 class Interpreter {
  public:
-  Interpreter(const ir::Program& program, const Launch& launch)
-      : program_(program),
+  Interpreter(const Plan& plan, const Launch& launch, const ReferenceOptions& options)
+      : program_(*plan.program),
+        steps_(plan.steps),
         launch_(launch),
-        steps_(program.code.size()),
-        invocations_(program.options.workgroup_size) {
-    const u64 private_bytes = lay_out_memory();
-    const u32 registers = plan_steps();
-    for (u32 index = 0; index < invocations_.size(); ++index) {
-      invocations_[index] = {index, 0, std::vector<u64>(registers),
-                             std::vector<std::byte>(private_bytes)};
+        options_(options),
+        memory_(plan, launch.bindings),
+        random_(options.seed) {
+    for (u32 index = 0; index < program_.options.workgroup_size; ++index) {
+      invocations_.push_back(
+          {index, 0, std::vector<u64>(plan.is_used.size()), std::vector<u32>(plan.private_words)});
     }
   }
 
-  void run_group(u32 group) {
-    group_ = group;
-    std::ranges::fill(shared_, poison);
-    for (Invocation& invocation : invocations_) {
-      invocation.at = 0;
-    }
-    // The verifier has shown that all stop at the same barrier, or all finish.
-    while (true) {
-      for (std::size_t first = 0; first < invocations_.size(); first += subgroup_size) {
-        run_subgroup(
-            std::span(invocations_)
-                .subspan(first, std::min<std::size_t>(subgroup_size, invocations_.size() - first)));
-      }
-      if (invocations_[0].at == program_.code.size()) {
-        return;
-      }
+  void run() {
+    for (const u32 group : in_some_order(launch_.groups)) {
+      group_ = group;
+      steps_taken_ = 0;
+      memory_.begin_group(group);
       for (Invocation& invocation : invocations_) {
-        if (program_.code[invocation.at].op == Op::uniform_load) {
-          access(invocation, program_.code[invocation.at]);
-        }
-        ++invocation.at;
+        invocation.at = 0;
+      }
+      // The verifier has shown that all stop at the same barrier, or all finish.
+      for (run_to_barrier(); invocations_[0].at < program_.code.size(); run_to_barrier()) {
+        pass_barrier(program_.code[invocations_[0].at].op);
       }
     }
   }
 
  private:
-  u64 lay_out_memory() {
-    u64 private_bytes = 0;
-    u64 bindings = 0;
-    for (const ir::MemoryInfo& memory : program_.memories) {
-      Layout& layout = layouts_.emplace_back();
-      for (const ir::Field& field : memory.element.fields) {
-        layout.field_offsets.push_back(layout.element_bytes);
-        layout.element_bytes += ir::byte_size(field.type);
-      }
-      const u64 bytes = u64{layout.element_bytes} * std::max(memory.count, 1U);
-      if (ir::is_binding(memory.space)) {
-        layout.base = bindings++;
-      } else if (memory.space == ir::Space::workgroup) {
-        layout.base = shared_.size();
-        shared_.resize(layout.base + bytes);
-      } else {
-        layout.base = std::exchange(private_bytes, private_bytes + bytes);
-      }
+  std::vector<u32> in_some_order(u64 count) {
+    std::vector<u32> order(count);
+    std::iota(order.begin(), order.end(), 0);
+    if (options_.seed != 0) {
+      std::ranges::shuffle(order, random_);
     }
-    return private_bytes;
+    return order;
   }
 
-  u32 plan_steps() {
-    const std::vector<Id> ends = program_.region_ends();
-    auto registers = static_cast<u32>(program_.code.size());
-    std::vector<Id> loops;
-    for (Id id = 0; id < program_.code.size(); ++id) {
-      const Instruction& instruction = program_.code[id];
-      Step& step = steps_[id];
-      step.info = &ir::info(instruction.op);
-      step.generic = ir::generic_type(program_, instruction);
-      if (instruction.type == ir::Type::element) {
-        step.fields_at = registers;
-        registers += static_cast<u32>(layouts_[instruction.memory].field_offsets.size());
-      }
-      if (ir::opens_region(instruction.op) || instruction.op == Op::else_) {
-        step.jump = ends[id];
-        steps_[ends[id]].jump = id;
-      }
-      if (instruction.op == Op::loop || instruction.op == Op::for_) {
-        loops.push_back(id);
-      } else if (instruction.op == Op::break_ || instruction.op == Op::continue_) {
-        step.jump = loops.back();
-      } else if (!loops.empty() && ends[loops.back()] == id) {
-        loops.pop_back();
-      }
-    }
-    return registers;
+  bool is_at(const Invocation& self, Effect effect) const {
+    return self.at < steps_.size() ? steps_[self.at].info->effect == effect
+                                   : effect == Effect::syncs;
   }
 
-  void run_subgroup(std::span<Invocation> lanes) {
-    while (true) {
-      for (Invocation& lane : lanes) {
-        run_alone(lane);
+  void run_to_barrier() {
+    while (!std::ranges::all_of(
+        invocations_, [&](const Invocation& self) { return is_at(self, Effect::syncs); })) {
+      for (const u32 index : in_some_order(invocations_.size())) {
+        run_alone(invocations_[index]);
       }
-      const Id at = lanes[0].at;
-      if (at == program_.code.size() || steps_[at].info->effect != ir::Effect::collective) {
-        return;
-      }
-      for (Invocation& lane : lanes) {
-        lane.registers[at] = exchange(lanes, lane, program_.code[at]);
-      }
-      for (Invocation& lane : lanes) {
-        ++lane.at;
+      for (std::span<Invocation> rest = invocations_; !rest.empty();) {
+        const std::span<Invocation> lanes =
+            rest.first(std::min<std::size_t>(options_.subgroup_size, rest.size()));
+        rest = rest.subspan(lanes.size());
+        if (std::ranges::all_of(
+                lanes, [&](const Invocation& self) { return is_at(self, Effect::collective); })) {
+          exchange(lanes);
+        }
       }
     }
   }
 
-  u64 exchange(std::span<const Invocation> lanes, const Invocation& self,
-               const Instruction& instruction) const {
+  void pass_barrier(Op op) {
+    memory_.pass_barrier(op == Op::storage_barrier);
+    for (Invocation& invocation : invocations_) {
+      if (op == Op::uniform_load) {
+        memory_.access(invocation);
+      }
+      ++invocation.at;
+    }
+    memory_.pass_barrier(false);
+  }
+
+  void exchange(std::span<Invocation> lanes) const {
+    const Id at = lanes[0].at;
+    const Instruction& instruction = program_.code[at];
     const auto value = [&](u64 lane) { return lanes[lane].registers[instruction.slots[0]]; };
-    if (instruction.op == Op::subgroup_shuffle) {
-      const u64 source = self.registers[instruction.slots[1]];
-      if (source >= lanes.size()) {
-        ir::reject(program_, instruction,
-                   fmt::format("invocation {} shuffles from lane {}, which does not exist",
-                               global_index(self), source),
-                   "keep the lane below the subgroup's size");
+    u64 so_far = instruction.op == Op::subgroup_ballot ? 0 : value(0);
+    for (u32 lane = 0; lane < lanes.size(); ++lane) {
+      if (instruction.op == Op::subgroup_shuffle) {
+        const u64 source = lanes[lane].registers[instruction.slots[1]];
+        if (source >= lanes.size()) {
+          ir::reject(program_, instruction,
+                     fmt::format("{} shuffles from lane {}, which does not exist",
+                                 memory_.name_of(lanes[lane]), source),
+                     "keep the lane below the subgroup's size");
+        }
+        so_far = value(source);
+      } else if (instruction.op == Op::subgroup_ballot) {
+        so_far |= lane / 32 == instruction.field ? value(lane) << (lane % 32) : 0;
+      } else if (const std::array pair{so_far, value(lane)}; lane > 0) {
+        so_far = steps_[at].info->evaluate({instruction.type, instruction.type, pair.data()});
       }
-      return value(source);
+      lanes[lane].registers[at] = so_far;
     }
-    u64 result = value(0);
-    const Step& step = steps_[self.at];
-    const std::size_t end =
-        instruction.op == Op::subgroup_scan ? (self.index % subgroup_size) + 1 : lanes.size();
-    for (std::size_t lane = 1; lane < end; ++lane) {
-      const std::array pair{result, value(lane)};
-      result = instruction.op == Op::subgroup_ballot
-                   ? result | (pair[1] << lane)
-                   : step.info->evaluate({step.generic, step.generic, pair.data()});
+    const bool is_shared =
+        instruction.op != Op::subgroup_shuffle && instruction.op != Op::subgroup_scan;
+    for (Invocation& lane : lanes) {
+      lane.registers[at] = is_shared ? so_far : lane.registers[at];
+      ++lane.at;
     }
-    return instruction.field == 0 ? result : 0;
   }
 
   void run_alone(Invocation& self) {
-    while (self.at < program_.code.size()) {
+    for (; self.at < program_.code.size(); ++steps_taken_) {
       const Instruction& instruction = program_.code[self.at];
-      const Step& step = steps_[self.at];
-      switch (step.info->effect) {
-        case ir::Effect::pure:
+      const ir::OpInfo& op = *steps_[self.at].info;
+      switch (op.effect) {
+        case Effect::pure:
           self.registers[self.at] = compute(self, instruction);
+          ++self.at;
           break;
-        case ir::Effect::reads:
-        case ir::Effect::writes:
-          access(self, instruction);
+        case Effect::reads:
+        case Effect::writes:
+          memory_.access(self);
+          ++self.at;
+          if (options_.seed != 0 && op.is_atomic() && random_() % 2 == 0) {
+            return;
+          }
           break;
-        case ir::Effect::controls:
+        case Effect::controls:
           self.at = control(self, instruction);
-          continue;
-        case ir::Effect::collective:
-        case ir::Effect::syncs:
+          break;
+        case Effect::collective:
+        case Effect::syncs:
           return;
       }
-      ++self.at;
     }
   }
 
-  u32 global_index(const Invocation& self) const {
-    return (group_ * program_.options.workgroup_size) + self.index;
-  }
-
-  u64 compute(Invocation& self, const Instruction& instruction) {
+  u64 compute(const Invocation& self, const Instruction& instruction) const {
     const Step& step = steps_[self.at];
     // clang-format off
     switch (instruction.op) {
@@ -207,10 +154,10 @@ class Interpreter {
       case Op::local_index:    return self.index;
       case Op::group_index:    return group_;
       case Op::group_count:    return launch_.groups;
-      case Op::subgroup_size:  return subgroup_size;
-      case Op::subgroup_index: return self.index / subgroup_size;
-      case Op::subgroup_lane:  return self.index % subgroup_size;
-      case Op::size:           return memory(self, instruction.memory).size() / layouts_[instruction.memory].element_bytes;
+      case Op::subgroup_size:  return options_.subgroup_size;
+      case Op::subgroup_index: return self.index / options_.subgroup_size;
+      case Op::subgroup_lane:  return self.index % options_.subgroup_size;
+      case Op::size:           return memory_.size(instruction.memory);
       case Op::extract:        return self.registers[steps_[instruction.slots[0]].fields_at + instruction.field];
       default:                 break;
     }
@@ -222,27 +169,25 @@ class Interpreter {
   }
 
   /// Returns the next instruction.
-  Id control(Invocation& self, const Instruction& instruction) {
-    const auto operand = [&](const Instruction& of, std::size_t which) {
-      return self.registers[of.slots.at(which)];
+  Id control(Invocation& self, const Instruction& instruction) const {
+    const auto operand = [&](std::size_t which) {
+      return self.registers[instruction.slots.at(which)];
     };
     const Id jump = steps_[self.at].jump;
     switch (instruction.op) {
       case Op::declare:
-        if (program_.memories[instruction.memory].space == ir::Space::private_) {
-          std::ranges::fill(memory(self, instruction.memory), std::byte{0});
-        }
+        memory_.declare(self, instruction.memory);
         return self.at + 1;
       case Op::check:
-        if (operand(instruction, 0) == 0) {
-          trap(self, instruction, operand(instruction, 1));
+        if (operand(0) == 0) {
+          memory_.trap(self, operand(1));
         }
         return self.at + 1;
       case Op::if_:
-        return (operand(instruction, 0) != 0 ? self.at : jump) + 1;
+        return (operand(0) != 0 ? self.at : jump) + 1;
       case Op::for_:
-        self.registers[self.at] = operand(instruction, 0);
-        return (operand(instruction, 0) < operand(instruction, 1) ? self.at : jump) + 1;
+        self.registers[self.at] = operand(0);
+        return (operand(0) < operand(1) ? self.at : jump) + 1;
       case Op::else_:
         return jump + 1;
       case Op::break_:
@@ -250,115 +195,49 @@ class Interpreter {
       case Op::return_:
         return static_cast<Id>(program_.code.size());
       case Op::continue_:
-      case Op::end: {
-        const Instruction& start = program_.code[jump];
-        bool repeats = start.op == Op::loop;
-        if (start.op == Op::for_) {
-          self.registers[jump] = static_cast<u32>(self.registers[jump] + operand(start, 2));
-          repeats = self.registers[jump] < operand(start, 1);
-        }
-        return (repeats ? jump : steps_[jump].jump) + 1;
-      }
+      case Op::end:
+        return (repeats(self, jump) ? jump : steps_[jump].jump) + 1;
       default:
         return self.at + 1;
     }
   }
 
-  void trap(const Invocation& self, const Instruction& instruction, u64 value) const {
-    const std::span<std::byte> sidecar = launch_.bindings.back();
-    const std::array<u32, static_cast<std::size_t>(ir::TrapWord::count)> words{
-        1, static_cast<u32>(instruction.immediate), static_cast<u32>(value), global_index(self)};
-    if (sidecar[0] == std::byte{0}) {
-      std::memcpy(sidecar.data(), words.data(), sizeof words);
+  /// At the end of the region that begins at `start`.
+  bool repeats(Invocation& self, Id start) const {
+    const Instruction& region = program_.code[start];
+    if (region.op != Op::for_ && region.op != Op::loop) {
+      return false;
     }
-  }
-
-  std::span<std::byte> memory(Invocation& self, u32 number) {
-    const ir::MemoryInfo& info = program_.memories[number];
-    const Layout& layout = layouts_[number];
-    if (ir::is_binding(info.space)) {
-      return launch_.bindings[layout.base];
+    if (steps_taken_ > options_.max_steps) {
+      ir::reject(program_, region,
+                 fmt::format("{} is still in this loop after its workgroup's budget of {} steps",
+                             memory_.name_of(self), options_.max_steps),
+                 "make the loop end, or raise `ReferenceOptions::max_steps`");
     }
-    return std::span(info.space == ir::Space::workgroup ? shared_ : self.memory)
-        .subspan(layout.base, u64{layout.element_bytes} * std::max(info.count, 1U));
-  }
-
-  /// The element that an access names, or null if it is out of range.
-  std::byte* locate(Invocation& self, const Instruction& instruction) {
-    const ir::MemoryInfo& info = program_.memories[instruction.memory];
-    const std::span<std::byte> bytes = memory(self, instruction.memory);
-    const u64 stride = layouts_[instruction.memory].element_bytes;
-    const u64 index = ir::is_indexed(info) ? self.registers[instruction.slots[0]] : 0;
-    if (index * stride < bytes.size()) {
-      return &bytes[index * stride];
+    if (region.op == Op::loop) {
+      return true;
     }
-    if (instruction.unchecked) {
-      ir::reject(
-          program_, instruction,
-          fmt::format("invocation {} makes an unchecked access to `{}` at {}, of {} elements",
-                      global_index(self), info.name, index, bytes.size() / stride),
-          "correct the index, or use `[]`, which guards it");
-    }
-    if (program_.options.bounds == Bounds::trap) {
-      trap(self, instruction, index);
-    }
-    return nullptr;
-  }
-
-  void access(Invocation& self, const Instruction& instruction) {
-    const Step& step = steps_[self.at];
-    const std::vector<ir::Field>& fields = program_.memories[instruction.memory].element.fields;
-    const std::vector<u32>& offsets = layouts_[instruction.memory].field_offsets;
-    std::byte* const element = locate(self, instruction);
-    const auto load = [&](u32 field) {
-      u64 bits = 0;
-      if (element != nullptr) {
-        std::memcpy(&bits, element + offsets[field], ir::byte_size(fields[field].type));
-      }
-      return fields[field].type == ir::Type::boolean ? bits & 1 : bits;
-    };
-    const auto store = [&](u32 field, u64 bits) {
-      if (element != nullptr) {
-        std::memcpy(element + offsets[field], &bits, ir::byte_size(fields[field].type));
-      }
-    };
-    const std::span<const Id> values = ir::value_operands(program_, instruction);
-    if (instruction.type == ir::Type::element) {
-      for (u32 field = 0; field < fields.size(); ++field) {
-        self.registers[step.fields_at + field] = load(field);
-      }
-    } else if (instruction.op == Op::store_element) {
-      for (u32 field = 0; field < fields.size(); ++field) {
-        store(field, self.registers[values[field]]);
-      }
-    } else {
-      std::array<u64, 3> bits{load(instruction.field)};
-      self.registers[self.at] = bits[0];
-      if (!values.empty()) {
-        std::ranges::transform(values, bits.begin() + 1, [&](Id id) { return self.registers[id]; });
-        store(instruction.field, step.info->evaluate({step.generic, step.generic, bits.data()}));
-      }
-    }
+    self.registers[start] =
+        static_cast<u32>(self.registers[start] + self.registers[region.slots[2]]);
+    return self.registers[start] < self.registers[region.slots[1]];
   }
 
   const ir::Program& program_;
+  const std::vector<Step>& steps_;
   const Launch& launch_;
-  std::vector<Step> steps_;
-  std::vector<Layout> layouts_;
-  std::vector<std::byte> shared_;
+  const ReferenceOptions& options_;
+  Memory memory_;
+  std::mt19937_64 random_;
   std::vector<Invocation> invocations_;
   u32 group_ = 0;
+  u64 steps_taken_ = 0;
 };
 
 }  // namespace
 
-void interpret(const ir::Verified& program, const Launch& launch) {
-  if (launch.groups == 0) {
-    return;
-  }
-  Interpreter interpreter(*program, launch);
-  for (u32 group = 0; group < launch.groups; ++group) {
-    interpreter.run_group(group);
+void interpret(const Plan& plan, const Launch& launch, const ReferenceOptions& options) {
+  if (launch.groups > 0) {
+    Interpreter(plan, launch, options).run();
   }
 }
 

@@ -5,6 +5,6 @@
 namespace billow::reference {
 
 /// The interpreter as a device.
-runtime::Candidate find_device();
+runtime::Candidate find_device(const ReferenceOptions& options = {});
 
 }  // namespace billow::reference

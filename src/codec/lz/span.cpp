@@ -94,10 +94,10 @@ void Span::land_if_at_a_start() {
 Val<u32> Span::next_start_inside_a_block() const {
   Var<u32> nearest = none;
   for (const u32 ahead : {1, 0}) {
-    const Val<u32> other = pieces_.slot_at(job, cursor.at) + ahead;
+    const Val<u32> other =
+        min(pieces_.slot_at(job, cursor.at) + ahead, job.first_span + job.spans - 1);
     const Val<Cursor> start = bindings.starts[other].cursor;
-    const Val<bool> is_ahead =
-        other < job.first_span + job.spans && bit_position(start) > bit_position(cursor);
+    const Val<bool> is_ahead = bit_position(start) > bit_position(cursor);
     nearest = select(is_ahead && start.phase == Phase::symbols, bit_position(start), nearest);
   }
   return select(guesses, 8 * (job.input_begin + (own_slot_ - job.first_span - 1) * pieces_.bytes),
@@ -143,8 +143,8 @@ Kernel span_kernel(std::string name, u32 lanes, const Pieces& pieces,
                          In<Job> jobs, In<SpanStart> starts, In<u32> input, In<u32> context,
                          InOut<SpanEnd> ends, InOut<PackedSequence> sequences, InOut<u32> literals,
                          InOut<FrameEnd> frames) {
-    Var<u32> own_slot = work[1 + group_index()];
-    Var<u32> slot = Val<u32>(own_slot);
+    Var<u32> own_slot;
+    Var<u32> slot;
     if_(pieces.bytes != 0 && has(pass, pass::guesses), [&] {
       const Val<Job> job = jobs[group_index() / pieces_a_job];
       own_slot = job.first_span + 1 + group_index() % pieces_a_job;
@@ -154,7 +154,7 @@ Kernel span_kernel(std::string name, u32 lanes, const Pieces& pieces,
         if_(local_index() == 0, [&] { ends[own_slot].stop = Stop::full; });
         return_();
       });
-    });
+    }).else_([&] { slot = own_slot = work[1 + group_index()]; });
     Span span({setup, jobs, starts, input, context, ends, sequences, literals, frames}, pieces,
               slot, own_slot, pass);
     body(span);

@@ -20,7 +20,8 @@ Val<Stretch> decode_window(Span& span, const Val<u32>& begin, const Val<u32>& en
   span.done = sum(before, scanned.total);
   if_(!fits(span.done, span.job.room), [&] {
     const Val<u32> first_without = parallel::first_lane(!has_room);
-    span.done = select(first_without == 0, before, parallel::broadcast(through, first_without - 1));
+    span.done =
+        select(first_without == 0, before, parallel::broadcast(through, sub_sat(first_without, 1)));
     last.exit = parallel::broadcast(lanes.entry, first_without);
     last.stop = Stop::full;
   });

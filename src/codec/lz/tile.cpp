@@ -79,7 +79,8 @@ void Tile::mark_sequences(const Val<u32>& position) {
   const Val<u32> last = output_.job.first.sequences + output_.outcome.size.sequences;
   parallel::share_out(first_, last + 1, [&](const Val<u32>& index) {
     const Sequence sequence = Sequence::unpack(bindings_.sequences.unchecked(index));
-    const Val<u32> begin = select(index == first_, 0, bindings_.sequences[index - 1].x - position);
+    const Val<u32> begin = select(
+        index == first_, 0, bindings_.sequences.unchecked(max(index, first_ + 1) - 1).x - position);
     break_if(begin > tile_bytes);
     if_((begin & 31) != 0, [&] { atomic_or(begins_.unchecked(begin >> 5), 1 << begin); });
     const Val<u32> end = min(sequence.end - position, tile_bytes + 1);
@@ -100,6 +101,7 @@ void Tile::fill_cells(const Val<u32>& position, const Val<u32>& first_place,
   struct Byte {
     Val<u32> place;
     Val<bool> is_literal;
+    Val<bool> is_match;
     Val<bool> is_earlier;
     Val<u32> source;
   };
@@ -114,23 +116,24 @@ void Tile::fill_cells(const Val<u32>& position, const Val<u32>& first_place,
     const Val<u32> place = first_place + step * tile_lanes;
     const Val<u32> at = position + place;
     const Val<u32> distance = distance_of(sequence, at);
-    const Val<bool> is_literal = at < sequence.match_begin || distance > at - output_.begin;
-    bytes.push_back({place, is_literal, !is_literal && distance > place,
+    const Val<bool> is_ours = at - output_.begin < output_.outcome.size.bytes;
+    const Val<bool> is_literal = is_ours && at < sequence.match_begin;
+    const Val<bool> is_match = at >= sequence.match_begin && distance <= at - output_.begin;
+    bytes.push_back({place, is_literal, is_match, is_match && distance > place,
                      select(is_literal, at + sequence.literal_bias, at - distance)});
   }
   std::vector<Var<u32>> literals(batch);
   std::vector<Var<u32>> loaded(batch);
   for (u32 step = 0; step < batch; ++step) {
     const Byte& byte = bytes[step];
-    if_(byte.is_literal && (byte.source >> 2) < bindings_.literals.size(),
-        [&] { literals[step] = bindings_.literals.unchecked(byte.source >> 2); });
+    if_(byte.is_literal, [&] { literals[step] = bindings_.literals.unchecked(byte.source >> 2); });
     if_(byte.is_earlier, [&] { loaded[step] = earlier.load(byte.source); });
   }
   for (u32 step = 0; step < batch; ++step) {
     const Byte& byte = bytes[step];
     const Val<u32> literal = known | (literals[step] >> (8 * byte.source));
     cells_.unchecked(byte.place) =
-        select(byte.is_literal, literal,
+        select(!byte.is_match, literal,
                select(byte.is_earlier, earlier.cell(loaded[step], byte.source), byte.source));
   }
 }

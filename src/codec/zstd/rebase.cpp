@@ -15,7 +15,7 @@ void chain(In<Job> jobs, In<SpanStart> starts, InOut<SpanEnd> ends) {
   for_(job.first_span, slots_end, workgroup_size(), [&](const Val<u32>& row) {
     break_if(starts[row].steps == 0);
     const Val<u32> slot = row + local_index();
-    const Val<bool> exists = slot < slots_end && starts[slot].steps != 0;
+    const Val<bool> exists = slot < slots_end && [&] { return starts[slot].steps != 0; };
     Var<Repeats> own = constant(same_repeats);
     if_(exists, [&] { own = ends[slot].cursor.repeats; });
     const parallel::Scanned<Repeats> scanned = parallel::workgroup_scan(Val<Repeats>(own), compose);

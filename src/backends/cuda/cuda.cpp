@@ -1,0 +1,261 @@
+#include "backends/cuda/cuda.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "backends/cuda/pipeline.hpp"
+
+namespace billow::cuda {
+namespace {
+
+using runtime::Heap;
+
+/// CUDA has no indirect launch. This many blocks stride over the workgroups instead, which is
+/// enough for the hardware to even out their load, and costs microseconds if most find none.
+constexpr u32 indirect_blocks = 16384;
+
+struct Allocation final : runtime::Allocation {
+  Allocation(std::shared_ptr<void> memory, void* first, bool is_wrapped = false)
+      : owner(std::move(memory)), start(static_cast<std::byte*>(first)), is_wrapped(is_wrapped) {}
+
+  std::byte* host() override { return start; }
+  std::byte* address() override { return start; }
+
+  std::shared_ptr<void> owner;
+  std::byte* start;
+  bool is_wrapped;
+};
+
+/// Puts each command on the stream as it is visited.
+class Run final : public runtime::Fence {
+ public:
+  /// With an `origin`, dispatches are timed from that event.
+  Run(const Context& context, Handle stream, Handle origin)
+      : context_(context), driver_(context.driver), stream_(stream), origin_(origin) {}
+
+  void operator()(const runtime::Copy& copy) {
+    driver_.check(driver_.copy(use(copy.to), use(copy.from), copy.from.bytes, stream_));
+  }
+  void operator()(const runtime::Clear& clear) {
+    driver_.check(driver_.fill(use(clear.range), 0, clear.range.bytes / 4, stream_));
+  }
+  void operator()(const runtime::Discard& /*discard*/) {}
+
+  void operator()(const runtime::Dispatch& dispatch) {
+    // Each argument is read from the start of its slot.
+    static_assert(std::endian::native == std::endian::little);
+    std::vector<u64> slots{dispatch.indirect ? std::bit_cast<u64>(use(*dispatch.indirect))
+                                             : dispatch.groups};
+    slots.insert(slots.end(), dispatch.parameters.begin(), dispatch.parameters.end());
+    for (const runtime::Range& range : dispatch.bindings) {
+      slots.push_back(std::bit_cast<u64>(use(range)));
+    }
+    slots.insert(slots.end(), dispatch.sizes.begin(), dispatch.sizes.end());
+    std::vector<void*> arguments;
+    std::ranges::transform(slots, std::back_inserter(arguments), [](u64& slot) { return &slot; });
+
+    const Pipeline::Form& form = Pipeline::form_for(dispatch);
+    const u32 lanes = static_cast<const Pipeline&>(*dispatch.pipeline).workgroup_size;
+    const u32 blocks = dispatch.indirect ? indirect_blocks : dispatch.groups;
+    in_use_.push_back(form.module);
+    note_time();
+    for (u32 repeat = 0; repeat < dispatch.repeats && blocks > 0; ++repeat) {
+      driver_.check(driver_.launch(form.function, blocks, 1, 1, lanes, 1, 1, 0, stream_,
+                                   arguments.data(), nullptr));
+    }
+    note_time();
+  }
+
+  std::shared_ptr<void> record(unsigned flags) const {
+    std::shared_ptr<void> event = context_.make(driver_.create_event, driver_.destroy_event, flags);
+    driver_.check(driver_.record_event(event.get(), stream_));
+    return event;
+  }
+
+  void finish() { end_ = record(event_without_timing); }
+
+  bool is_done() override {
+    const Result result = driver_.query_event(end_.get());
+    if (result != Result::not_ready) {
+      driver_.check(result);
+    }
+    return result == Result::success;
+  }
+
+  std::vector<runtime::Interval> intervals() override {
+    const auto seconds = [&](Handle from, Handle to) {
+      float milliseconds = 0;
+      driver_.check(driver_.milliseconds(&milliseconds, from, to));
+      return 1e-3 * milliseconds;
+    };
+    std::vector<runtime::Interval> found;
+    for (std::size_t at = 0; at < times_.size(); at += 2) {
+      const double begin = seconds(origin_, times_[at].get());
+      found.push_back({begin, begin + seconds(times_[at].get(), times_[at + 1].get())});
+    }
+    return found;
+  }
+
+ private:
+  /// Freeing Billow's own memory waits for the device, but the caller's may go to a pool at once.
+  std::byte* use(const runtime::Range& range) {
+    const auto& allocation = static_cast<const Allocation&>(*range.allocation);
+    if (allocation.is_wrapped) {
+      in_use_.push_back(allocation.owner);
+    }
+    return allocation.start + range.offset;
+  }
+
+  void note_time() {
+    if (origin_ != nullptr) {
+      times_.push_back(record(0));
+    }
+  }
+
+  const Context& context_;
+  const Driver& driver_;
+  Handle stream_;
+  Handle origin_;
+  std::vector<std::shared_ptr<void>> in_use_;
+  std::vector<std::shared_ptr<void>> times_;
+  std::shared_ptr<void> end_;
+};
+
+class Backend final : public runtime::Backend {
+ public:
+  Backend(DeviceInfo info, Toolchain tools, std::optional<void*> stream)
+      : info_(std::move(info)),
+        tools_(std::move(tools)),
+        context_(*tools_.context),
+        driver_(context_.driver),
+        stream_(stream ? std::shared_ptr<void>(*stream, [](void*) {})
+                       : context_.make(driver_.create_stream, driver_.destroy_stream,
+                                       stream_non_blocking)) {}
+
+  const DeviceInfo& info() const override { return info_; }
+
+  std::unique_ptr<runtime::Allocation> allocate(Heap heap, u64 bytes) override {
+    const Context::Scope scope(context_);
+    const std::shared_ptr<void> memory =
+        heap == Heap::device
+            ? context_.make(driver_.allocate, driver_.free, bytes)
+            : context_.make(driver_.allocate_pinned, driver_.free_pinned, bytes, 0U);
+    if (heap == Heap::device) {
+      driver_.check(driver_.fill(memory.get(), 0, bytes / 4, stream_.get()));
+    }
+    return std::make_unique<Allocation>(memory, memory.get());
+  }
+
+  std::unique_ptr<runtime::Allocation> wrap(std::byte* address, u64 bytes,
+                                            const std::shared_ptr<void>& owner) override {
+    const Context::Scope scope(context_);
+    const auto is_ours = [&](std::byte* byte) {
+      int device = -1;
+      return driver_.pointer_attribute(&device, PointerAttribute::device_ordinal, byte) ==
+                 Result::success &&
+             device == context_.device;
+    };
+    if (bytes > 0 && !(is_ours(address) && is_ours(address + bytes - 1))) {
+      throw Error(ErrorCode::invalid_argument,
+                  fmt::format("the address is not in the memory of {}", info_.name),
+                  "allocate it on this GPU, or upload it if it is on the host");
+    }
+    return std::make_unique<Allocation>(
+        owner, address - (std::bit_cast<u64>(address) % runtime::binding_alignment), true);
+  }
+
+  std::unique_ptr<runtime::Pipeline> compile(const ir::Verified& program) override {
+    return std::make_unique<Pipeline>(program);
+  }
+
+  std::unique_ptr<runtime::Fence> submit(std::span<const runtime::Command> commands,
+                                         bool timed) override {
+    Pipeline::prepare(tools_, commands);
+    const Context::Scope scope(context_);
+    if (timed && !origin_) {
+      origin_ = Run(context_, stream_.get(), nullptr).record(0);
+    }
+    auto run = std::make_unique<Run>(context_, stream_.get(), timed ? origin_.get() : nullptr);
+    for (const runtime::Command& command : commands) {
+      std::visit(*run, command);
+    }
+    run->finish();
+    return run;
+  }
+
+ private:
+  DeviceInfo info_;
+  Toolchain tools_;
+  const Context& context_;
+  const Driver& driver_;
+  std::shared_ptr<void> stream_;
+  std::shared_ptr<void> origin_;
+};
+
+DeviceInfo describe(const Driver& driver, const Compiler& compiler, int device) {
+  std::array<char, 256> name{};
+  std::size_t memory = 0;
+  int version = 0;
+  driver.check(driver.device_name(name.data(), name.size(), device));
+  driver.check(driver.device_memory(&memory, device));
+  driver.check(driver.version(&version));
+  memory -= memory % runtime::binding_alignment;
+  return {.name = name.data(),
+          .backend = "cuda",
+          .driver = fmt::format("CUDA {}.{}, NVRTC {}", version / 1000, version % 1000 / 10,
+                                compiler.version()),
+          .limits = {
+              .binding_bytes = std::min<u64>(memory, (u64{1} << 32) - runtime::binding_alignment),
+              .buffer_bytes = memory,
+              .bindings = 32,
+              .workgroup_size = 1024,
+              .workgroup_bytes = 49152,
+              .subgroups = true,
+              .int64 = true}};
+}
+
+}  // namespace
+
+runtime::Search find_devices(std::optional<void*> stream) try {
+  const Driver driver;
+  int count = 0;
+  if (driver.init(0) != Result::success || driver.device_count(&count) != Result::success ||
+      count == 0) {
+    throw Error(ErrorCode::no_device, "the NVIDIA driver finds no GPU",
+                "check `nvidia-smi` and CUDA_VISIBLE_DEVICES");
+  }
+  const Compiler compiler;
+  runtime::Search found;
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    int device = 0;
+    int major = 0;
+    int minor = 0;
+    driver.check(driver.get_device(&device, ordinal));
+    driver.check(driver.attribute(&major, Attribute::major, device));
+    driver.check(driver.attribute(&minor, Attribute::minor, device));
+    const DeviceInfo info = describe(driver, compiler, device);
+    const int architecture = (10 * major) + minor;
+    int version = 0;
+    driver.check(driver.version(&version));
+    if (!compiler.supports(architecture) || version / 1000 < std::stoi(compiler.version())) {
+      found.absence =
+          Error(ErrorCode::no_device,
+                fmt::format("{} cannot run what NVRTC compiles ({})", info.name, info.driver),
+                "install the NVRTC that goes with its driver");
+      continue;
+    }
+    found.devices.push_back(
+        {info, [=] {
+           return std::make_unique<Backend>(
+               info, Toolchain{std::make_shared<Context>(driver, device), compiler, architecture},
+               stream);
+         }});
+  }
+  return found;
+} catch (const Error& error) {
+  return {.absence = error};
+}
+
+}  // namespace billow::cuda

@@ -1,0 +1,57 @@
+#include "backends/cuda/pipeline.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <future>
+#include <map>
+
+#include "emit/cuda.hpp"
+#include "passes/passes.hpp"
+
+namespace billow::cuda {
+
+Pipeline::Pipeline(const ir::Verified& program)
+    : workgroup_size(program->options.workgroup_size),
+      source_(emit::cuda(passes::lower(program, passes::Indices::trusted))),
+      entry_(emit::cuda_entry(*program)) {}
+
+Pipeline::Form Pipeline::compile(const Toolchain& tools, bool is_indirect) const {
+  std::vector options{fmt::format("--gpu-architecture=sm_{}", tools.architecture)};
+  if (is_indirect) {
+    options.emplace_back("-DBILLOW_INDIRECT");
+  }
+  const std::string code =
+      tools.cache.get(fmt::format("{} {}\n{}", tools.compiler.version(), options, source_),
+                      [&] { return tools.compiler.compile(source_, options); });
+  const Driver& driver = tools.context->driver;
+  const Context::Scope scope(*tools.context);
+  Form form{tools.context->make(driver.load_module, driver.unload_module, code.data())};
+  driver.check(driver.get_function(&form.function, form.module.get(), entry_.c_str()));
+  return form;
+}
+
+const Pipeline::Form& Pipeline::form_for(const runtime::Dispatch& dispatch) {
+  return static_cast<const Pipeline&>(*dispatch.pipeline).forms_.at(dispatch.indirect ? 1 : 0);
+}
+
+void Pipeline::prepare(const Toolchain& tools, std::span<const runtime::Command> commands) {
+  std::map<Form*, std::future<Form>> compiling;
+  for (const runtime::Command& command : commands) {
+    const auto* dispatch = std::get_if<runtime::Dispatch>(&command);
+    if (dispatch == nullptr || form_for(*dispatch).module) {
+      continue;
+    }
+    const auto* pipeline = static_cast<const Pipeline*>(dispatch->pipeline);
+    if (std::future<Form>& form = compiling[&pipeline->forms_.at(dispatch->indirect ? 1 : 0)];
+        !form.valid()) {
+      form = std::async(std::launch::async, &Pipeline::compile, pipeline, std::cref(tools),
+                        dispatch->indirect.has_value());
+    }
+  }
+  for (auto& [place, form] : compiling) {
+    *place = form.get();
+  }
+}
+
+}  // namespace billow::cuda

@@ -1,0 +1,194 @@
+#include "emit/cuda.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <map>
+
+#include "emit/body.hpp"
+#include "emit/cuda_ops.hpp"
+#include "emit/naming.hpp"
+#include "ir/op_table.hpp"
+
+namespace billow::emit {
+namespace {
+
+using ir::Instruction;
+using ir::Op;
+
+constexpr const char* module_text = R"(// Billow kernel `{name}`
+
+constexpr unsigned workgroup_size = {size};
+{prelude}
+{structs}OP void run_group(u32 group_index, u32 group_count{parameters}) {{
+{shared}{body}}}
+
+#ifndef BILLOW_INDIRECT
+extern "C" __global__ __launch_bounds__(workgroup_size) void {entry}(u32 group_count{parameters}) {{
+  run_group(blockIdx.x, group_count{arguments});
+}}
+#else
+extern "C" __global__ __launch_bounds__(workgroup_size) void {entry}(const u32* count{parameters}) {{
+  const u32 group_count = *count;
+  for (u32 group = blockIdx.x; group < group_count; group += gridDim.x) {{
+    run_group(group, group_count{arguments});
+    __syncthreads();
+  }}
+}}
+#endif
+)";
+
+std::string let(ir::Type type) {
+  return fmt::format("const {}", type == ir::Type::element ? "auto" : ir::name_of(type));
+}
+
+class Writer {
+ public:
+  explicit Writer(const ir::Program& program) : program_(program), body_(program, let) {}
+
+  std::string run() {
+    const std::string body = body_.write_all(std::bind_front(&Writer::write, this));
+    std::string parameters;
+    std::string arguments;
+    const auto add = [&](std::string_view type, const std::string& name) {
+      parameters += fmt::format(",\n    {} {}", type, name);
+      arguments += ", " + name;
+    };
+    for (std::size_t number = 0; number < program_.parameters.size(); ++number) {
+      add(ir::name_of(program_.parameters[number].type), parameter_name(program_, number));
+    }
+    for (const u32 memory : program_.bindings()) {
+      // `__restrict__` would let the compiler move a written binding's accesses past a barrier.
+      const bool is_read_only = ir::is_read_only(program_.memories[memory].space);
+      add(is_read_only ? "const " + type_of(memory) + "* __restrict__" : type_of(memory) + "*",
+          name(memory));
+    }
+    for (const u32 memory : program_.bindings()) {
+      add("u32", name(memory) + "_size");
+    }
+    std::string structs;
+    for (const auto& [members, type] : structs_) {
+      structs += fmt::format("struct {} {{\n{}}};\n\n", type, members);
+    }
+    using namespace fmt::literals;
+    return fmt::format(module_text, "name"_a = comment_text(program_.name),
+                       "size"_a = program_.options.workgroup_size, "prelude"_a = cuda_prelude,
+                       "structs"_a = structs, "parameters"_a = parameters,
+                       "arguments"_a = arguments, "shared"_a = shared_, "body"_a = body,
+                       "entry"_a = cuda_entry(program_));
+  }
+
+ private:
+  std::string name(u32 memory) const { return memory_name(program_, memory); }
+
+  std::string type_of(u32 memory) {
+    const ir::Element& element = program_.memories[memory].element;
+    if (element.vector) {
+      return ir::name_of(element);
+    }
+    if (element.fields.size() == 1) {
+      return std::string(ir::name_of(element.fields[0].type));
+    }
+    std::string members;
+    for (u32 field = 0; field < element.fields.size(); ++field) {
+      members += fmt::format("  {} {};\n", ir::name_of(element.fields[field].type),
+                             member_name(element, field).substr(1));
+    }
+    return structs_
+        .try_emplace(members,
+                     fmt::format("{}_{}t", identifier(element.name, "Struct"), structs_.size()))
+        .first->second;
+  }
+
+  void declare(u32 memory) {
+    const ir::MemoryInfo& info = program_.memories[memory];
+    const std::string variable = fmt::format("{} {}{}", type_of(memory), name(memory),
+                                             info.count > 0 ? fmt::format("[{}]", info.count) : "");
+    if (info.space == ir::Space::private_) {
+      body_.line(variable + "{};");
+    } else if (info.space == ir::Space::workgroup) {
+      shared_ += fmt::format("  __shared__ __align__(16) {};\n", variable);
+    }
+  }
+
+  /// The field, or for a load or store of an element, all of it.
+  std::string place(const Instruction& access) const {
+    const ir::MemoryInfo& memory = program_.memories[access.memory];
+    const bool is_whole = access.type == ir::Type::element || access.op == Op::store_element;
+    return body_.element(name(access.memory), access) +
+           (memory.space == ir::Space::uniform ? "[0]" : "") +
+           (is_whole ? "" : member_name(memory.element, access.field));
+  }
+
+  Hints hints(const Instruction& access) const {
+    const ir::MemoryInfo& memory = program_.memories[access.memory];
+    return ir::is_binding(memory.space) ? memory.hints : Hints{};
+  }
+
+  void store(const Instruction& access, const std::string& value) {
+    body_.line(hints(access).write_once ? fmt::format("store_once(&{}, {});", place(access), value)
+                                        : fmt::format("{} = {};", place(access), value));
+  }
+
+  void store_vector(const Instruction& access, const std::vector<Expression>& parts) {
+    const std::string list = call("", parts).text;
+    store(access, fmt::format("{}{{{}}}", type_of(access.memory), list.substr(1, list.size() - 2)));
+  }
+
+  void uniform_load(const Instruction& access) {
+    body_.line("__syncthreads();");
+    body_.define({place(access)});
+    body_.line("__syncthreads();");
+  }
+
+  void write(const Instruction& instruction, std::vector<Expression> x) {
+    // clang-format off
+    switch (instruction.op) {
+      case Op::parameter:     body_.define({parameter_name(program_, instruction.immediate)}); break;
+      case Op::size:          body_.define(size_of(instruction.memory)); break;
+      case Op::declare:       declare(instruction.memory); break;
+      case Op::load:
+      case Op::load_element:  body_.define({hints(instruction).read_once ? "load_once(&" + place(instruction) + ")" : place(instruction)}); break;
+      case Op::store:         store(instruction, x[0].text); break;
+      case Op::store_element: store_vector(instruction, x); break;
+      case Op::extract:       body_.define({x[0].text + member_name(program_.memories[program_.code[instruction.slots[0]].memory].element, instruction.field)}); break;
+      case Op::uniform_load:  uniform_load(instruction); break;
+      case Op::if_:           body_.open("if (" + x[0].text + ")"); break;
+      case Op::else_:         body_.open_else(); break;
+      case Op::loop:          body_.open("for (;;)"); break;
+      case Op::for_:          body_.open(fmt::format("for (u32 {0} = {1}; {0} < {2}; {0} += {3})", body_.new_name('j'), x[0].text, x[1].operand(), x[2].text)); break;
+      case Op::end:           body_.close(); break;
+      case Op::break_: case Op::continue_: case Op::return_:
+        body_.line(fmt::format("{};", ir::info(instruction.op).name));
+        break;
+      default:
+        if (ir::info(instruction.op).is_atomic()) {
+          x.insert(x.begin(), {"&" + place(instruction)});
+        }
+        body_.define(spell_in_cuda(program_, instruction, x));
+    }
+    // clang-format on
+  }
+
+  Expression size_of(u32 memory) const {
+    const u32 count = ir::fixed_count(program_.memories[memory]);
+    return count > 0 ? word(count) : Expression{name(memory) + "_size"};
+  }
+
+  const ir::Program& program_;
+  Body body_;
+  std::string shared_;
+  std::map<std::string, std::string> structs_;  ///< Members, and their struct.
+};
+
+}  // namespace
+
+std::string cuda(const ir::Verified& lowered) {
+  return Writer(*lowered).run();
+}
+
+std::string cuda_entry(const ir::Program& program) {
+  return identifier(program.name, "a") + "_kernel";
+}
+
+}  // namespace billow::emit

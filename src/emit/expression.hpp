@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "billow/ir.hpp"
+
+namespace billow::emit {
+
+struct Expression {
+  std::string text;
+  bool compound = false;  ///< Needs parentheses as the operand of an operator.
+
+  std::string operand() const { return compound ? "(" + text + ")" : text; }
+};
+
+/// `function(operands...)`.
+Expression call(std::string_view function, std::span<const Expression> operands);
+Expression infix(const Expression& a, std::string_view symbol, const Expression& b);
+/// A `u32` literal.
+Expression word(u64 value);
+
+}  // namespace billow::emit

@@ -1,0 +1,74 @@
+/// The decoders under the reference device's checks for races, undefined reads and wild accesses.
+
+#include <zlib.h>
+
+#include <set>
+
+#include "support/batch.hpp"
+
+namespace billow::test {
+namespace {
+
+void decode_batches(const Device& device) {
+  std::mt19937 random(1);
+  for (const Format format : all_formats) {
+    SCOPED_TRACE(format);
+    TestBatch batch;
+    for (const Data& original : {Data{}, text(3), text(6001), mixture(9002, 3), noise(99)}) {
+      Data compressed = encode(format, original);
+      batch.add_valid(compressed, original);
+      batch.add(compressed, original.size() / 2);
+      batch.add(View(compressed).first(compressed.size() / 2), original.size());
+      for (int flip = 0; flip < 3 && original.size() > 1000; ++flip) {
+        compressed[random() % (compressed.size() >> flip)] ^= std::byte{1} << (random() % 8);
+        batch.add(compressed, original.size());
+      }
+    }
+    batch.run(device, {.format = format});
+  }
+}
+
+/// A dictionary, an arena, and chunks large enough to be spread over workgroups.
+void decode_special_cases(const Device& device) {
+  const Data dictionary = trained_dictionary();
+  TestBatch batch;
+  for (u32 seed = 0; seed < 24; ++seed) {
+    const Data original = text(2000, seed);
+    batch.add_valid(encode(Format::zstd, original, {.dictionary = dictionary}), original);
+  }
+  batch.run(device, {.format = Format::zstd, .dictionary = dictionary, .memory = 600 << 10});
+
+  const Data original = joined({text(150'000), mixture(150'000)});
+  for (const auto& [format, settings] : {std::pair{Format::gzip, stock::Settings{.mem_level = 7}},
+                                         {Format::zlib, {.strategy = Z_FIXED}},
+                                         {Format::lz4, {}},
+                                         {Format::zstd, {}}}) {
+    EXPECT_TRUE(
+        same(decompress(device, encode(format, original, settings), {.memory = 1 << 20}), original))
+        << format;
+  }
+}
+
+TEST(BuiltInKernels, AllRunCleanOnTheReference) {
+  const Device device =
+      Device::open({.select = "reference", .reference = {.subgroup_size = 32, .seed = 1}});
+  std::set<std::string> ran;
+  for (const KernelTime& run : device.profile([&] {
+         decode_batches(device);
+         decode_special_cases(device);
+       })) {
+    ran.insert(run.kernel);
+  }
+  for (const Kernel& kernel : built_in_kernels()) {
+    EXPECT_TRUE(ran.contains(kernel.name())) << kernel.name();
+  }
+}
+
+TEST(BuiltInKernels, DoNotDependOnTheSubgroupSize) {
+  for (const u32 size : {4, 128}) {
+    decode_batches(Device::open({.select = "reference", .reference = {size, size}}));
+  }
+}
+
+}  // namespace
+}  // namespace billow::test

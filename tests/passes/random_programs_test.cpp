@@ -1,0 +1,41 @@
+#include <random>
+
+#include "support/devices.hpp"
+#include "support/random_program.hpp"
+
+namespace billow::test {
+namespace {
+
+u64 setting(const char* name, u64 usual) {
+  const char* text = std::getenv(name);
+  return text != nullptr ? std::stoull(text) : usual;
+}
+
+std::vector<u32> result_of(const Device& device, u64 seed, bool optimize) {
+  const Kernel kernel = random_program(seed, optimize, best_device().info().limits);
+  std::mt19937 random(static_cast<u32>(seed));
+  std::vector<u32> input(64);
+  std::ranges::generate(input, [&] { return random() >> (random() % 2 * 27); });
+  std::vector<u32> output(
+      (random_program_groups * kernel.options().workgroup_size * random_program_slots) + 6);
+  device.run(kernel, groups(random_program_groups), static_cast<u32>(random()), input, output);
+  return output;
+}
+
+using RandomPrograms = testing::TestWithParam<u64>;
+INSTANTIATE_TEST_SUITE_P(InHalves, RandomPrograms, testing::Values(0, 1));
+
+/// BILLOW_PROGRAMS and BILLOW_FIRST_PROGRAM ask for a longer run.
+TEST_P(RandomPrograms, MeanTheSameOnTheDeviceOptimisedOrNot) {
+  const u64 first = setting("BILLOW_FIRST_PROGRAM", 0);
+  for (u64 seed = first + GetParam(); seed < first + setting("BILLOW_PROGRAMS", 200); seed += 2) {
+    const Device reference =
+        Device::open({.select = "reference", .reference = {4U << (seed % 6), seed}});
+    const std::vector<u32> expected = result_of(reference, seed, false);
+    EXPECT_TRUE(result_of(best_device(), seed, true) == expected) << "optimised, seed " << seed;
+    EXPECT_TRUE(result_of(best_device(), seed, false) == expected) << "as written, seed " << seed;
+  }
+}
+
+}  // namespace
+}  // namespace billow::test

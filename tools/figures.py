@@ -1,0 +1,206 @@
+"""The tables and the chart of the benchmark's results."""
+
+import json
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+Row = dict[str, Any]
+
+FORMATS = ["lz4", "deflate", "zstd"]
+BATCHES = ["small-chunks", "large-chunks", "few-chunks"]
+CUDA, WGPU = "billow-cuda", "billow-wgpu"
+
+# How many times each stage must move the input and the output, with sequences left out.
+TRAFFIC = {
+    "deflate_find": (1, 0),
+    "deflate_decode": (1, 0),
+    "lz4_decode": (1, 0),
+    "zstd_split": (0, 0),
+    "zstd_literals": (0.5, 0),
+    "zstd_sequences": (0.5, 0),
+    "resolve_job": (0, 1),
+    "expand_segments": (0, 4),
+    "resolve_cells": (0, 5),
+    "sum_crc32": (0, 1),
+}
+
+
+def table(header: list[str], rows: Iterable[list[str]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join("| " + " | ".join(cells) + " |" for cells in lines)
+
+
+def number(value: float | None) -> str:
+    if value is None:
+        return ""
+    return f"{value:.0f}" if value >= 100 else f"{value:.1f}" if value >= 2 else f"{value:.2f}"
+
+
+def versus(value: float | None, peer: float | None) -> str:
+    return f"{number(value)} ({value / peer:.2f}x)" if value and peer else number(value)
+
+
+class Results:
+    def __init__(self, path: Path) -> None:
+        self.rows: list[Row] = json.loads(path.read_text())["rows"]
+
+    def find(self, case: str, format_: str, engine: str, **more: object) -> Row:
+        """The first row that matches, or an empty one."""
+        wanted = {"case": case, "format": format_, "engine": engine, **more}
+        return next((row for row in self.rows if wanted.items() <= row.items()), {})
+
+    def speed(self, case: str, format_: str, engine: str, **more: object) -> float | None:
+        return self.find(case, format_, engine, **more).get("gbps")
+
+    def cases(self, keep: Callable[[Row], bool]) -> list[str]:
+        return list(dict.fromkeys(row["case"] for row in self.rows if keep(row)))
+
+    def table(self, name: str) -> str:
+        text: str = getattr(self, name)()
+        return text
+
+    def beside_nvcomp(self, case: str, format_: str) -> list[str]:
+        nvcomp = self.speed(case, format_, "nvcomp")
+        ours = [self.speed(case, format_, engine, mode="resident") for engine in (CUDA, WGPU)]
+        return [*(versus(speed, nvcomp) for speed in ours), number(nvcomp)]
+
+    def best_cpu(self, format_: str, verify: bool) -> float:
+        peers = [self.speed("stream", format_, e, verify=verify) for e in ("cpu", "rapidgzip")]
+        return max(speed for speed in peers if speed)
+
+    def batches(self) -> str:
+        rows = [
+            [
+                f"`{case}`",
+                format_,
+                *self.beside_nvcomp(case, format_),
+                number(self.speed(case, format_, "cpu")),
+            ]
+            for case in BATCHES
+            for format_ in FORMATS
+        ]
+        return table(["Case", "Format", "CUDA", "wgpu", "nvCOMP", "16 CPU threads"], rows)
+
+    def files(self) -> str:
+        rows = [
+            [case.removeprefix("file:"), format_, *self.beside_nvcomp(case, format_)]
+            for case in self.cases(lambda row: row["case"].startswith("file:"))
+            for format_ in FORMATS
+        ]
+        return table(["File", "Format", "CUDA", "wgpu", "nvCOMP"], rows)
+
+    def streams(self) -> str:
+        rows = []
+        for mode in ("resident", "host"):
+            for format_ in FORMATS:
+                verify = mode == "host" or format_ == "deflate"
+                cpu = self.best_cpu(format_, verify)
+                ours = [
+                    versus(self.speed("stream", format_, engine, mode=mode, verify=verify), cpu)
+                    for engine in (CUDA, WGPU)
+                ]
+                nvcomp = number(self.speed("stream", format_, "nvcomp", mode=mode))
+                rows.append([mode, format_, "on" if verify else "off", *ours, number(cpu), nvcomp])
+        return table(["Mode", "Format", "Checksum", "CUDA", "wgpu", "Best CPU", "nvCOMP"], rows)
+
+    def headline(self) -> str:
+        def row(title: str, case: str, engine: str) -> list[str]:
+            return [title, *(number(self.speed(case, f, engine)) for f in FORMATS)]
+
+        rows = [
+            row(f"{title}: {name}", case, engine)
+            for title, case in (("16,384 chunks of 64 KiB", BATCHES[0]), ("One stream", "stream"))
+            for name, engine in (("Billow, CUDA", CUDA), ("Billow, wgpu", WGPU), ("nvCOMP", "nvcomp"))
+        ]
+        cpu = [number(self.best_cpu(f, f == "deflate")) for f in FORMATS]
+        return table(["GB/s", *FORMATS], [*rows, ["One stream: the best CPU decoder", *cpu]])
+
+    def awkward(self) -> str:
+        def row(case: str) -> list[str]:
+            zlib = self.speed(case, "deflate", "cpu")
+            ours = [versus(self.speed(case, "deflate", e), zlib) for e in (CUDA, WGPU)]
+            return [f"`{case}`", *ours, number(zlib)]
+
+        cases = self.cases(lambda r: r["mode"] == "host" and r["case"] not in [*BATCHES, "stream"])
+        return table(["Stream", "CUDA", "wgpu", "zlib"], map(row, cases))
+
+    def commands(self) -> str:
+        """The size at which two tools are level comes from a line through their two times."""
+        cases = self.cases(lambda row: row["mode"] == "command")
+        small, large = (int(case.removeprefix("command-").removesuffix("M")) for case in cases)
+        rows = []
+        for format_, tool in zip(FORMATS, ["lz4", "rapidgzip", "zstd"], strict=True):
+            peer = [self.find(c, format_, tool if tool == "rapidgzip" else "cpu") for c in cases]
+            rows.append([f"`{tool}`", *(f"{run['seconds']:.2f}" for run in peer), "", "", ""])
+            for engine in (CUDA, WGPU):
+                ours = [self.find(case, format_, engine) for case in cases]
+                lag = [a["seconds"] - b["seconds"] for a, b in zip(ours, peer, strict=True)]
+                level = small + (large - small) * lag[0] / (lag[0] - lag[1])
+                rows.append(
+                    [
+                        f"{format_}, {engine.removeprefix('billow-')}",
+                        *(f"{run['seconds']:.2f}" for run in ours),
+                        f"{level / 1024:.1f} GiB" if lag[1] < lag[0] else "never",
+                        *(
+                            " and ".join(f"{run[memory]:.0f}" for run in ours)
+                            for memory in ("device_mib", "host_mib")
+                        ),
+                    ]
+                )
+        header = ["Command", f"{small} MiB, s", f"{large} MiB, s", "Faster from"]
+        return table([*header, "Peak device MiB", "Peak host MiB"], rows)
+
+        def stages(self) -> str:
+        bandwidth = self.speed("copy", "", CUDA) or 1
+        rows = []
+        for case in (BATCHES[0], "stream"):
+            for format_ in FORMATS:
+                cuda, wgpu = (self.find(case, format_, e, mode="resident") for e in (CUDA, WGPU))
+                for kernel, (inputs, outputs) in TRAFFIC.items():
+                    if cuda["kernel_ms"].get(kernel, 0) >= 0.2:
+                        mib = inputs * cuda["input_mib"] + outputs * cuda["output_mib"]
+                        times = [number(row["kernel_ms"].get(kernel)) for row in (cuda, wgpu)]
+                        floor = number(mib * 2**20 / bandwidth / 1e6)
+                        rows.append([f"`{case}`", format_, f"`{kernel}`", *times, floor])
+return table(["Case", "Format", "Kernel", "CUDA, ms", "wgpu, ms", "Floor, ms"], rows)
+
+    def runtime(self) -> str:
+        def row(title: str, case: str, figure: str) -> list[str]:
+            engines = (CUDA, WGPU, "wgpu-by-hand")
+            return [title, *(number(self.find(case, "", e).get(figure)) for e in engines)]
+
+        rows = [
+            row("Dispatch and read one word, microseconds", "dispatch", "microseconds"),
+            row("Copy kernel, GB/s read and written", "copy", "gbps"),
+            row("Upload of 256 MiB, GB/s", "upload", "gbps"),
+            row("Download of 256 MiB, GB/s", "download", "gbps"),
+        ]
+        return table(["", "CUDA", "wgpu", "wgpu by hand"], rows)
+
+    def chart(self) -> str:
+        engines = {CUDA: "#1b6ca8", WGPU: "#7fb8e0", "nvcomp": "#76b900", "cpu": "#999999"}
+        groups = [(case, format_) for case in [*BATCHES, "stream"] for format_ in FORMATS]
+        speeds = [[self.speed(*group, engine) or 0 for engine in engines] for group in groups]
+        for row, (case, format_) in zip(speeds, groups, strict=True):
+            row[-1] = self.best_cpu(format_, format_ == "deflate") if case == "stream" else row[-1]
+        scale = 480 / max(map(max, speeds))
+        height = 40 + 56 * len(groups)
+        parts = [
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="700" height="{height}"'
+            ' font-family="sans-serif" font-size="11">',
+            '<rect width="100%" height="100%" fill="white"/>',
+            '<text x="8" y="20">GB/s of output</text>',
+        ]
+        for place, (engine, colour) in enumerate(engines.items()):
+            x = 160 + 110 * place
+            parts.append(f'<rect x="{x}" y="11" width="10" height="10" fill="{colour}"/>')
+            parts.append(f'<text x="{x + 14}" y="20">{engine}</text>')
+        for place, (group, row) in enumerate(zip(groups, speeds, strict=True)):
+            top = 36 + 56 * place
+            parts.append(f'<text x="8" y="{top + 27}">{", ".join(group)}</text>')
+            for bar, (speed, colour) in enumerate(zip(row, engines.values(), strict=True)):
+                y, width = top + 12 * bar, round(speed * scale, 1)
+                parts.append(f'<rect x="160" y="{y}" width="{width}" height="11" fill="{colour}"/>')
+                parts.append(f'<text x="{width + 164:.1f}" y="{y + 10}">{number(speed)}</text>')
+        return "\n".join([*parts, "</svg>", ""])
