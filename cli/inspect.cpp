@@ -85,7 +85,8 @@ int list_devices(bool as_json) {
 
 int explain_kernel(const std::string& name, Listing listing) {
   // What any desktop GPU has.
-  const Limits target{.bindings = 16, .workgroup_bytes = 32768, .subgroups = true};
+  const Limits target{
+      .bindings = 16, .workgroup_size = 1024, .workgroup_bytes = 32768, .subgroups = true};
   for (const Kernel& kernel : built_in_kernels()) {
     if (name.empty()) {
       fmt::print("{}\n", kernel.name());

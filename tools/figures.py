@@ -20,6 +20,7 @@ TRAFFIC = {
     "zstd_literals": (0.5, 0),
     "zstd_sequences": (0.5, 0),
     "resolve_job": (0, 1),
+    "resolve_job_wide": (0, 1),
     "expand_segments": (0, 4),
     "resolve_cells": (0, 5),
     "sum_crc32": (0, 1),

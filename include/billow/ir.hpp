@@ -45,6 +45,8 @@ struct KernelOptions {
   Bounds bounds = Bounds::guard;
   /// Without it, each op reaches the driver as it was written, and only guards and traps are added.
   bool optimize = true;
+  /// A hint: this many workgroups should fit on one multiprocessor, even if that costs registers.
+  u32 resident_groups = 0;
 };
 
 /// How a kernel uses a binding. Hints may change its speed, and never its result.

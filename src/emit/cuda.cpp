@@ -24,11 +24,11 @@ constexpr unsigned workgroup_size = {size};
 {shared}{body}}}
 
 #ifndef BILLOW_INDIRECT
-extern "C" __global__ __launch_bounds__(workgroup_size) void {entry}(u32 group_count{parameters}) {{
+extern "C" __global__ __launch_bounds__({bounds}) void {entry}(u32 group_count{parameters}) {{
   run_group(blockIdx.x, group_count{arguments});
 }}
 #else
-extern "C" __global__ __launch_bounds__(workgroup_size) void {entry}(const u32* count{parameters}) {{
+extern "C" __global__ __launch_bounds__({bounds}) void {entry}(const u32* count{parameters}) {{
   const u32 group_count = *count;
   for (u32 group = blockIdx.x; group < group_count; group += gridDim.x) {{
     run_group(group, group_count{arguments});
@@ -72,14 +72,21 @@ class Writer {
     }
     using namespace fmt::literals;
     return fmt::format(module_text, "name"_a = comment_text(program_.name),
-                       "size"_a = program_.options.workgroup_size, "prelude"_a = cuda_prelude,
-                       "structs"_a = structs, "parameters"_a = parameters,
-                       "arguments"_a = arguments, "shared"_a = shared_, "body"_a = body,
-                       "entry"_a = cuda_entry(program_));
+                       "size"_a = program_.options.workgroup_size, "bounds"_a = bounds(),
+                       "prelude"_a = cuda_prelude, "structs"_a = structs,
+                       "parameters"_a = parameters, "arguments"_a = arguments, "shared"_a = shared_,
+                       "body"_a = body, "entry"_a = cuda_entry(program_));
   }
 
  private:
   std::string name(u32 memory) const { return memory_name(program_, memory); }
+
+  /// Every architecture can hold 1,024 invocations.
+  std::string bounds() const {
+    const u32 groups =
+        std::min(program_.options.resident_groups, 1024 / program_.options.workgroup_size);
+    return groups > 0 ? fmt::format("workgroup_size, {}", groups) : "workgroup_size";
+  }
 
   std::string type_of(u32 memory) {
     const ir::Element& element = program_.memories[memory].element;

@@ -29,8 +29,16 @@ OP u32 rotl(u32 x, u32 count) { return __funnelshift_l(x, x, count); }
 OP u32 field_mask(u32 offset, u32 count) { return __funnelshift_lc(0, __funnelshift_lc(~0u, 0, count), offset); }
 OP u32 extract_bits(u32 x, u32 offset, u32 count) { return (x & field_mask(offset, count)) >> (offset & 31); }
 OP u32 insert_bits(u32 x, u32 bits, u32 offset, u32 count) { return x ^ ((x ^ bits << (offset & 31)) & field_mask(offset, count)); }
-template <class T> OP T atomic_load(T* place) { return *(volatile T*)place; }
-template <class T> OP void atomic_store(T* place, T x) { *(volatile T*)place = x; }
+template <class T> OP T shared_atomic_load(T* place) { return *(volatile T*)place; }
+template <class T> OP void shared_atomic_store(T* place, T x) { *(volatile T*)place = x; }
+template <class T> OP T atomic_load(T* place) {
+  T x;
+  asm volatile("ld.relaxed.gpu.global.b32 %0, [%1];" : "=r"(x) : "l"(place) : "memory");
+  return x;
+}
+template <class T> OP void atomic_store(T* place, T x) {
+  asm volatile("st.relaxed.gpu.global.b32 [%0], %1;" : : "l"(place), "r"(x) : "memory");
+}
 
 template <int bytes> struct Piece { using Type = uint4; };
 template <> struct Piece<4> { using Type = u32; };
@@ -168,12 +176,14 @@ Expression spell_in_cuda(const ir::Program& program, const ir::Instruction& inst
 
     case Op::min: case Op::max: case Op::add_sat: case Op::sub_sat: case Op::rotl:
     case Op::extract_bits: case Op::insert_bits: case Op::subgroup_sum: case Op::subgroup_min:
-    case Op::subgroup_max: case Op::subgroup_scan: case Op::atomic_load: case Op::atomic_store:
+    case Op::subgroup_max: case Op::subgroup_scan:
       return call(name, x);
 
     case Op::subgroup_shuffle: return call("shuffle", x);
     case Op::subgroup_ballot:  return instruction.field != 0 ? word(0) : Expression{"__ballot_sync(all_lanes(), " + x[0].text + ")"};
 
+    case Op::atomic_load: case Op::atomic_store:
+      return call(ir::is_binding(program.memories[instruction.memory].space) ? name : "shared_" + name, x);
     case Op::atomic_add:      return call("atomicAdd", x);
     case Op::atomic_min:      return call("atomicMin", x);
     case Op::atomic_max:      return call("atomicMax", x);

@@ -34,6 +34,10 @@ constexpr const char* wide_funnel_shl = R"((low: u32, high: u32, count: u32) -> 
 constexpr const char* narrow_funnel_shl = R"((low: u32, high: u32, count: u32) -> u32 {
   return (high << (count & 31u)) | ((low >> 1u) >> (~count & 31u));
 })";
+// naga's `%` is undefined in Vulkan for a negative operand, and NVIDIA's driver gets it wrong.
+constexpr const char* signed_rem = R"((a: i32, b: i32) -> i32 {
+  return select(a - (a / b) * b, 0, b == 0);
+})";
 constexpr const char* rotate = R"((x: u32, count: u32) -> u32 {
   return (x << (count & 31u)) | (x >> ((32u - count) & 31u));
 })";
@@ -139,7 +143,7 @@ Expression WgslOps::spell(const ir::Instruction& instruction,
     case Op::sub:     return infix(x[0], "-", x[1]);
     case Op::mul:     return infix(x[0], "*", x[1]);
     case Op::div:     return infix(x[0], "/", x[1]);
-    case Op::rem:     return infix(x[0], "%", x[1]);
+    case Op::rem:     return instruction.type == Type::i32 ? helper("rem", signed_rem, x) : infix(x[0], "%", x[1]);
     case Op::neg:     return {"-" + x[0].operand(), true};
     case Op::add_sat: return helper("add_sat", saturating_add, x);
     case Op::sub_sat: return helper("sub_sat", saturating_sub, x);

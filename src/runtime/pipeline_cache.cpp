@@ -17,6 +17,7 @@ std::string content_of(const ir::Program& program) {
   std::string key = ir::print(program) +
                     (program.options.bounds == Bounds::trap ? "trap" : "guard") +
                     (program.options.optimize ? "" : " as written");
+  key += std::to_string(program.options.resident_groups);
   for (const ir::MemoryInfo& memory : program.memories) {
     key += fmt::format(";{}{}", memory.hints.read_once, memory.hints.write_once);
     for (const ir::Field& field : memory.element.fields) {

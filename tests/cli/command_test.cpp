@@ -204,7 +204,9 @@ TEST_F(Command, RunsARawShader) {
     @compute @workgroup_size(2) fn main(@builtin(global_invocation_id) id: vec3<u32>) {
       output[id.x] = input[id.x] & 0x5F5F5F5Fu;
     })"));
-  EXPECT_EQ(shell("printf billow | $billow wgsl upper.wgsl --input - --output-size 6"), 0) << error;
+  EXPECT_EQ(
+      shell("printf billow | $billow --device auto wgsl upper.wgsl --input - --output-size 6"), 0)
+      << error;
   EXPECT_EQ(out, "BILLOW");
   EXPECT_EQ(shell("$billow wgsl upper.wgsl --input upper.wgsl --output-size 6 --workgroup-size 0"),
             1);

@@ -38,6 +38,11 @@ void decode_special_cases(const Device& device) {
   }
   batch.run(device, {.format = Format::zstd, .dictionary = dictionary, .memory = 600 << 10});
 
+  TestBatch long_slot;
+  long_slot.add(encode(Format::lz4, text(9000)), 100'000);
+  long_slot.run(device, {.format = Format::lz4});
+  EXPECT_TRUE(same(long_slot.output_of(0), text(9000)));
+
   const Data original = joined({text(150'000), mixture(150'000)});
   for (const auto& [format, settings] : {std::pair{Format::gzip, stock::Settings{.mem_level = 7}},
                                          {Format::zlib, {.strategy = Z_FIXED}},

@@ -36,6 +36,10 @@ TEST(Probes, GiveWhatTheDeviceComputes) {
   EXPECT_THAT(at_two("exp.f32"), FloatNear(7.389056F, 1e-5F));
   EXPECT_THAT(at_two("log"), FloatNear(0.693147F, 1e-5F));
   EXPECT_THAT(probe(best_device(), "rem.u32", std::array<u64, 4>{7, 4, 7, 0}), ElementsAre(3, 0));
+  EXPECT_THAT(probe(best_device(), "rem.i32", std::array<u64, 2>{0xFFFFFFF9, 4}),
+              ElementsAre(0xFFFFFFFD));
+  EXPECT_THAT(probe(best_device(), "convert.i32.u64", std::array<u64, 1>{0xFFFFFFFF}),
+              ElementsAre(~u64{0}));
   EXPECT_THAT(probe(best_device(), "atomic_add.u32", std::array<u64, 2>{5, 2}),
               ElementsAre(u64{7} << 32 | 5));
 }

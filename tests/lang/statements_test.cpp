@@ -77,6 +77,20 @@ TEST_P(Statements, OutOfRangeLoadsGiveZeroAndStoresAreDropped) {
   EXPECT_THAT(run(device, 1, 3, body), ElementsAre(1, 9, 4));
 }
 
+TEST_P(Statements, AConstantIndexMayBeFarOutOfRange) {
+  for (const bool optimize : {true, false}) {
+    const Kernel far{
+        "far", {"out"}, {.workgroup_size = 1, .optimize = optimize}, [](InOut<u32> out) {
+          const PrivateArray<u32> own("own", 2);
+          own[35] = out[~0U] = 1;
+          out[0] = own[35] + out[~0U] + own[0];
+        }};
+    std::vector<u32> out{7};
+    device.run(far, groups(1), out);
+    EXPECT_THAT(out, ElementsAre(0));
+  }
+}
+
 TEST_P(Statements, ABarrierPublishesWorkgroupMemory) {
   const auto reverse = [](Out<u32> out) {
     const SharedArray<u32> tile("tile", 64);

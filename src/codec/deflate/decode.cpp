@@ -117,9 +117,10 @@ class Decoder {
 
 // Most blocks are found, so guesses are only for those that go on for several pieces.
 const Kernel decode_spans =
-    span_kernel("deflate_decode", lanes, {.bytes = piece_bytes, .least_gap = 4}, [](Span& span) {
-      Decoder decoder(span);
-      span.run([&] { decoder.step(); });
-    });
+    span_kernel("deflate_decode", {.workgroup_size = lanes, .resident_groups = 8},
+                {.bytes = piece_bytes, .least_gap = 4}, [](Span& span) {
+                  Decoder decoder(span);
+                  span.run([&] { decoder.step(); });
+                });
 
 }  // namespace billow::codec::deflate

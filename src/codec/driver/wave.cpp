@@ -19,6 +19,8 @@ namespace {
 constexpr u64 min_wide_weight = 64 << 10;
 /// A split job is parsed twice, which pays only if it is more than this part of its wave.
 constexpr u64 split_share = 256;
+/// With no more than this, a large GPU has lanes to spare.
+constexpr u64 few_jobs = 256;
 /// Enough workgroups to fill a large GPU.
 constexpr u32 segments_in_a_wave = 1024;
 
@@ -237,7 +239,12 @@ void Wave::resolve(Commands& commands, const Scratch& scratch, const Buffer<u32>
                  scratch.outcomes, scratch.cells, scratch.verdicts, output);
   }
   if (wide_jobs_ < jobs_.size()) {
-    run_tiles(resolve_job, jobs_.size() - wide_jobs_, wide_jobs_, output);
+    const u64 count = jobs_.size() - wide_jobs_;
+    const bool has_long_jobs = tiles_of(jobs_.back()) > 16;
+    const bool can_widen =
+        count <= few_jobs && has_long_jobs &&
+        codec_->device.info().limits.workgroup_size >= resolve_job_wide.options().workgroup_size;
+    run_tiles(can_widen ? resolve_job_wide : resolve_job, count, wide_jobs_, output);
   }
   commands.run(merge_tails, threads(jobs_.size()), jobs, scratch.outcomes, scratch.verdicts,
                output);
@@ -296,6 +303,7 @@ std::vector<billow::Kernel> billow::built_in_kernels() {
           zstd::rebase_spans,
           link_spans,
           resolve_job,
+          resolve_job_wide,
           expand_segments,
           resolve_cells,
           merge_tails,

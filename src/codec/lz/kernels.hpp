@@ -18,6 +18,8 @@ extern const Kernel link_spans;
 
 /// Turns sequences into bytes, with one workgroup a job.
 extern const Kernel resolve_job;
+/// The same with more lanes, which is quicker for each job and slower for very many.
+extern const Kernel resolve_job_wide;
 /// The same with many workgroups a job, in two steps: each turns one segment into cells that hold a
 /// byte or point before the segment, and then each follows the pointers of one tile.
 extern const Kernel expand_segments;

@@ -5,6 +5,8 @@
 namespace billow::codec {
 namespace {
 
+constexpr u32 lanes = 256;
+
 using Cells = std::vector<Val<u32>>;
 
 /// Four values, `stride` apart.
@@ -43,7 +45,7 @@ void resolve(Val<u32> first_job, In<Job> jobs, In<Outcome> outcomes, In<Setup> s
   Tile tile({setup, sequences, literals, frames, window, context, verdicts}, job, job.begin & ~3U);
   for_(job.begin & ~3U, job.end, tile_bytes, [&](const Val<u32>& position) {
     tile.expand(position, from_output);
-    for_(0, tile_bytes, 4 * tile_lanes, [&](const Val<u32>& row) {
+    for_(0, tile_bytes, 4 * workgroup_size(), [&](const Val<u32>& row) {
       const Val<u32> place = row + 4 * local_index();
       store_word(job, output, verdicts, position + place,
                  pack(tile.follow(position, four_from(place, 1))));
@@ -74,8 +76,8 @@ void expand(Val<u32> segments, In<Job> jobs, In<Outcome> outcomes, In<Setup> set
   Tile tile({setup, sequences, literals, frames, window, context, verdicts}, job, begin);
   for_(begin, end, tile_bytes, [&](const Val<u32>& position) {
     tile.expand(position, from_cells);
-    for_(0, tile_bytes, 4 * tile_lanes, [&](const Val<u32>& row) {
-      const Cells places = four_from(row + local_index(), tile_lanes);
+    for_(0, tile_bytes, 4 * workgroup_size(), [&](const Val<u32>& row) {
+      const Cells places = four_from(row + local_index(), workgroup_size());
       const Cells found = tile.follow(position, places);
       for (std::size_t which = 0; which < places.size(); ++which) {
         cells.unchecked(position + places[which] + cell_bias(job)) = found[which];
@@ -114,14 +116,14 @@ void finish(Val<u32> tiles, In<Job> jobs, In<Outcome> outcomes, InOut<u32> cells
   if_(job.begin == job.end || position >= job.end, [] { return_(); });
   // Neighbouring lanes take neighbouring cells, which mostly point at neighbours too.
   const SharedArray<u32> words("words", tile_bytes / 4);
-  for_(0, tile_bytes, 4 * tile_lanes, [&](const Val<u32>& row) {
-    words[row / 4 + local_index()] =
-        pack(chase(cells, cell_bias(job), four_from(position + row + local_index(), tile_lanes)));
+  for_(0, tile_bytes, 4 * workgroup_size(), [&](const Val<u32>& row) {
+    words[row / 4 + local_index()] = pack(
+        chase(cells, cell_bias(job), four_from(position + row + local_index(), workgroup_size())));
   });
   barrier();
-  const Val<u32> first_lane = 4 * local_index() % tile_lanes;
-  const Val<u32> shift = 8 * (4 * local_index() / tile_lanes);
-  for_(0, tile_bytes, 4 * tile_lanes, [&](const Val<u32>& row) {
+  const Val<u32> first_lane = 4 * local_index() % workgroup_size();
+  const Val<u32> shift = 8 * (4 * local_index() / workgroup_size());
+  for_(0, tile_bytes, 4 * workgroup_size(), [&](const Val<u32>& row) {
     Cells bytes;
     for (const Val<u32>& lane : four_from(first_lane, 1)) {
       bytes.push_back(words[row / 4 + lane] >> shift);
@@ -130,21 +132,26 @@ void finish(Val<u32> tiles, In<Job> jobs, In<Outcome> outcomes, InOut<u32> cells
   });
 }
 
+Kernel resolve_kernel(const char* name, u32 size) {
+  return {name,
+          {"first_job", "jobs", "outcomes", "setup", "sequences", "literals", "frames", "window",
+           "context", "verdicts", "output"},
+          {.workgroup_size = size},
+          resolve};
+}
+
 }  // namespace
 
-const Kernel resolve_job{"resolve_job",
-                         {"first_job", "jobs", "outcomes", "setup", "sequences", "literals",
-                          "frames", "window", "context", "verdicts", "output"},
-                         {.workgroup_size = tile_lanes},
-                         resolve};
+const Kernel resolve_job = resolve_kernel("resolve_job", lanes);
+const Kernel resolve_job_wide = resolve_kernel("resolve_job_wide", tile_bytes / 4);
 const Kernel expand_segments{"expand_segments",
                              {"segments", "jobs", "outcomes", "setup", "sequences", "literals",
                               "frames", "window", "context", "verdicts", "cells"},
-                             {.workgroup_size = tile_lanes},
+                             {.workgroup_size = lanes},
                              expand};
 const Kernel resolve_cells{"resolve_cells",
                            {"tiles", "jobs", "outcomes", "cells", "verdicts", "output"},
-                           {.workgroup_size = tile_lanes},
+                           {.workgroup_size = lanes},
                            finish};
 
 }  // namespace billow::codec

@@ -137,7 +137,7 @@ Val<u32> Span::description_word(const Val<TableSource>& source, const Val<u32>& 
   return word;
 }
 
-Kernel span_kernel(std::string name, u32 lanes, const Pieces& pieces,
+Kernel span_kernel(std::string name, const KernelOptions& options, const Pieces& pieces,
                    const std::function<void(Span&)>& body) {
   const auto start = [=](Val<u32> pass, Val<u32> pieces_a_job, In<u32> work, In<Setup> setup,
                          In<Job> jobs, In<SpanStart> starts, In<u32> input, In<u32> context,
@@ -162,7 +162,7 @@ Kernel span_kernel(std::string name, u32 lanes, const Pieces& pieces,
   return {std::move(name),
           {"pass", "pieces_a_job", "work", "setup", "jobs", "starts", "input", "context", "ends",
            "sequences", "literals", "frames"},
-          {.workgroup_size = lanes},
+          options,
           start};
 }
 

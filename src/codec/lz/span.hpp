@@ -90,8 +90,9 @@ class Span : public Walk {
   Var<bool> kept_;
 };
 
-/// A kernel with one workgroup for each span on the work list.
-Kernel span_kernel(std::string name, u32 lanes, const Pieces& pieces,
+/// A kernel with one workgroup for each span on the work list. A span has much state that its inner
+/// loops do not touch, so most gain from a high `resident_groups`.
+Kernel span_kernel(std::string name, const KernelOptions& options, const Pieces& pieces,
                    const std::function<void(Span&)>& body);
 
 }  // namespace billow::codec

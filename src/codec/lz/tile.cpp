@@ -108,12 +108,12 @@ void Tile::fill_cells(const Val<u32>& position, const Val<u32>& first_place,
   std::vector<Sequence> sequences;
   sequences.reserve(batch);
   for (u32 step = 0; step < batch; ++step) {
-    sequences.push_back(sequence_at(first_place + step * tile_lanes));
+    sequences.push_back(sequence_at(first_place + step * workgroup_size()));
   }
   std::vector<Byte> bytes;
   for (u32 step = 0; step < batch; ++step) {
     const Sequence& sequence = sequences[step];
-    const Val<u32> place = first_place + step * tile_lanes;
+    const Val<u32> place = first_place + step * workgroup_size();
     const Val<u32> at = position + place;
     const Val<u32> distance = distance_of(sequence, at);
     const Val<bool> is_ours = at - output_.begin < output_.outcome.size.bytes;
@@ -166,7 +166,7 @@ void Tile::fill_from_history(const Val<u32>& position, const Val<u32>& floor) co
 void Tile::expand(const Val<u32>& position, const EarlierBytes& earlier) {
   mark_sequences(position);
   barrier();
-  for_(0, tile_bytes, batch * tile_lanes,
+  for_(0, tile_bytes, batch * workgroup_size(),
        [&](const Val<u32>& row) { fill_cells(position, row + local_index(), earlier); });
   if_(needs_history_ != 0, [&] {
     const Val<u32> last = min(position + tile_bytes, output_.end) - 1;

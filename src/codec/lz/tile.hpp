@@ -12,7 +12,6 @@
 
 namespace billow::codec {
 
-inline constexpr u32 tile_lanes = 256;
 /// Set in a cell whose low byte is the value.
 inline constexpr u32 known = 1U << 31;
 

@@ -154,7 +154,7 @@ void verify_block(Span& span, const Val<u32>& begin, const Val<u32>& end) {
 }  // namespace
 
 const Kernel decode_spans =
-    span_kernel("lz4_decode", lanes, {.bytes = piece_bytes}, [](Span& span) {
+    span_kernel("lz4_decode", {.workgroup_size = lanes}, {.bytes = piece_bytes}, [](Span& span) {
       const Visitor visitor{
           [&](const Val<u32>& begin, const Val<u32>& end) { verify_block(span, begin, end); },
           [&](const Val<u32>& end) { return decode_block(span, end); },

@@ -50,6 +50,11 @@ void Download::push(const Buffer<std::byte>& output, std::vector<FrameEnd> frame
   if (!hashes && !sink_ && memory_.empty()) {
     return;
   }
+  if (hashes) {
+    // The hasher rests while a thread wakes up to take its turn, so it gets fewer pieces.
+    piece_bytes *= 2;
+    pieces = (pieces + 1) / 2;
+  }
   const auto shared_frames = std::make_shared<const std::vector<FrameEnd>>(std::move(frames));
   // A slab with no output may still end a frame.
   for (u64 at = 0; at == 0 || at < output.size(); at += piece_bytes) {

@@ -113,14 +113,15 @@ class Decoder {
 
 }  // namespace
 
-const Kernel decode_literals = span_kernel("zstd_literals", lanes, {}, [](Span& span) {
-  Decoder decoder(span);
-  const Visitor visitor{[&](const Val<Block>& block) {
-                          decoder.decode(block);
-                          return Val<u32>(0);
-                        },
-                        [&](const Val<u32>&) { span.done.frames += 1; }};
-  span.follow([&] { step(span, visitor); });
-});
+const Kernel decode_literals = span_kernel(
+    "zstd_literals", {.workgroup_size = lanes, .resident_groups = 8}, {}, [](Span& span) {
+      Decoder decoder(span);
+      const Visitor visitor{[&](const Val<Block>& block) {
+                              decoder.decode(block);
+                              return Val<u32>(0);
+                            },
+                            [&](const Val<u32>&) { span.done.frames += 1; }};
+      span.follow([&] { step(span, visitor); });
+    });
 
 }  // namespace billow::codec::zstd

@@ -163,12 +163,13 @@ class Decoder {
 
 }  // namespace
 
-const Kernel decode_sequences = span_kernel("zstd_sequences", lanes, {}, [](Span& span) {
-  if_(span.slot != span.job.first_span, [&] { span.cursor.repeats = constant(same_repeats); });
-  Decoder decoder(span);
-  const Visitor visitor{[&](const Val<Block>& block) { return decoder.decode(block); },
-                        [&](const Val<u32>& checksum) { span.end_frame(checksum); }};
-  span.run([&] { step(span, visitor); });
-});
+const Kernel decode_sequences = span_kernel(
+    "zstd_sequences", {.workgroup_size = lanes, .resident_groups = 24}, {}, [](Span& span) {
+      if_(span.slot != span.job.first_span, [&] { span.cursor.repeats = constant(same_repeats); });
+      Decoder decoder(span);
+      const Visitor visitor{[&](const Val<Block>& block) { return decoder.decode(block); },
+                            [&](const Val<u32>& checksum) { span.end_frame(checksum); }};
+      span.run([&] { step(span, visitor); });
+    });
 
 }  // namespace billow::codec::zstd
