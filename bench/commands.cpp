@@ -73,9 +73,12 @@ void run_commands(Bench& bench) {
       });
       if (bench.has_peers) {
         row.engine = format == Format::gzip ? "rapidgzip" : "cpu";
+        const u32 usual =
+            std::exchange(bench.repeats, copies > 1 && format != Format::gzip ? 1 : bench.repeats);
         measure_command(bench, row,
                         format == Format::gzip ? rapidgzip_command(file) : Words{name, "-dc", file},
                         copies * data.size());
+        bench.repeats = usual;
       }
     }
   }

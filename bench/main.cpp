@@ -66,6 +66,12 @@ int run(int count, char** words) {
   app.add_flag("!--no-peers", bench.has_peers, "Time Billow alone");
   CLI11_PARSE(app, count, words);
 
+  // After each row, so that a run which is cut short keeps what it has.
+  bench.on_row = [&] {
+    if (!json.empty()) {
+      stock::write_file(json, stock::bytes_of(results(bench).dump(1) + "\n"));
+    }
+  };
   bench.files = load_corpus(corpus);
   for (const auto& [name, contents] : bench.files) {
     stock::append(bench.corpus, contents);
@@ -73,13 +79,9 @@ int run(int count, char** words) {
   if (bench.corpus.empty()) {
     throw std::runtime_error("the corpus is empty");
   }
-  run_runtime(bench);
-  run_batches(bench);
-  run_streams(bench);
-  run_awkward_streams(bench);
-  run_commands(bench);
-  if (!json.empty()) {
-    stock::write_file(json, stock::bytes_of(results(bench).dump(1) + "\n"));
+  for (const auto run_cases :
+       {run_runtime, run_batches, run_streams, run_awkward_streams, run_commands}) {
+    run_cases(bench);
   }
   return 0;
 }

@@ -87,6 +87,7 @@ void Bench::add(const Row& row) {
   fmt::print("\n");
   std::fflush(stdout);
   rows.push_back(row);
+  on_row();
 }
 
 void Bench::on_each_device(const std::function<void()>& work) {

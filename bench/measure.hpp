@@ -63,6 +63,7 @@ struct Bench {
   std::vector<std::string> formats;
   bool has_peers = true;
   std::vector<Row> rows;
+  std::function<void()> on_row;
 };
 
 /// Calls `work` for each number below `count`, on all cores.
