@@ -13,7 +13,7 @@
 namespace billow::bench {
 namespace {
 
-constexpr std::string_view source = R"(
+constexpr const char* source = R"(
 @group(0) @binding(0) var<storage, read> input: array<vec4<u32>>;
 @group(0) @binding(1) var<storage, read_write> output: array<vec4<u32>>;
 
@@ -89,7 +89,7 @@ std::function<u32()> copy_by_hand(const std::string& adapter, u32 vectors, u32 t
   const auto staging = buffer(4, WGPUBufferUsage_MapRead | WGPUBufferUsage_CopyDst);
 
   const WGPUShaderSourceWGSL wgsl{.chain = {.sType = WGPUSType_ShaderSourceWGSL},
-                                  .code = {source.data(), source.size()}};
+                                  .code = {source, WGPU_STRLEN}};
   const WGPUShaderModuleDescriptor module{.nextInChain = &wgsl.chain};
   const auto shader =
       own(wgpuDeviceCreateShaderModule(device.get(), &module), wgpuShaderModuleRelease);

@@ -1,3 +1,8 @@
+# Parsing these is half of the time of a build and of a lint.
+set(billow_common_headers
+  <algorithm> <chrono> <filesystem> <functional> <future> <map> <memory> <optional> <random> <ranges>
+  <span> <string> <variant> <vector> <fmt/format.h>)
+
 # billow_layer(NAME [USES layer...] [LINKS library...]) compiles src/NAME as one layer.
 #
 # A layer's include path holds links to its own folder and to those that it uses, and nothing else,
@@ -13,6 +18,11 @@ function(billow_layer name)
   target_include_directories(${target} PUBLIC ${view} ${PROJECT_SOURCE_DIR}/include)
   list(TRANSFORM arg_USES PREPEND billow_)
   target_link_libraries(${target} PUBLIC ${arg_USES} PRIVATE billow_warnings fmt::fmt ${arg_LINKS})
+  if(BILLOW_DEVELOP AND name STREQUAL ir)
+    target_precompile_headers(${target} PRIVATE ${billow_common_headers})
+  elseif(BILLOW_DEVELOP)
+    target_precompile_headers(${target} REUSE_FROM billow_ir)
+  endif()
   target_sources(billow PRIVATE $<TARGET_OBJECTS:${target}>)
   target_link_libraries(billow PRIVATE fmt::fmt ${arg_LINKS})
 endfunction()

@@ -112,7 +112,11 @@ class Results:
         rows = [
             row(f"{title}: {name}", case, engine)
             for title, case in (("16,384 chunks of 64 KiB", BATCHES[0]), ("One stream", "stream"))
-            for name, engine in (("Billow, CUDA", CUDA), ("Billow, wgpu", WGPU), ("nvCOMP", "nvcomp"))
+            for name, engine in (
+                ("Billow, CUDA", CUDA),
+                ("Billow, wgpu", WGPU),
+                ("nvCOMP", "nvcomp"),
+            )
         ]
         cpu = [number(self.best_cpu(f, f == "deflate")) for f in FORMATS]
         return table(["GB/s", *FORMATS], [*rows, ["One stream: the best CPU decoder", *cpu]])
@@ -152,7 +156,7 @@ class Results:
         header = ["Command", f"{small} MiB, s", f"{large} MiB, s", "Faster from"]
         return table([*header, "Peak device MiB", "Peak host MiB"], rows)
 
-        def stages(self) -> str:
+    def stages(self) -> str:
         bandwidth = self.speed("copy", "", CUDA) or 1
         rows = []
         for case in (BATCHES[0], "stream"):
@@ -164,7 +168,7 @@ class Results:
                         times = [number(row["kernel_ms"].get(kernel)) for row in (cuda, wgpu)]
                         floor = number(mib * 2**20 / bandwidth / 1e6)
                         rows.append([f"`{case}`", format_, f"`{kernel}`", *times, floor])
-return table(["Case", "Format", "Kernel", "CUDA, ms", "wgpu, ms", "Floor, ms"], rows)
+        return table(["Case", "Format", "Kernel", "CUDA, ms", "wgpu, ms", "Floor, ms"], rows)
 
     def runtime(self) -> str:
         def row(title: str, case: str, figure: str) -> list[str]:

@@ -187,9 +187,9 @@ TEST(Caches, AreBounded) {
 }
 
 TEST(Threads, ShareTwoDevices) {
-  std::vector<std::jthread> workers;
-  for (u32 worker = 0; worker < 8; ++worker) {
-    workers.emplace_back([worker] {
+  std::array<std::jthread, 8> workers;
+  for (u32 worker = 0; worker < workers.size(); ++worker) {
+    workers.at(worker) = std::jthread([worker] {
       const Device& device = worker % 4 == 0 ? reference_device() : best_device();
       for (u32 round = 0; round < 40; ++round) {
         const std::vector<u32> from(1 + round, (100 * worker) + round);
