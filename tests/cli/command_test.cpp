@@ -115,20 +115,54 @@ TEST_F(Command, LosesNothingToAFullDisk) {
   EXPECT_TRUE(same(get("a"), bytes_of("old")));
 }
 
-TEST_F(Command, LosesNothingToAnInterrupt) {
+TEST_F(Command, LosesNothingToASignalWhileItWrites) {
   put("a", bytes_of("old"));
   ASSERT_EQ(mkfifo((logs / "pipe").c_str(), 0600), 0);
-  const int writer = open((logs / "pipe").c_str(), O_RDWR | O_CLOEXEC);
-  const stock::Process process({program, "-df", "-o", folder / "a"}, {.in = logs / "pipe"});
-  for (int tries = 0; tries < 3000 && files().size() < 2; ++tries) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  const Data input = encode(Format::lz4, noise(1'000'000), {.window_log = 16});
+  const auto has_written = [&] {
+    return std::ranges::any_of(
+        files(), [&](const std::string& name) { return fs::file_size(folder / name) > 3; });
+  };
+  for (const int signal : {SIGINT, SIGKILL}) {
+    const int writer = open((logs / "pipe").c_str(), O_RDWR | O_CLOEXEC);
+    const stock::Process process({program, "-df", "--memory", "1M", "-o", folder / "a"},
+                                 {.in = logs / "pipe"});
+    ASSERT_EQ(write(writer, input.data(), input.size() - 1), input.size() - 1);
+    for (int tries = 0; tries < 3000 && !has_written(); ++tries) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+    EXPECT_TRUE(has_written());
+    process.signal(signal);
+    EXPECT_EQ(process.wait(), 128 + signal);
+    close(writer);
+    // Nothing can tidy up after SIGKILL.
+    EXPECT_EQ(files().size(), signal == SIGKILL ? 2 : 1);
+    EXPECT_TRUE(same(get("a"), bytes_of("old")));
   }
-  EXPECT_EQ(files().size(), 2);
-  process.signal(SIGINT);
-  EXPECT_EQ(process.wait(), 128 + SIGINT);
-  close(writer);
-  EXPECT_THAT(files(), UnorderedElementsAre("a"));
-  EXPECT_TRUE(same(get("a"), bytes_of("old")));
+  put("a.gz", gzipped);
+  EXPECT_EQ(shell("$billow -df a.gz"), 0) << error;
+  EXPECT_TRUE(same(get("a"), original));
+}
+
+TEST_F(Command, NeverTakesAPathFromAGzipHeader) {
+  put("a.gz", joined({bytes({0x1F, 0x8B, 8, 8, 0, 0, 0, 0, 0, 3}), bytes_of("elsewhere"),
+                      bytes({0}), View(gzipped).subspan(10)}));
+  EXPECT_EQ(shell("$billow -d a.gz"), 0) << error;
+  EXPECT_THAT(files(), UnorderedElementsAre("a", "a.gz"));
+}
+
+TEST_F(Command, LeavesNoOutputForAnInputThatCannotBeRead) {
+  put("b.gz", gzipped);
+  EXPECT_EQ(shell("$billow -d -o a 0>> b.gz"), 1);
+  EXPECT_THAT(error, HasSubstr("cannot read it"));
+  EXPECT_THAT(files(), UnorderedElementsAre("b.gz"));
+}
+
+TEST_F(Command, RefusesACertificateThatIsNotOne) {
+  put("a.gz", gzipped);
+  EXPECT_EQ(shell("$billow --certificate /dev/null -d a.gz"), 1);
+  EXPECT_THAT(error, HasSubstr("the certificate cannot be read"));
+  EXPECT_THAT(files(), UnorderedElementsAre("a.gz"));
 }
 
 TEST_F(Command, WarnsOfStrayBytesAndKeepsTheInput) {

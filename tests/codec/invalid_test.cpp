@@ -10,23 +10,57 @@ namespace {
 using Damaged = testing::TestWithParam<Format>;
 INSTANTIATE_TEST_SUITE_P(Of, Damaged, testing::ValuesIn(all_formats), format_name);
 
-constexpr u64 slot_bytes = 1 << 16;
+constexpr u64 slot_bytes = 1 << 13;
 
-/// Valid chunks with one bit flipped, more often than not among the headers and tables.
-TestBatch damaged_chunks(Format format, u32 count, bool has_checksums) {
-  std::mt19937 random(count);
+/// Valid chunks of many shapes.
+std::vector<Data> samples(Format format, bool has_checksums) {
+  std::vector<Data> chunks;
+  for (u32 number = 0; number < 60; ++number) {
+    const Data original =
+        number % 2 == 0 ? text(40 * number, number) : mixture(50 * number, number);
+    chunks.push_back(encode(format, original,
+                            {.level = 1 + (number % 9),
+                             .strategy = number % 5 == 0 ? Z_FIXED : 0,
+                             .window_log = format == Format::lz4 ? 16 : 0,
+                             .flush_every = number % 3 == 0 ? 900U : 0U,
+                             .checksum = has_checksums,
+                             .content_size = has_checksums,
+                             .linked_blocks = number % 4 == 0}));
+  }
+  return chunks;
+}
+
+/// Damage falls more often than not among the headers and tables.
+Data mutate(const std::vector<Data>& valid, std::mt19937& random) {
+  Data chunk = valid[random() % valid.size()];
+  const u64 at = random() % (random() % 3 == 0 ? chunk.size() : std::min<u64>(chunk.size(), 90));
+  const View other = valid[random() % valid.size()];
+  switch (random() % 8) {
+    case 0:  // A cut, which leaves at least a byte.
+      chunk.resize(at + 1);
+      break;
+    case 1:  // A splice.
+      chunk = joined({View(chunk).first(at), other.subspan(random() % other.size())});
+      break;
+    case 2:  // A size that lies by a little.
+      chunk[at] = static_cast<std::byte>(std::to_integer<u32>(chunk[at]) + (random() % 5) - 2);
+      break;
+    case 3:  // One that lies by a lot.
+      std::ranges::fill(
+          std::span(chunk).subspan(at, std::min<u64>(1 + (random() % 4), chunk.size() - at)),
+          random() % 2 == 0 ? std::byte{0} : std::byte{0xFF});
+      break;
+    default:
+      chunk[at] ^= std::byte{1} << (random() % 8);
+  }
+  return chunk;
+}
+
+TestBatch damaged_chunks(const std::vector<Data>& valid, u32 count, u32 seed) {
+  std::mt19937 random(seed);
   TestBatch batch;
   for (u32 number = 0; number < count; ++number) {
-    const Data original = number % 2 == 0 ? text(2000, number) : mixture(3000, number);
-    Data chunk = encode(format, original,
-                        {.strategy = number % 5 == 0 ? Z_FIXED : 0,
-                         .window_log = format == Format::lz4 ? 16 : 0,
-                         .flush_every = number % 3 == 0 ? 900U : 0U,
-                         .checksum = has_checksums,
-                         .content_size = has_checksums});
-    chunk[random() % (number % 4 == 0 ? chunk.size() : std::min<u64>(chunk.size(), 90))] ^=
-        std::byte{1} << (random() % 8);
-    batch.add(chunk, slot_bytes);
+    batch.add(mutate(valid, random), slot_bytes);
   }
   return batch;
 }
@@ -49,30 +83,53 @@ u32 compare(const TestBatch& batch, Format format) {
   return stricter;
 }
 
+/// BILLOW_MUTATIONS asks for a longer run.
 TEST_P(Damaged, ChunksAreJudgedAsByTheStockDecoder) {
-  TestBatch batch = damaged_chunks(GetParam(), 600, true);
-  batch.run(best_device(), {.format = GetParam()});
-  const u32 stricter = compare(batch, GetParam());
-  // With no checksum to catch it, liblz4 lets an offset of zero pass, which its format forbids.
-  if (GetParam() != Format::lz4_block) {
-    EXPECT_EQ(stricter, 0);
+  constexpr u32 in_a_batch = 1000;
+  const bool may_be_stricter =
+      GetParam() == Format::zstd || GetParam() == Format::lz4 || GetParam() == Format::lz4_block;
+  const std::array valid{samples(GetParam(), false), samples(GetParam(), true)};
+  std::array<u64, 2> stricter{};
+  const u64 count = setting("BILLOW_MUTATIONS", 2 * in_a_batch);
+  for (u32 seed = 0; seed < count / in_a_batch && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    TestBatch batch = damaged_chunks(valid.at(seed % 2), in_a_batch, seed);
+    batch.run(best_device(), {.format = GetParam()});
+    stricter.at(seed % 2) += compare(batch, GetParam());
   }
+  // libzstd and liblz4 skip the checks that docs/reliability.md lists, and leave that damage to a
+  // checksum.
+  EXPECT_TRUE(stricter[0] == 0 || may_be_stricter) << stricter[0];
+  EXPECT_TRUE(stricter[1] == 0 || GetParam() == Format::lz4_block) << stricter[1];
 }
 
-/// libzstd and liblz4 skip some checks for speed, so here Billow may be the stricter.
-TEST(Damaged, FramesWithNoChecksumAreNeverAcceptedByBillowAlone) {
-  for (const Format format : {Format::zstd, Format::lz4}) {
-    TestBatch batch = damaged_chunks(format, 601, false);
-    batch.run(best_device(), {.format = format});
-    compare(batch, format);
-    EXPECT_GT(std::ranges::count(batch.results, ChunkStatus::ok, &ChunkResult::status), 50);
-  }
-}
-
-TEST_P(Damaged, ChunksMakeNoAccessOutOfRange) {
-  TestBatch batch = damaged_chunks(GetParam(), 12, false);
+TEST_P(Damaged, ChunksBreakNoRuleOfTheReferenceDevice) {
+  TestBatch batch = damaged_chunks(samples(GetParam(), false),
+                                   static_cast<u32>(setting("BILLOW_REFERENCE_MUTATIONS", 40)), 0);
   batch.run(reference_device(), {.format = GetParam()});
   compare(batch, GetParam());
+}
+
+/// Whatever a damaged chunk writes, it would write beside other neighbours and after other work.
+TEST_P(Damaged, ChunksGiveNoByteOfAnotherOrOfEarlierWork) {
+  const std::vector<Data> valid = samples(GetParam(), false);
+  std::vector<std::vector<Data>> outputs;
+  for (const u32 others : {1, 2}) {
+    TestBatch batch;
+    std::mt19937 random(1);
+    for (u32 number = 0; number < 150; ++number) {
+      const Data secret = mixture(1000 * others, number + (1000 * others));
+      batch.add_valid(encode(GetParam(), secret), secret);
+      batch.add(mutate(valid, random), slot_bytes);
+    }
+    batch.run(best_device(), {.format = GetParam()});
+    outputs.emplace_back();
+    for (std::size_t chunk = 1; chunk < batch.chunks.size(); chunk += 2) {
+      outputs.back().push_back(
+          joined({batch.output_of(chunk), bytes({static_cast<int>(batch.results[chunk].status)})}));
+    }
+  }
+  EXPECT_TRUE(outputs[0] == outputs[1]);
 }
 
 TEST(Damaged, AChunkCutAnywhereIsTruncated) {

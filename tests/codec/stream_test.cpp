@@ -165,6 +165,17 @@ TEST(Streams, UseTheirDictionaryInLaterSlabs) {
       is_refused(encode(Format::zlib, original, {.dictionary = dictionary}), "needs a dictionary"));
 }
 
+TEST(Streams, AllocateNothingForWhatAHeaderClaims) {
+  const Device& device = best_device();
+  // A window of 2 GiB and a size of a terabyte, before one raw byte.
+  const Data boast =
+      bytes({0x28, 0xB5, 0x2F, 0xFD, 0xC0, 0xA8, 0, 0, 0, 0, 0, 1, 0, 0, 9, 0, 0, 7});
+  device.trim();
+  const u64 held = device.statistics().device_bytes;
+  EXPECT_TRUE(is_refused(boast, "not of the size that it states"));
+  EXPECT_LT(device.statistics().peak_device_bytes - held, 16 << 20);
+}
+
 TEST(Streams, SayWhatElseTheInputIs) {
   EXPECT_TRUE(is_refused(bytes_of("x^2 is plain text\n"), "is plain text"));
   EXPECT_TRUE(is_refused(bytes({0xFD, '7', 'z', 'X', 'Z', 0, 0}), "is xz data"));

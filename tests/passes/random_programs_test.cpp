@@ -6,11 +6,6 @@
 namespace billow::test {
 namespace {
 
-u64 setting(const char* name, u64 usual) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? std::stoull(text) : usual;
-}
-
 std::vector<u32> result_of(const Device& device, u64 seed, bool optimize) {
   const Kernel kernel = random_program(seed, optimize, best_device().info().limits);
   std::mt19937 random(static_cast<u32>(seed));

@@ -14,6 +14,11 @@ const Device& reference_device() {
   return *device;
 }
 
+u64 setting(const char* name, u64 usual) {
+  const char* text = std::getenv(name);
+  return text != nullptr ? std::stoull(text) : usual;
+}
+
 testing::AssertionResult fails_with(ErrorCode code, const std::string& words,
                                     const std::function<void()>& call) {
   try {

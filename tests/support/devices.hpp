@@ -26,6 +26,9 @@ class OnEachDevice : public testing::TestWithParam<std::string> {
                            [](const auto& run) { return run.param; })
 // NOLINTEND(bugprone-macro-parentheses)
 
+/// A count that the environment can raise, for a longer run.
+u64 setting(const char* name, u64 usual);
+
 /// Whether `call` throws an `Error` with this code, whose text holds `words`.
 testing::AssertionResult fails_with(ErrorCode code, const std::string& words,
                                     const std::function<void()>& call);

@@ -63,9 +63,9 @@ Kernel verify_kernel(std::string name,
                  size.low == frame.size.low &&
                  (size.high == frame.size.high || has(frame.flags, flag::size_wraps));
              if_(has(frame.flags, flag::has_size) && !has_its_size,
-                 [&] { atomic_max(verdict.fault, Stop::bad_size); });
+                 [&] { note_fault(verdict, Stop::bad_size, frame.end); });
              if_(checksum != frame.checksum,
-                 [&] { atomic_max(verdict.fault, Stop::bad_checksum); });
+                 [&] { note_fault(verdict, Stop::bad_checksum, frame.end); });
            });
          });
   };

@@ -170,9 +170,10 @@ void Wave::parse(Commands& commands, const Scratch& scratch, const Buffer<u32>& 
   const auto split = [&](const Kernel& kernel, u64 count) {
     commands.run(kernel, threads(count), scratch.setup, jobs, input, scratch.starts, scratch.work);
   };
-  const auto link = [&] {
-    commands.run(link_spans, each_job, scratch.setup, jobs, scratch.ends, scratch.starts,
-                 scratch.sequences, scratch.frames, scratch.outcomes, scratch.verdicts);
+  const auto link = [&](bool is_again = false) {
+    commands.run(link_spans, each_job, is_again ? 1U : 0U, scratch.setup, jobs, scratch.ends,
+                 scratch.starts, scratch.sequences, scratch.frames, scratch.outcomes,
+                 scratch.verdicts);
   };
   commands.write(scratch.setup, std::span(&setup_, 1));
   commands.write(jobs, jobs_);
@@ -185,12 +186,13 @@ void Wave::parse(Commands& commands, const Scratch& scratch, const Buffer<u32>& 
   }
   if (setup_.format == Format::zstd) {
     split(zstd::split_spans, jobs_.size());
-    run_spans(zstd::decode_sequences, pass::measures | writes);
     if (only_measures_) {
+      run_spans(zstd::decode_sequences, pass::measures);
       link();
       return;
     }
-    run_spans(zstd::decode_literals, writes);
+    run_spans(zstd::decode_literals, pass::writes);
+    run_spans(zstd::decode_sequences, pass::measures | pass::writes | pass::follows);
     commands.run(zstd::chain_repeats, each_job, jobs, scratch.starts, scratch.ends);
     link();
     commands.run(zstd::rebase_spans, each_span, scratch.work, jobs, scratch.starts, scratch.ends,
@@ -218,8 +220,9 @@ void Wave::parse(Commands& commands, const Scratch& scratch, const Buffer<u32>& 
   // A span can write only once it knows its place.
   run_spans(decode, pass::measures);
   link();
-  if (!only_measures_) {
-    run_spans(decode, writes);
+  run_spans(decode, pass::is_linked | writes);
+  if (setup_.resumable == 0) {
+    link(true);
   }
 }
 

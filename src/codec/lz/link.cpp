@@ -82,7 +82,8 @@ Val<Outcome> outcome_of(const Val<Setup>& setup, const Val<Job>& job, const Val<
     // Spans that start inside a zlib stream have not seen its header.
     outcome.cursor.frame.flags |= ends[job.first_span].cursor.frame.flags & flag::no_dictionary;
   });
-  if_(chain.is_cut != 0 || outcome.stop <= Stop::landed, [&] { outcome.stop = Stop::full; });
+  if_(chain.is_cut != 0 || outcome.stop <= Stop::landed || outcome.stop == Stop::tired,
+      [&] { outcome.stop = Stop::full; });
   if_(setup.resumable == 0, [&] {
     if_(outcome.stop == Stop::full, [&] { outcome.stop = Stop::too_big; });
     if_(outcome.stop == Stop::starved, [&] { outcome.stop = Stop::truncated; });
@@ -91,11 +92,33 @@ Val<Outcome> outcome_of(const Val<Setup>& setup, const Val<Job>& job, const Val<
   return outcome;
 }
 
-void link(In<Setup> setup, In<Job> jobs, In<SpanEnd> ends, InOut<SpanStart> starts,
-          InOut<PackedSequence> sequences, InOut<FrameEnd> frames, Out<Outcome> outcomes,
-          Out<Verdict> verdicts) {
+/// A span that has gone far without landing gives up, which bounds the work on false starts. If it
+/// was a true one, a stream just ends its slab there, but a chunk has to be parsed again as one
+/// span.
+Val<bool> start_over(const Val<Job>& job, const Val<Chain>& chain, const InOut<SpanStart>& starts,
+                     const In<SpanEnd>& ends) {
+  const Val<bool> gave_up = chain.is_cut == 0 && ends[chain.last].stop == Stop::tired;
+  if_(gave_up, [&] {
+    storage_barrier();
+    parallel::share_out(0, job.spans, [&](const Val<u32>& span) {
+      starts[job.first_span + span].steps = select(span == 0, all_steps, 0);
+    });
+  });
+  return gave_up;
+}
+
+void link(Val<u32> is_again, In<Setup> setup, In<Job> jobs, In<SpanEnd> ends,
+          InOut<SpanStart> starts, InOut<PackedSequence> sequences, InOut<FrameEnd> frames,
+          Out<Outcome> outcomes, Out<Verdict> verdicts) {
   const Val<Job> job = jobs[group_index()];
+  if_(
+      is_again != 0 && [&] { return workgroup_any(starts[job.first_span].steps != all_steps); },
+      [] { return_(); });
+  if_(is_again != 0, [] { storage_barrier(); });
   const Val<Chain> chain = follow_chain(job, starts, ends);
+  if_(
+      setup[0].resumable == 0 && [&] { return start_over(job, chain, starts, ends); },
+      [] { return_(); });
   if_(setup[0].resumable != 0, [] { storage_barrier(); });
   if_(local_index() == 0, [&] {
     Var<Outcome> outcome = outcome_of(setup[0], job, chain, ends);
@@ -104,7 +127,8 @@ void link(In<Setup> setup, In<Job> jobs, In<SpanEnd> ends, InOut<SpanStart> star
       block.lead += chain.size.bytes - starts[job.first_span + block.span].before.bytes;
       block.span = 0;
     });
-    if_(outcome.stop >= first_fault, [&] { outcome.size = Val<Tally>{}; });
+    if_(outcome.stop >= first_fault && setup[0].resumable == 0,
+        [&] { outcome.size = Val<Tally>{}; });
     outcomes[group_index()] = outcome;
     verdicts[group_index()] = Val<Verdict>{};
 
@@ -141,7 +165,7 @@ const Kernel adopt_guesses{
 const Kernel seed_spans{"seed_spans", {"setup", "jobs", "starts", "work"}, seed};
 const Kernel link_spans{
     "link_spans",
-    {"setup", "jobs", "ends", "starts", "sequences", "frames", "outcomes", "verdicts"},
+    {"is_again", "setup", "jobs", "ends", "starts", "sequences", "frames", "outcomes", "verdicts"},
     {.workgroup_size = lanes},
     link};
 

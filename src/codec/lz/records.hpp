@@ -97,13 +97,27 @@ BILLOW_STRUCT(SpanEnd, (Stop, stop), (Cursor, cursor), (u32, steps), (u32, next)
 BILLOW_STRUCT(FrameEnd, (u32, end), (u32, flags), (Wide, size), (u32, checksum), (u32, sum),
               (u32, weighted_sum));
 
-/// How a job's parse ended. A job that failed has no size.
+/// How a job's parse ended. A chunk that failed has no size; a slab has that of what came before.
 BILLOW_STRUCT(Outcome, (Stop, stop), (Cursor, cursor), (Tally, size));
 
-/// What the stages after the parse found. `tail` is the job's last, partial word of output, and
-/// `reach` the longest offset that passed the window. The last two are of the frame left open.
-BILLOW_STRUCT(Verdict, (Stop, fault), (u32, tail), (u32, reach), (u32, open_bytes),
-              (u32, open_checksum));
+/// What the stages after the parse found. `fault` is the gravest fault, and `first_fault` the first
+/// in a slab's output. `tail` is the job's last, partial word of output, and `reach` the longest
+/// offset that passed the window. The last two are of the frame left open.
+BILLOW_STRUCT(Verdict, (Stop, fault), (u32, first_fault), (u32, tail), (u32, reach),
+              (u32, open_bytes), (u32, open_checksum));
+
+/// For the first four faults. The inverse of the position and the fault is kept, so that the
+/// greatest comes first and zero is none.
+inline void note_fault(const Ref<Verdict>& verdict, Stop fault, const Val<u32>& position) {
+  atomic_max(verdict.fault, fault);
+  atomic_max(verdict.first_fault,
+             ~(position << 2 | (static_cast<u32>(fault) - static_cast<u32>(first_fault))));
+}
+
+inline std::pair<Stop, u32> first_fault_of(const Verdict& verdict) {
+  return {static_cast<Stop>(static_cast<u32>(first_fault) + (~verdict.first_fault & 3)),
+          ~verdict.first_fault >> 2};
+}
 
 /// The cursor as a position in bits.
 inline Val<u32> bit_position(const Val<Cursor>& cursor) {

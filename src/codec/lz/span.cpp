@@ -1,5 +1,6 @@
 #include "codec/lz/span.hpp"
 
+#include "codec/lz/work_list.hpp"
 #include "parallel/workgroup.hpp"
 
 namespace billow::codec {
@@ -9,8 +10,11 @@ using parallel::none;
 
 /// Enough to pass a frame's header and a block's.
 constexpr u32 max_guess_steps = 4;
-/// Bounds the work spent on a false start in a stream. After a true one, a new slab begins.
-constexpr u32 max_resumable_pieces = 256;
+/// Bounds the work spent on a false start.
+constexpr u32 max_pieces = 256;
+
+/// What a kernel that ran ahead has found, and the steps before that.
+BILLOW_STRUCT(Ahead, (Stop, fault), (u32, steps));
 
 /// The last slot up to `slot` in which a span starts. A job's first has one.
 Val<u32> last_start(const In<SpanStart>& starts, const Val<u32>& slot) {
@@ -31,28 +35,41 @@ Span::Span(const SpanBindings& bindings, const Pieces& pieces, const Val<u32>& s
            bindings.starts[slot].cursor, bindings.starts[slot].before),
       bindings(bindings),
       slot(slot),
-      measures(has(pass, pass::measures)),
+      measures(has(pass, pass::measures) ||
+               (has(pass, pass::is_linked) && bindings.starts[slot].steps == all_steps)),
       writes(has(pass, pass::writes)),
       guesses(has(pass, pass::guesses)),
+      follows_(has(pass, pass::follows)),
       pieces_(pieces),
       own_slot_(own_slot),
       next_(bindings.starts[slot].next) {}
 
-Val<u32> Span::take_steps(const std::function<void()>& step) {
-  const Val<u32> share = select(guesses, max_guess_steps, bindings.starts[slot].steps);
+Val<u32> Span::take_steps(const Val<u32>& share, const std::function<void()>& step) {
   Var<u32> steps;
   while_([&] { return is_running() && steps < share; },
          [&] {
            kept_ = false;
            step();
-           steps += convert<u32>(
-               kept_ || (stop != Stop::landed && stop != Stop::starved && stop != Stop::full));
+           steps += convert<u32>(kept_ || (stop != Stop::landed && stop != Stop::starved &&
+                                           stop != Stop::tired && stop != Stop::full));
          });
   return steps;
 }
 
 void Span::run(const std::function<void()>& step) {
-  const Val<u32> steps = take_steps(step);
+  Var<u32> share =
+      select(guesses, max_guess_steps, select(measures || writes, bindings.starts[slot].steps, 0));
+  Var<Stop> fault_ahead;
+  if (pieces_.bytes == 0) {
+    if_(follows_, [&] {
+      const Val<Ahead> ahead = parallel::on_one_lane<Ahead>(
+          [&] { return Val<Ahead>{{bindings.ends[slot].stop, bindings.ends[slot].steps}}; });
+      fault_ahead = ahead.fault;
+      share = min(share, ahead.steps);
+    });
+  }
+  const Val<u32> steps = take_steps(share, step);
+  stop_if(fault_ahead != Stop::running, fault_ahead);
   if (pieces_.bytes != 0) {
     if_(guesses && (cursor.phase != Phase::symbols || pieces_.slot_at(job, cursor.at) != own_slot_),
         [&] { stop = Stop::full; });
@@ -67,9 +84,12 @@ void Span::run(const std::function<void()>& step) {
   });
 }
 
-void Span::follow(const std::function<void()>& step) {
-  take_steps(step);
-  if_(stop >= first_fault && local_index() == 0, [&] { bindings.ends[slot].stop = stop; });
+void Span::run_ahead(const std::function<void()>& step) {
+  const Val<u32> steps = take_steps(bindings.starts[slot].steps, step);
+  if_(local_index() == 0, [&] {
+    bindings.ends[slot].stop = select(stop >= first_fault, stop, Stop::running);
+    bindings.ends[slot].steps = select(stop >= first_fault, steps - 1, all_steps);
+  });
 }
 
 void Span::land_if_at_a_start() {
@@ -79,15 +99,16 @@ void Span::land_if_at_a_start() {
     const Val<TableSource> codes = start.cursor.tables.huffman;
     const Val<bool> has_same_codes =
         codes.at == cursor.tables.huffman.at && codes.detail == cursor.tables.huffman.detail;
-    if_(start.steps != 0 && bit_position(start.cursor) == bit_position(cursor) &&
+    // A slab that lands before it has moved might end there.
+    const Val<bool> has_moved = bit_position(cursor) != bit_position(bindings.starts[slot].cursor);
+    if_(start.steps != 0 && has_moved && bit_position(start.cursor) == bit_position(cursor) &&
             start.cursor.phase == cursor.phase && start.cursor.last_block == cursor.last_block &&
             (cursor.phase != Phase::symbols || has_same_codes),
         [&] {
           stop = Stop::landed;
           next_ = other;
         });
-    stop_if(setup.resumable != 0 && slot != job.first_span && other - slot > max_resumable_pieces,
-            Stop::full);
+    stop_if(slot != job.first_span && other - slot > max_pieces, Stop::tired);
   });
 }
 

@@ -18,6 +18,10 @@ inline constexpr u32 writes = 2;
 /// start before that piece it goes into the first block, jumps to just before the piece, and parses
 /// on in the hope of falling into step. A wrong guess is one that no span lands on.
 inline constexpr u32 guesses = 4;
+/// It comes after the link, and measures only a span that starts its job over.
+inline constexpr u32 is_linked = 8;
+/// Another kernel has run ahead of it.
+inline constexpr u32 follows = 16;
 }  // namespace pass
 
 /// For formats whose spans end by landing on each other. After its first span, a job has a slot for
@@ -55,8 +59,8 @@ class Span : public Walk {
   /// lands, starves or fills the room is not counted, and so is not taken again by a pass that only
   /// writes, unless it has called `keep_step`.
   void run(const std::function<void()>& step);
-  /// The same, for a kernel that follows the one which reports, and adds only its faults.
-  void follow(const std::function<void()>& step);
+  /// The same, for a kernel that comes before the one which reports. That one stops at its fault.
+  void run_ahead(const std::function<void()>& step);
   void keep_step() { kept_ = true; }
 
   /// Stops if a later span starts at the cursor.
@@ -82,8 +86,9 @@ class Span : public Walk {
   const Val<bool> guesses;
 
  private:
-  Val<u32> take_steps(const std::function<void()>& step);
+  Val<u32> take_steps(const Val<u32>& share, const std::function<void()>& step);
 
+  Val<bool> follows_;
   Pieces pieces_;
   Val<u32> own_slot_;
   Var<u32> next_;

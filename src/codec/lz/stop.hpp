@@ -4,14 +4,15 @@
 
 namespace billow::codec {
 
-/// Why a decode stopped. Of two faults the later one here is reported, since it may cause the
-/// other.
+/// Why a decode stopped. Of two faults in a chunk, the later one here gives its status, since it
+/// may cause the other.
 enum class Stop : u32 {
   running,
   landed,  ///< At the start of another span.
   finished,
   finished_before_junk,  ///< Bytes that are not a gzip member follow.
   starved,               ///< It can go on with more input.
+  tired,                 ///< It has gone too far without landing.
   full,                  ///< It can go on with more room.
 
   bad_checksum,

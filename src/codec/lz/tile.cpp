@@ -65,10 +65,10 @@ void Tile::check_offset(const Sequence& sequence) const {
     const Val<u32> back = sequence.offset - inside;
     const Ref<Verdict> verdict = bindings_.verdicts[output_.number];
     if_(sequence.offset == 0 || back > add_sat(produced, dictionary_bytes_), [&] {
-      atomic_max(verdict.fault, Stop::bad_offset);
+      note_fault(verdict, Stop::bad_offset, sequence.match_begin);
     }).else_([&] {
       if_(min(back, produced) > history.kept, [&] {
-        atomic_max(verdict.fault, Stop::beyond_window);
+        note_fault(verdict, Stop::beyond_window, sequence.match_begin);
         atomic_max(verdict.reach, sequence.offset);
       });
     });

@@ -111,7 +111,7 @@ void StreamDecoder::advance() {
 void StreamDecoder::start() {
   if (to_skip_ > 0) {
     if (input_.size() == 0) {
-      throw error_for(Stop::truncated, Format::zstd, skipped_);
+      throw error_for(Stop::truncated, Format::zstd, Side::input, skipped_);
     }
     const u64 bytes = std::min(to_skip_, input_.size());
     input_.drop(bytes);
@@ -141,25 +141,28 @@ void StreamDecoder::start() {
 }
 
 void StreamDecoder::pass_on(SlabOutput output) {
-  if (output.bytes.size() > options_.max_output - summary_.output_bytes) {
-    throw Error(ErrorCode::limit_exceeded,
-                fmt::format("the output is larger than the limit of {} bytes", options_.max_output),
-                "raise the limit, if you trust the input");
+  if (const u64 allowed = options_.max_output - summary_.output_bytes;
+      output.bytes.size() > allowed) {
+    output.bytes = output.bytes.slice(0, allowed);
+    output.fault =
+        Error(ErrorCode::limit_exceeded,
+              fmt::format("the output is larger than the limit of {} bytes", options_.max_output),
+              "raise the limit, if you trust the input");
   }
   summary_.output_bytes += output.bytes.size();
   summary_.stray_bytes = output.stop == Stop::finished_before_junk;
   has_finished_ = output.stop == Stop::finished || summary_.stray_bytes;
   // The device then has work while the host sets up the way back.
-  if (!has_finished_ && output.stop != Stop::truncated && has_input_for(1)) {
+  if (!has_finished_ && !output.fault && has_input_for(1)) {
     slabs_->launch(input_has_ended_);
   }
   download_->push(output.bytes, std::move(output.frames), sizes_.piece_bytes(), sizes_.pieces());
   if (destination_.device_sink && output.bytes.size() > 0) {
     destination_.device_sink(output.bytes);
   }
-  if (output.stop == Stop::truncated) {
-    download_->drain();
-    throw error_for(Stop::truncated, summary_.format, std::nullopt);
+  if (output.fault) {
+    download_->drain();  // A checksum on the host may fail before it.
+    throw Error(*output.fault);
   }
 }
 

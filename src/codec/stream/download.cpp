@@ -44,6 +44,7 @@ void Download::drain(u64 pieces) {
 
 void Download::push(const Buffer<std::byte>& output, std::vector<FrameEnd> frames, u64 piece_bytes,
                     u64 pieces) {
+  const u64 start = std::exchange(pushed_, pushed_ + output.size());
   const bool hashes = hashes_ && std::ranges::any_of(frames, [](const FrameEnd& frame) {
                         return (frame.flags & flag::has_checksum) != 0;
                       });
@@ -69,12 +70,12 @@ void Download::push(const Buffer<std::byte>& output, std::vector<FrameEnd> frame
     commands.copy(staging, output.slice(at, bytes));
     const std::span<std::byte> place = memory_.first(std::min(bytes, memory_.size()));
     memory_ = memory_.subspan(place.size());
-    const auto deliver = [this, at, place, hashes, shared_frames](Submission copied, Staging piece,
-                                                                  Turn at_hasher, Turn at_sink) {
+    const auto deliver = [this, start, at, place, hashes, shared_frames](
+                             Submission copied, Staging piece, Turn at_hasher, Turn at_sink) {
       copied.wait();
       at_hasher.take([&] {
         if (hashes) {
-          hasher_.add(*shared_frames, at, piece.bytes());
+          hasher_.add(*shared_frames, start, at, piece.bytes());
         }
       });
       std::ranges::copy(piece.bytes().first(place.size()), place.begin());

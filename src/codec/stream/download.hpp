@@ -36,6 +36,7 @@ class Download {
   FrameHasher hasher_;
   const Stream::HostSink& sink_;
   std::span<std::byte> memory_;  ///< What is left of it.
+  u64 pushed_ = 0;
   std::future<void> hasher_is_free_;
   std::future<void> sink_is_free_;
   std::deque<std::future<void>> pieces_;  ///< Last, since its threads use the rest until they end.

@@ -38,11 +38,12 @@ std::pair<const char*, const char*> describe(Stop fault) {
 
 }  // namespace
 
-Error error_for(Stop fault, Format format, std::optional<u64> position) {
+Error error_for(Stop fault, Format format, Side side, u64 position) {
   const auto [problem, fix] = describe(fault);
+  const bool is_exact = fault == Stop::truncated || fault == Stop::junk_after_frame;
+  const char* place = side == Side::output ? " of its output" : is_exact ? "" : " or soon after";
   return {ErrorCode::invalid_data,
-          fmt::format("the {} data {}{}", name_of(format), problem,
-                      position ? fmt::format(" (at byte {} or soon after)", *position) : ""),
+          fmt::format("the {} data {} (at byte {}{})", name_of(format), problem, position, place),
           fix};
 }
 

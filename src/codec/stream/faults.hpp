@@ -1,12 +1,12 @@
 #pragma once
 
-#include <optional>
-
 #include "codec/lz/records.hpp"
 
 namespace billow::codec {
 
-/// The error for a fault, which lies at or after byte `position` of the input if that is known.
-Error error_for(Stop fault, Format format, std::optional<u64> position);
+/// A fault that the parse finds has a place in the input, and any other has one in the output.
+enum class Side : std::uint8_t { input, output };
+
+Error error_for(Stop fault, Format format, Side side, u64 position);
 
 }  // namespace billow::codec

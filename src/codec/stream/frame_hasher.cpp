@@ -63,7 +63,7 @@ void FrameHasher::update(std::span<const std::byte> bytes) {
   });
 }
 
-void FrameHasher::add(std::span<const FrameEnd> frames, u64 position,
+void FrameHasher::add(std::span<const FrameEnd> frames, u64 start, u64 position,
                       std::span<const std::byte> bytes) {
   const bool is_zstd = format_ == Format::zstd;
   for (frame_ = position == 0 ? 0 : frame_; frame_ < frames.size(); ++frame_) {
@@ -80,7 +80,7 @@ void FrameHasher::add(std::span<const FrameEnd> frames, u64 position,
     }
     if (is_hashed && frame.checksum != (is_zstd ? static_cast<u32>(XXH64_digest(xxh64_.get()))
                                                 : XXH32_digest(xxh32_.get()))) {
-      throw error_for(Stop::bad_checksum, format_, std::nullopt);
+      throw error_for(Stop::bad_checksum, format_, Side::output, start + position);
     }
     reset();
   }

@@ -15,9 +15,11 @@ class FrameHasher {
  public:
   explicit FrameHasher(Format format);
 
-  /// Takes the bytes of a slab's output from `position` on. `frames` are the slab's, the open one
-  /// included. Throws if one ends here with another checksum.
-  void add(std::span<const FrameEnd> frames, u64 position, std::span<const std::byte> bytes);
+  /// Takes the bytes from `position` on of a slab's output, which begins at `start` in the
+  /// stream's. `frames` are the slab's, the open one included. Throws if one ends here with another
+  /// checksum.
+  void add(std::span<const FrameEnd> frames, u64 start, u64 position,
+           std::span<const std::byte> bytes);
 
  private:
   void reset();

@@ -48,27 +48,32 @@ void Slabs::launch(bool input_has_ended) {
   flight_ = std::move(flight);
 }
 
-void Slabs::throw_any_fault(const Flight& flight) {
+/// What the parse produced comes before any fault of its own.
+void Slabs::cut_at_any_fault(const Flight& flight, SlabOutput& output) {
   const Outcome& outcome = flight.outcome;
+  const Verdict& verdict = flight.verdict;
   if (outcome.stop == Stop::bad_magic ||
       (consumed_ == 0 && setup_.last != 0 && input_.size() == 0)) {
     reject_unknown(input_.peek(telling_bytes), setup_.format);
   }
-  if (outcome.stop >= first_fault) {
-    throw error_for(outcome.stop, setup_.format,
-                    consumed_ + (outcome.cursor.at - flight.job.input_begin));
-  }
-  const Verdict& verdict = flight.verdict;
-  if (verdict.fault == Stop::beyond_window && verdict.reach <= setup_.start.frame.window) {
-    throw Error(
-        ErrorCode::limit_exceeded,
-        fmt::format(
-            "the data needs {} bytes of history, and the memory budget and the device allow {}",
-            verdict.reach, window_.kept()),
-        "allow more memory, or use a device with larger bindings");
-  }
   if (verdict.fault != Stop::running) {
-    throw error_for(verdict.fault, setup_.format, std::nullopt);
+    const auto [fault, position] = first_fault_of(verdict);
+    output.bytes = output.bytes.slice(0, position);
+    output.fault = error_for(fault, setup_.format, Side::output, produced_ + position);
+    if (fault == Stop::beyond_window && verdict.reach <= setup_.start.frame.window) {
+      output.fault = Error(
+          ErrorCode::limit_exceeded,
+          fmt::format(
+              "the data needs {} bytes of history, and the memory budget and the device allow {}",
+              verdict.reach, window_.kept()),
+          "allow more memory, or use a device with larger bindings");
+    }
+  } else if (outcome.stop >= first_fault) {
+    output.fault = error_for(outcome.stop, setup_.format, Side::input,
+                             consumed_ + (outcome.cursor.at - flight.job.input_begin));
+  } else if (outcome.stop == Stop::starved && setup_.last != 0) {
+    output.fault =
+        error_for(Stop::truncated, setup_.format, Side::input, consumed_ + flight.input.size());
   }
 }
 
@@ -112,18 +117,21 @@ void Slabs::carry_over(const Flight& flight) {
 SlabOutput Slabs::collect() {
   const std::unique_ptr<Flight> flight = std::move(flight_);
   flight->submission.wait();
-  throw_any_fault(*flight);
   const Outcome& outcome = flight->outcome;
   const u64 consumed = outcome.cursor.at - flight->job.input_begin;
-  const Stop stop =
-      outcome.stop == Stop::starved && setup_.last != 0 ? Stop::truncated : outcome.stop;
+  const Stop stop = outcome.stop;
   SlabOutput output{flight->output.slice(0, outcome.size.bytes), frames_of(*flight), stop};
+  cut_at_any_fault(*flight, output);
+  if (output.fault) {
+    return output;
+  }
   if (stop == Stop::starved || stop == Stop::full) {
     sizes_.learn(stop, flight->input.size(), flight->job.room, consumed, outcome.size);
     carry_over(*flight);
   }
   input_.drop(consumed);
   consumed_ += consumed;
+  produced_ += outcome.size.bytes;
   return output;
 }
 

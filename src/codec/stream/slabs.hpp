@@ -13,7 +13,8 @@ namespace billow::codec {
 struct SlabOutput {
   Buffer<std::byte> bytes;
   std::vector<FrameEnd> frames;
-  Stop stop;  ///< No fault; `truncated` says that this is all there will be.
+  Stop stop;
+  std::optional<Error> fault;  ///< The stream's first, which the bytes go up to.
 };
 
 /// Decodes a stream of known format one slab at a time. A slab is a wave of one job that can be
@@ -26,7 +27,7 @@ class Slabs {
   bool is_in_flight() const { return flight_ != nullptr; }
   /// Starts on the input that is there. `input_has_ended` says that no more will come.
   void launch(bool input_has_ended);
-  /// Waits for that slab, and drops the input that it took. Throws if it found a fault.
+  /// Waits for that slab, and drops the input that it took.
   SlabOutput collect();
 
  private:
@@ -40,7 +41,7 @@ class Slabs {
     Submission submission;
   };
 
-  void throw_any_fault(const Flight& flight);
+  void cut_at_any_fault(const Flight& flight, SlabOutput& output);
   std::vector<FrameEnd> frames_of(const Flight& flight) const;
   void carry_over(const Flight& flight);
 
@@ -50,6 +51,7 @@ class Slabs {
   Window window_;
   Setup setup_;
   u64 consumed_;
+  u64 produced_ = 0;
   std::unique_ptr<Flight> flight_;
 };
 

@@ -121,7 +121,7 @@ const Kernel decode_literals = span_kernel(
                               return Val<u32>(0);
                             },
                             [&](const Val<u32>&) { span.done.frames += 1; }};
-      span.follow([&] { step(span, visitor); });
+      span.run_ahead([&] { step(span, visitor); });
     });
 
 }  // namespace billow::codec::zstd
