@@ -5,6 +5,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "stock/stock.hpp"
@@ -21,7 +22,12 @@ std::optional<u64> with_zlib(Format format, View input, std::span<std::byte> out
                         : format == Format::zlib ? MAX_WBITS
                                                  : -MAX_WBITS);
   int status = inflate(&stream, Z_FINISH);
-  while (status == Z_STREAM_END && format == Format::gzip && stream.avail_in > 0) {
+  // As in the gzip command, zeros after a member are ignored.
+  const auto has_more = [&] {
+    return std::ranges::any_of(input.last(stream.avail_in),
+                               [](std::byte byte) { return byte != std::byte{0}; });
+  };
+  while (status == Z_STREAM_END && format == Format::gzip && has_more()) {
     inflateReset(&stream);
     status = inflate(&stream, Z_FINISH);
   }

@@ -158,6 +158,17 @@ TEST_F(Command, LeavesNoOutputForAnInputThatCannotBeRead) {
   EXPECT_THAT(files(), UnorderedElementsAre("b.gz"));
 }
 
+TEST_F(Command, CertifiesADeviceAndDecodesUnderItsCertificate) {
+  put("a.gz", encode(Format::gzip, bytes_of("certified")));
+  EXPECT_EQ(shell("export BILLOW_DEVICE=reference; $billow certify --json > c.json && $billow "
+                  "--certificate c.json -dc a.gz"),
+            0)
+      << error;
+  EXPECT_EQ(out, "certified");
+  EXPECT_EQ(shell("$billow --device wgpu --certificate c.json -dc a.gz"), 1);
+  EXPECT_THAT(error, HasSubstr("the certificate is for Billow reference interpreter"));
+}
+
 TEST_F(Command, RefusesACertificateThatIsNotOne) {
   put("a.gz", gzipped);
   EXPECT_EQ(shell("$billow --certificate /dev/null -d a.gz"), 1);
