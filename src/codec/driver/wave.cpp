@@ -19,8 +19,9 @@ namespace {
 constexpr u64 min_wide_weight = 64 << 10;
 /// A split job is parsed twice, which pays only if it is more than this part of its wave.
 constexpr u64 split_share = 256;
-/// With no more than this, a large GPU has lanes to spare.
+/// With few jobs, a large GPU has lanes to spare. They shorten a job that has many tiles.
 constexpr u64 few_jobs = 256;
+constexpr u32 many_tiles = 16;
 /// Enough workgroups to fill a large GPU.
 constexpr u32 segments_in_a_wave = 1024;
 
@@ -36,54 +37,7 @@ u32 tiles_of(const Job& job) {
   return divide_up(job.room.bytes + (job.first.bytes % 4), tile_bytes);
 }
 
-std::array<u64, 5> buffer_bytes(const ScratchSizes& sizes) {
-  return {sizes.spans * sizeof(SpanEnd), sizes.sequences * sizeof(PackedSequence),
-          sizes.literal_bytes, sizes.frames * sizeof(FrameEnd), sizes.cells * sizeof(u32)};
-}
-
 }  // namespace
-
-void ScratchSizes::add_job(const Tally& room) {
-  jobs += 1;
-  sequences += u64{room.sequences} + 1;
-  literal_bytes += (u64{room.literals} + 3) / 4 * 4;
-  frames += u64{room.frames} + 1;
-}
-
-void ScratchSizes::grow_to(const ScratchSizes& other) {
-  for (const auto member :
-       {&ScratchSizes::jobs, &ScratchSizes::spans, &ScratchSizes::sequences,
-        &ScratchSizes::literal_bytes, &ScratchSizes::frames, &ScratchSizes::cells}) {
-    this->*member = std::max(this->*member, other.*member);
-  }
-}
-
-u64 ScratchSizes::bytes() const {
-  u64 total =
-      (jobs * (sizeof(Job) + sizeof(Outcome) + sizeof(Verdict))) + (spans * sizeof(SpanStart));
-  for (const u64 buffer : buffer_bytes(*this)) {
-    total += buffer;
-  }
-  return total;
-}
-
-u64 ScratchSizes::largest_buffer() const {
-  return std::ranges::max(buffer_bytes(*this));
-}
-
-Scratch::Scratch(const Device& device, const ScratchSizes& sizes)
-    : setup(device.allocate<Setup>(1, Contents::undefined)),
-      jobs(device.allocate<Job>(sizes.jobs, Contents::undefined)),
-      claimed(device.allocate<Tally>(1, Contents::undefined)),
-      work(device.allocate<u32>(sizes.spans + 1, Contents::undefined)),
-      starts(device.allocate<SpanStart>(sizes.spans, Contents::undefined)),
-      ends(device.allocate<SpanEnd>(sizes.spans, Contents::undefined)),
-      sequences(device.allocate<PackedSequence>(sizes.sequences, Contents::undefined)),
-      literals(device.allocate<u32>(sizes.literal_bytes / 4, Contents::undefined)),
-      frames(device.allocate<FrameEnd>(sizes.frames, Contents::undefined)),
-      cells(device.allocate<u32>(sizes.cells, Contents::undefined)),
-      outcomes(device.allocate<Outcome>(sizes.jobs, Contents::undefined)),
-      verdicts(device.allocate<Verdict>(sizes.jobs, Contents::undefined)) {}
 
 Wave::Wave(const Codec& codec, const Setup& setup, std::vector<Job> jobs, bool only_measures)
     : codec_(&codec), setup_(setup), jobs_(std::move(jobs)), only_measures_(only_measures) {
@@ -243,7 +197,7 @@ void Wave::resolve(Commands& commands, const Scratch& scratch, const Buffer<u32>
   }
   if (wide_jobs_ < jobs_.size()) {
     const u64 count = jobs_.size() - wide_jobs_;
-    const bool has_long_jobs = tiles_of(jobs_.back()) > 16;
+    const bool has_long_jobs = tiles_of(jobs_.back()) > many_tiles;
     const bool can_widen =
         count <= few_jobs && has_long_jobs &&
         codec_->device.info().limits.workgroup_size >= resolve_job_wide.options().workgroup_size;
@@ -288,35 +242,3 @@ void Wave::report(Commands& commands, const Scratch& scratch,
 }
 
 }  // namespace billow::codec
-
-std::vector<billow::Kernel> billow::built_in_kernels() {
-  using namespace codec;
-  return {seed_spans,
-          adopt_guesses,
-          deflate::find_spans,
-          deflate::decode_spans,
-          lz4::split_spans,
-          lz4::decode_spans,
-          zstd::read_dictionary,
-          zstd::claim_room,
-          zstd::split_spans,
-          zstd::decode_sequences,
-          zstd::decode_literals,
-          zstd::chain_repeats,
-          zstd::rebase_spans,
-          link_spans,
-          resolve_job,
-          resolve_job_wide,
-          expand_segments,
-          resolve_cells,
-          merge_tails,
-          sum_crc32,
-          sum_adler32,
-          verify_sizes,
-          verify_crc32,
-          verify_adler32,
-          verify_xxh32,
-          verify_xxh64,
-          report_jobs,
-          copy_bytes};
-}

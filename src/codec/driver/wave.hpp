@@ -5,47 +5,13 @@
 #include <vector>
 
 #include "codec/driver/codec.hpp"
-#include "codec/lz/sequence.hpp"
+#include "codec/driver/scratch.hpp"
 
 namespace billow::codec {
 
 /// Deflate counts a wave's input in bits, and a cell keeps a bit for itself.
 inline constexpr u64 max_wave_input = u64{255} << 20;
 inline constexpr u64 max_wave_output = u64{2047} << 20;
-
-/// The elements of each buffer of scratch.
-struct ScratchSizes {
-  u64 jobs = 0;
-  u64 spans = 0;
-  u64 sequences = 0;
-  u64 literal_bytes = 0;
-  u64 frames = 0;
-  u64 cells = 0;
-
-  /// Counts the sequences, literals and frames of one more job.
-  void add_job(const Tally& room);
-  void grow_to(const ScratchSizes& other);
-  u64 bytes() const;
-  u64 largest_buffer() const;
-};
-
-/// Memory that waves use in turn.
-struct Scratch {
-  Scratch(const Device& device, const ScratchSizes& sizes);
-
-  Buffer<Setup> setup;
-  Buffer<Job> jobs;
-  Buffer<Tally> claimed;
-  Buffer<u32> work;
-  Buffer<SpanStart> starts;
-  Buffer<SpanEnd> ends;
-  Buffer<PackedSequence> sequences;
-  Buffer<u32> literals;
-  Buffer<FrameEnd> frames;
-  Buffer<u32> cells;
-  Buffer<Outcome> outcomes;
-  Buffer<Verdict> verdicts;
-};
 
 class Wave {
  public:

@@ -1,0 +1,37 @@
+#include "codec/checksum/kernels.hpp"
+#include "codec/deflate/kernels.hpp"
+#include "codec/lz/kernels.hpp"
+#include "codec/lz4/kernels.hpp"
+#include "codec/zstd/kernels.hpp"
+
+std::vector<billow::Kernel> billow::built_in_kernels() {
+  using namespace codec;
+  return {seed_spans,
+          adopt_guesses,
+          deflate::find_spans,
+          deflate::decode_spans,
+          lz4::split_spans,
+          lz4::decode_spans,
+          zstd::read_dictionary,
+          zstd::claim_room,
+          zstd::split_spans,
+          zstd::decode_sequences,
+          zstd::decode_literals,
+          zstd::chain_repeats,
+          zstd::rebase_spans,
+          link_spans,
+          resolve_job,
+          resolve_job_wide,
+          expand_segments,
+          resolve_cells,
+          merge_tails,
+          sum_crc32,
+          sum_adler32,
+          verify_sizes,
+          verify_crc32,
+          verify_adler32,
+          verify_xxh32,
+          verify_xxh64,
+          report_jobs,
+          copy_bytes};
+}
