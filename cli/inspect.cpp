@@ -27,6 +27,7 @@ nlohmann::ordered_json to_json(std::size_t index, const DeviceInfo& info) {
             {"bindings", limits.bindings},
             {"workgroup_size", limits.workgroup_size},
             {"workgroup_bytes", limits.workgroup_bytes},
+            {"multiprocessor_bytes", limits.multiprocessor_bytes},
             {"subgroups", limits.subgroups},
             {"int64", limits.int64}}}};
 }

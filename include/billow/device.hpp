@@ -23,6 +23,7 @@ struct DeviceInfo {
   std::string driver;
   DeviceKind kind = DeviceKind::gpu;
   Limits limits;
+  int cuda_ordinal = -1;  ///< What CUDA's own calls know a device of that back end by.
 };
 
 /// How the reference device runs a kernel. No correct kernel's result depends on these.

@@ -31,6 +31,9 @@ struct Limits {
   u32 workgroup_bytes = 16384;         ///< Workgroup memory of one kernel.
   bool subgroups = false;              ///< Whether the subgroup ops exist.
   bool int64 = false;                  ///< Whether `u64` exists.
+  /// The workgroup memory that the workgroups on one multiprocessor share, as far as that is known.
+  /// It is for tuning, and promises nothing.
+  u32 multiprocessor_bytes = 16384;
 };
 
 /// What an access outside its array does.
@@ -159,8 +162,11 @@ class Builder {
   Value constant(Type type, u64 bits, Location where = Location::current());
 
   /// Appends an op that touches no memory.
+  Value emit(Op op, std::span<const Value> operands, Location where = Location::current());
   Value emit(Op op, std::initializer_list<Value> operands = {},
-             Location where = Location::current());
+             Location where = Location::current()) {
+    return emit(op, std::span(operands), where);
+  }
   /// Appends `convert` or `bitcast`.
   Value cast(Op op, Type to, Value value, Location where = Location::current());
   /// Appends `extract` (of a field) or `subgroup_ballot` (of a 32-lane word).

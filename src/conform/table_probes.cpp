@@ -26,17 +26,7 @@ Type type_of(char letter, Type generic) {
 
 ir::Value emit(Op op, Type result, std::span<const ir::Value> x) {
   ir::Builder& builder = detail::builder();
-  switch (x.size()) {
-    case 1:
-      return ir::info(op).result() == '?' ? builder.cast(op, result, x[0])
-                                          : builder.emit(op, {x[0]});
-    case 2:
-      return builder.emit(op, {x[0], x[1]});
-    case 3:
-      return builder.emit(op, {x[0], x[1], x[2]});
-    default:
-      return builder.emit(op, {x[0], x[1], x[2], x[3]});
-  }
+  return ir::info(op).result() == '?' ? builder.cast(op, result, x[0]) : builder.emit(op, x);
 }
 
 Probe arithmetic(const OpInfo& op, Type type, Type result) {

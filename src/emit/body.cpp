@@ -54,7 +54,9 @@ std::string Body::write_all(
     for (const ir::Id operand : ir::value_operands(program_, program_.code[at_])) {
       operands.push_back(values_[operand]);
     }
-    write(program_.code[at_], std::move(operands));
+    if (!write_common(program_.code[at_], operands)) {
+      write(program_.code[at_], std::move(operands));
+    }
   }
   return std::move(text_);
 }
@@ -79,9 +81,25 @@ void Body::close() {
   line("}");
 }
 
-void Body::open_else() {
-  --depth_;
-  open("} else");
+bool Body::write_common(const ir::Instruction& instruction,
+                        const std::vector<Expression>& operands) {
+  using enum ir::Op;
+  const ir::Op op = instruction.op;
+  if (op == if_) {
+    open("if (" + operands[0].text + ")");
+  } else if (op == else_) {
+    --depth_;
+    open("} else");
+  } else if (op == end) {
+    close();
+  } else if (op == break_ || op == continue_ || op == return_) {
+    line(fmt::format("{};", ir::info(op).name));
+  } else if (op == size && ir::fixed_count(program_.memories[instruction.memory]) > 0) {
+    define(word(ir::fixed_count(program_.memories[instruction.memory])));
+  } else {
+    return false;
+  }
+  return true;
 }
 
 std::string Body::new_name(char letter) {

@@ -14,7 +14,8 @@ class Body {
   /// `let` gives the start of a statement that names a value of some type.
   Body(const ir::Program& program, std::string (*let)(ir::Type));
 
-  /// Calls `write` for each instruction, with the operands that its signature lists.
+  /// Calls `write` for each instruction on which the languages differ, with the operands that its
+  /// signature lists.
   std::string write_all(
       const std::function<void(const ir::Instruction&, std::vector<Expression>)>& write);
 
@@ -22,7 +23,6 @@ class Body {
   void line(const std::string& statement);
   void open(const std::string& statement);
   void close();
-  void open_else();
 
   /// The current instruction's value. It gets a name unless it can be written where it is used.
   void define(const Expression& value);
@@ -32,6 +32,8 @@ class Body {
   std::string element(const std::string& name, const ir::Instruction& access) const;
 
  private:
+  bool write_common(const ir::Instruction& instruction, const std::vector<Expression>& operands);
+
   const ir::Program& program_;
   std::string (*let_)(ir::Type);
   std::vector<bool> inlinable_;

@@ -18,7 +18,11 @@ using ir::Op;
 
 constexpr const char* module_text = R"(// Billow kernel `{name}`
 
+#ifndef BILLOW_RESIDENT_LANES
+#define BILLOW_RESIDENT_LANES 1024
+#endif
 constexpr unsigned workgroup_size = {size};
+#define at_most_resident(groups) (groups * workgroup_size < BILLOW_RESIDENT_LANES ? groups : BILLOW_RESIDENT_LANES / workgroup_size)
 {prelude}
 {structs}OP void run_group(u32 group_index, u32 group_count{parameters}) {{
 {shared}{body}}}
@@ -81,11 +85,10 @@ class Writer {
  private:
   std::string name(u32 memory) const { return memory_name(program_, memory); }
 
-  /// Every architecture can hold 1,024 invocations.
   std::string bounds() const {
-    const u32 groups =
-        std::min(program_.options.resident_groups, 1024 / program_.options.workgroup_size);
-    return groups > 0 ? fmt::format("workgroup_size, {}", groups) : "workgroup_size";
+    const u32 groups = program_.options.resident_groups;
+    return groups > 0 ? fmt::format("workgroup_size, at_most_resident({})", groups)
+                      : "workgroup_size";
   }
 
   std::string type_of(u32 memory) {
@@ -152,7 +155,7 @@ class Writer {
     // clang-format off
     switch (instruction.op) {
       case Op::parameter:     body_.define({parameter_name(program_, instruction.immediate)}); break;
-      case Op::size:          body_.define(size_of(instruction.memory)); break;
+      case Op::size:          body_.define({name(instruction.memory) + "_size"}); break;
       case Op::declare:       declare(instruction.memory); break;
       case Op::load:
       case Op::load_element:  body_.define({hints(instruction).read_once ? "load_once(&" + place(instruction) + ")" : place(instruction)}); break;
@@ -160,14 +163,8 @@ class Writer {
       case Op::store_element: store_vector(instruction, x); break;
       case Op::extract:       body_.define({x[0].text + member_name(program_.memories[program_.code[instruction.slots[0]].memory].element, instruction.field)}); break;
       case Op::uniform_load:  uniform_load(instruction); break;
-      case Op::if_:           body_.open("if (" + x[0].text + ")"); break;
-      case Op::else_:         body_.open_else(); break;
       case Op::loop:          body_.open("for (;;)"); break;
       case Op::for_:          body_.open(fmt::format("for (u32 {0} = {1}; {0} < {2}; {0} += {3})", body_.new_name('j'), x[0].text, x[1].operand(), x[2].text)); break;
-      case Op::end:           body_.close(); break;
-      case Op::break_: case Op::continue_: case Op::return_:
-        body_.line(fmt::format("{};", ir::info(instruction.op).name));
-        break;
       default:
         if (ir::info(instruction.op).is_atomic()) {
           x.insert(x.begin(), {"&" + place(instruction)});
@@ -175,11 +172,6 @@ class Writer {
         body_.define(spell_in_cuda(program_, instruction, x));
     }
     // clang-format on
-  }
-
-  Expression size_of(u32 memory) const {
-    const u32 count = ir::fixed_count(program_.memories[memory]);
-    return count > 0 ? word(count) : Expression{name(memory) + "_size"};
   }
 
   const ir::Program& program_;

@@ -105,11 +105,6 @@ fn main(
     body_.close();
   }
 
-  Expression size_of(u32 memory) const {
-    const u32 count = ir::fixed_count(program_.memories[memory]);
-    return count > 0 ? word(count) : Expression{"arguments." + memory_.size(memory)};
-  }
-
   void declare(u32 memory) {
     if (program_.memories[memory].space == ir::Space::private_) {
       body_.line(fmt::format("var {} = {}();", memory_.name(memory), memory_.type(memory)));
@@ -121,7 +116,7 @@ fn main(
     // clang-format off
     switch (instruction.op) {
       case Op::parameter:     body_.define({"arguments." + parameter_name(program_, instruction.immediate)}); break;
-      case Op::size:          body_.define(size_of(memory)); break;
+      case Op::size:          body_.define({"arguments." + memory_.size(memory)}); break;
       case Op::declare:       declare(memory); break;
       case Op::load:          body_.define({load(instruction, instruction.field)}); break;
       case Op::store:         store(instruction, x[0].text); break;
@@ -129,14 +124,8 @@ fn main(
       case Op::store_element: body_.line(fmt::format("{} = {};", element(instruction), call(ir::name_of(program_.memories[memory].element), x).text)); break;
       case Op::extract:       body_.define({x[0].text + memory_.member(program_.code[instruction.slots[0]].memory, instruction.field)}); break;
       case Op::uniform_load:  uniform_load(instruction); break;
-      case Op::if_:           body_.open("if (" + x[0].text + ")"); break;
-      case Op::else_:         body_.open_else(); break;
       case Op::loop:          body_.open("loop"); break;
       case Op::for_:          body_.open(fmt::format("for (var {0} = {1}; {0} < {2}; {0} += {3})", body_.new_name('j'), x[0].text, x[1].operand(), x[2].text)); break;
-      case Op::end:           body_.close(); break;
-      case Op::break_: case Op::continue_: case Op::return_:
-        body_.line(fmt::format("{};", ir::info(instruction.op).name));
-        break;
       default:
         if (ir::info(instruction.op).is_atomic()) {
           atomic(instruction, x);

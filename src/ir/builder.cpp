@@ -105,7 +105,7 @@ Value Builder::constant(Type type, u64 bits, Location where) {
   return state_->append({.op = Op::constant, .type = type, .immediate = kept, .where = where});
 }
 
-Value Builder::emit(Op op, std::initializer_list<Value> operands, Location where) {
+Value Builder::emit(Op op, std::span<const Value> operands, Location where) {
   state_->require_op(!info(op).on_memory() && info(op).result() != '?' && op != Op::declare &&
                          op != Op::size && op != Op::check,
                      where);

@@ -50,17 +50,41 @@ void scan_in_memory(Var<T>& sum, const Combine& combine) {
   }
 }
 
+template <class T, class Combine>
+void scan(Var<T>& sum, const Combine& combine) {
+  if (target().subgroups) {
+    scan_by_subgroups(sum, combine);
+  } else {
+    scan_in_memory(sum, combine);
+  }
+}
+
 }  // namespace detail
 
 template <class T, class Combine>
 Scanned<T> workgroup_scan(const Val<T>& value, const Combine& combine) {
   Var<T> sum = value;
-  if (target().subgroups) {
-    detail::scan_by_subgroups(sum, combine);
-  } else {
-    detail::scan_in_memory(sum, combine);
-  }
+  detail::scan(sum, combine);
   return {sum, broadcast<T>(sum, workgroup_size() - 1)};
+}
+
+template <class T>
+struct Preceding {
+  Val<T> exclusive;  ///< Of the initial value and the lanes before this one.
+  Val<T> total;      ///< Of the initial value and all lanes. It is uniform if that is.
+};
+
+template <class T, class Combine>
+Preceding<T> workgroup_exclusive_scan(const Val<T>& value, const Val<T>& initial,
+                                      const Combine& combine) {
+  const SharedArray<T> sums("sums", workgroup_size());
+  Var<T> sum = value;
+  detail::scan(sum, combine);
+  sums[local_index()] = combine(initial, Val<T>(sum));
+  const Val<T> total = uniform_load(sums[workgroup_size() - 1]);
+  const Val<T> exclusive = select(local_index() == 0, initial, Val<T>(sums[local_index() - 1]));
+  barrier();
+  return {exclusive, total};
 }
 
 /// A scan under addition.

@@ -38,6 +38,11 @@ void decode_special_cases(const Device& device) {
   }
   batch.run(device, {.format = Format::zstd, .dictionary = dictionary, .memory = 600 << 10});
 
+  const Data frame = encode(Format::zstd, text(3000));
+  EXPECT_THAT(BatchDecoder(device, {.format = Format::zstd})
+                  .sizes(frame, std::array{Extent{0, frame.size()}}),
+              testing::ElementsAre(ChunkResult{ChunkStatus::ok, 3000}));
+
   TestBatch long_slot;
   long_slot.add(encode(Format::lz4, text(9000)), 100'000);
   long_slot.run(device, {.format = Format::lz4});

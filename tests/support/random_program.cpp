@@ -93,10 +93,7 @@ class Generator {
       x.push_back(typed(letter == 'T' ? type : letter == 'b' ? Type::boolean : Type::u32, depth));
     }
     ir::Builder& builder = detail::builder();
-    const ir::Value result = x.size() == 1   ? builder.emit(op.op, {x[0]})
-                             : x.size() == 2 ? builder.emit(op.op, {x[0], x[1]})
-                             : x.size() == 3 ? builder.emit(op.op, {x[0], x[1], x[2]})
-                                             : builder.emit(op.op, {x[0], x[1], x[2], x[3]});
+    const ir::Value result = builder.emit(op.op, x);
     if (type == Type::u64 && op.result() == 'T') {
       return convert<u32>(Val<u64>(result) ^ Val<u64>(result) >> 32);
     }

@@ -206,14 +206,17 @@ DeviceInfo describe(const Driver& driver, const Compiler& compiler, int device) 
           .backend = "cuda",
           .driver = fmt::format("CUDA {}.{}, NVRTC {}", version / 1000, version % 1000 / 10,
                                 compiler.version()),
-          .limits = {
-              .binding_bytes = std::min<u64>(memory, (u64{1} << 32) - runtime::binding_alignment),
-              .buffer_bytes = memory,
-              .bindings = 32,
-              .workgroup_size = 1024,
-              .workgroup_bytes = 49152,
-              .subgroups = true,
-              .int64 = true}};
+          .limits = {.binding_bytes =
+                         std::min<u64>(memory, (u64{1} << 32) - runtime::binding_alignment),
+                     .buffer_bytes = memory,
+                     .bindings = 32,
+                     .workgroup_size = 1024,
+                     .workgroup_bytes = 49152,
+                     .subgroups = true,
+                     .int64 = true,
+                     .multiprocessor_bytes = static_cast<u32>(
+                         driver.attribute_of(device, Attribute::multiprocessor_bytes))},
+          .cuda_ordinal = device};
 }
 
 }  // namespace
@@ -230,13 +233,11 @@ runtime::Search find_devices(std::optional<void*> stream) try {
   runtime::Search found;
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     int device = 0;
-    int major = 0;
-    int minor = 0;
     driver.check(driver.get_device(&device, ordinal));
-    driver.check(driver.attribute(&major, Attribute::major, device));
-    driver.check(driver.attribute(&minor, Attribute::minor, device));
     const DeviceInfo info = describe(driver, compiler, device);
-    const int architecture = (10 * major) + minor;
+    const int resident_lanes = driver.attribute_of(device, Attribute::resident_lanes);
+    const int architecture = (10 * driver.attribute_of(device, Attribute::major)) +
+                             driver.attribute_of(device, Attribute::minor);
     int version = 0;
     driver.check(driver.version(&version));
     if (!compiler.supports(architecture) || version / 1000 < std::stoi(compiler.version())) {
@@ -246,12 +247,13 @@ runtime::Search find_devices(std::optional<void*> stream) try {
                 "install the NVRTC that goes with its driver");
       continue;
     }
-    found.devices.push_back(
-        {info, [=] {
-           return std::make_unique<Backend>(
-               info, Toolchain{std::make_shared<Context>(driver, device), compiler, architecture},
-               stream);
-         }});
+    found.devices.push_back({info, [=] {
+                               return std::make_unique<Backend>(
+                                   info,
+                                   Toolchain{std::make_shared<Context>(driver, device), compiler,
+                                             architecture, resident_lanes},
+                                   stream);
+                             }});
   }
   return found;
 } catch (const Error& error) {

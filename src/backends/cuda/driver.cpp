@@ -18,6 +18,12 @@ void Driver::check(Result result) const {
               "open the device `wgpu`, or start the process again");
 }
 
+int Driver::attribute_of(int device, Attribute which) const {
+  int value = 0;
+  check(attribute(&value, which, device));
+  return value;
+}
+
 Context::Context(const Driver& driver, int device) : driver(driver), device(device) {
   driver.check(driver.retain_context(&handle_, device));
 }

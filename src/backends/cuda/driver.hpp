@@ -12,7 +12,12 @@ namespace billow::cuda {
 using Handle = void*;
 
 enum class Result : int { success = 0, out_of_memory = 2, not_ready = 600 };
-enum class Attribute : int { major = 75, minor = 76 };
+enum class Attribute : int {
+  resident_lanes = 39,
+  major = 75,
+  minor = 76,
+  multiprocessor_bytes = 81
+};
 enum class PointerAttribute : int { device_ordinal = 9 };
 
 inline constexpr unsigned stream_non_blocking = 1;
@@ -24,6 +29,7 @@ inline constexpr unsigned event_without_timing = 2;
 struct Driver {
   /// Throws the error for a result other than success.
   void check(Result result) const;
+  int attribute_of(int device, Attribute which) const;
 
   Library library{{"libcuda.so.1"},
                   Error(ErrorCode::no_device, "there is no NVIDIA driver",

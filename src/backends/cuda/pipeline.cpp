@@ -17,7 +17,8 @@ Pipeline::Pipeline(const ir::Verified& program)
       entry_(emit::cuda_entry(*program)) {}
 
 Pipeline::Form Pipeline::compile(const Toolchain& tools, bool is_indirect) const {
-  std::vector options{fmt::format("--gpu-architecture=sm_{}", tools.architecture)};
+  std::vector options{fmt::format("--gpu-architecture=sm_{}", tools.architecture),
+                      fmt::format("-DBILLOW_RESIDENT_LANES={}", tools.resident_lanes)};
   if (is_indirect) {
     options.emplace_back("-DBILLOW_INDIRECT");
   }

@@ -14,6 +14,7 @@ struct Toolchain {
   std::shared_ptr<const Context> context;
   Compiler compiler;
   int architecture;
+  int resident_lanes;  ///< The invocations that one multiprocessor holds.
   DiskCache cache{DiskCache::default_folder()};
 };
 

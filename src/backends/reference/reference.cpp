@@ -124,7 +124,8 @@ runtime::Candidate find_device(const ReferenceOptions& options) {
                                    .workgroup_size = 1024,
                                    .workgroup_bytes = 49152,
                                    .subgroups = true,
-                                   .int64 = true}};
+                                   .int64 = true,
+                                   .multiprocessor_bytes = 256 << 10}};
   return {info, [info, options] { return std::make_unique<Backend>(info, options); }};
 }
 

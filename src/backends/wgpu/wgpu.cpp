@@ -166,7 +166,8 @@ Limits limits_of(WGPUAdapter adapter) {
               std::min(limits.maxComputeInvocationsPerWorkgroup, limits.maxComputeWorkgroupSizeX),
           .workgroup_bytes = limits.maxComputeWorkgroupStorageSize,
           .subgroups = has_feature(adapter, WGPUNativeFeature_Subgroup),
-          .int64 = has_feature(adapter, WGPUNativeFeature_ShaderInt64)};
+          .int64 = has_feature(adapter, WGPUNativeFeature_ShaderInt64),
+          .multiprocessor_bytes = limits.maxComputeWorkgroupStorageSize};
 }
 
 }  // namespace

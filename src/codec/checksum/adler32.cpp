@@ -15,8 +15,8 @@ void add_modular(const Ref<u32>& sum, const Val<u32>& value) {
          [&] { addend = (u64{1} << 32) % modulus; });
 }
 
-void add_run(const Output& output, const Val<u32>& begin, const Val<u32>& end, const Val<u32>& rest,
-             const Ref<FrameEnd>& frame) {
+Val<Sums> sum_run(const Output& output, const Val<u32>& begin, const Val<u32>& end,
+                  const Val<u32>& rest) {
   static_assert(run_bytes <= 5552, "the weighted sum must fit a word");
   Var<u32> sum;
   Var<u32> weighted_sum;
@@ -32,14 +32,13 @@ void add_run(const Output& output, const Val<u32>& begin, const Val<u32>& end, c
     }
   });
   for_(words_end, end, [&](const Val<u32>& at) { add_byte(output.load8(at)); });
-  add_modular(frame.sum, sum);
-  add_modular(frame.weighted_sum, weighted_sum % modulus + sum % modulus * (rest % modulus));
+  return {{sum, weighted_sum % modulus + sum % modulus * (rest % modulus)}};
 }
 
 Val<u32> adler32_of(const FrameBytes& frame) {
   const Val<u32> start = select(frame.is_resumed, frame.carried, 1);
-  const Val<u32> low = ((start & 0xFFFF) + frame.frame.sum % modulus) % modulus;
-  const Val<u32> high = ((start >> 16) + frame.frame.weighted_sum % modulus +
+  const Val<u32> low = ((start & 0xFFFF) + frame.frame.sums.plain % modulus) % modulus;
+  const Val<u32> high = ((start >> 16) + frame.frame.sums.weighted % modulus +
                          (start & 0xFFFF) * (frame.count % modulus)) %
                         modulus;
   return high << 16 | low;
@@ -47,7 +46,7 @@ Val<u32> adler32_of(const FrameBytes& frame) {
 
 }  // namespace
 
-const Kernel sum_adler32 = sum_kernel("sum_adler32", [] { return AddRun(add_run); });
+const Kernel sum_adler32 = sum_kernel("sum_adler32", [] { return SumRun(sum_run); }, add_modular);
 const Kernel verify_adler32 = verify_kernel("verify_adler32", adler32_of);
 
 }  // namespace billow::codec

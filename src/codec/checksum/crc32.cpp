@@ -56,7 +56,7 @@ Val<u32> after_zeros(const Val<u32>& crc, const Val<u32>& count,
   return moved;
 }
 
-AddRun prepare() {
+SumRun prepare() {
   // What a byte adds to the register one, two, three and four bytes later.
   const SharedArray<u32> tables("tables", 4 * 256);
   const SharedArray<u32> powers("powers", digit_powers.size());
@@ -70,38 +70,40 @@ AddRun prepare() {
   parallel::share_out(0, digit_powers.size(),
                       [&](const Val<u32>& at) { powers[at] = pick(digit_powers, at); });
   barrier();
-  return [=](const Output& output, const Val<u32>& begin, const Val<u32>& end, const Val<u32>& rest,
-             const Ref<FrameEnd>& frame) {
-    Var<u32> crc;
-    const auto add_byte = [&](const Val<u32>& at) {
-      crc = (crc >> 8) ^ tables[(crc ^ output.load8(at)) & 0xFF];
-    };
-    const Val<u32> aligned_begin = min((begin + 15) & ~15U, end);
-    const Val<u32> aligned_end = max(end & ~15U, aligned_begin);
-    for_(begin, aligned_begin, add_byte);
-    for_(aligned_begin >> 2, aligned_end >> 2, 4, [&](const Val<u32>& index) {
-      for (u32 word = 0; word < 4; ++word) {
-        const Val<u32> x = crc ^ output.words().unchecked(index + word);
-        crc = tables[768 + (x & 0xFF)] ^ tables[512 + (x >> 8 & 0xFF)] ^
-              tables[256 + (x >> 16 & 0xFF)] ^ tables[x >> 24];
-      }
-    });
-    for_(aligned_end, end, add_byte);
-    atomic_xor(frame.sum,
-               after_zeros(crc, rest, [&](const Val<u32>& at) -> Val<u32> { return powers[at]; }));
-  };
+  return
+      [=](const Output& output, const Val<u32>& begin, const Val<u32>& end, const Val<u32>& rest) {
+        Var<u32> crc;
+        const auto add_byte = [&](const Val<u32>& at) {
+          crc = (crc >> 8) ^ tables[(crc ^ output.load8(at)) & 0xFF];
+        };
+        const Val<u32> aligned_begin = min((begin + 15) & ~15U, end);
+        const Val<u32> aligned_end = max(end & ~15U, aligned_begin);
+        for_(begin, aligned_begin, add_byte);
+        for_(aligned_begin >> 2, aligned_end >> 2, 4, [&](const Val<u32>& index) {
+          for (u32 word = 0; word < 4; ++word) {
+            const Val<u32> x = crc ^ output.words().unchecked(index + word);
+            crc = tables[768 + (x & 0xFF)] ^ tables[512 + (x >> 8 & 0xFF)] ^
+                  tables[256 + (x >> 16 & 0xFF)] ^ tables[x >> 24];
+          }
+        });
+        for_(aligned_end, end, add_byte);
+        return Val<Sums>{
+            {after_zeros(crc, rest, [&](const Val<u32>& at) -> Val<u32> { return powers[at]; })}};
+      };
 }
 
 Val<u32> crc32_of(const FrameBytes& frame) {
   const Val<u32> start = ~select(frame.is_resumed, frame.carried, 0);
-  return ~(frame.frame.sum ^ after_zeros(start, frame.count, [](const Val<u32>& at) {
+  return ~(frame.frame.sums.plain ^ after_zeros(start, frame.count, [](const Val<u32>& at) {
              return pick(digit_powers, at);
            }));
 }
 
 }  // namespace
 
-const Kernel sum_crc32 = sum_kernel("sum_crc32", prepare);
+const Kernel sum_crc32 =
+    sum_kernel("sum_crc32", prepare,
+               [](const Ref<u32>& sum, const Val<u32>& value) { atomic_xor(sum, value); });
 const Kernel verify_crc32 = verify_kernel("verify_crc32", crc32_of);
 
 }  // namespace billow::codec

@@ -4,26 +4,42 @@
 
 namespace billow::codec {
 
-Kernel sum_kernel(std::string name, const std::function<AddRun()>& prepare) {
-  const auto sum_runs = [prepare](Val<u32> first_job, Val<u32> parts, In<Job> jobs,
-                                  In<Outcome> outcomes, In<u32> output, InOut<FrameEnd> frames) {
+Kernel sum_kernel(std::string name, const std::function<SumRun()>& prepare, AddTo add_to) {
+  const auto add = [add_to](const Ref<Sums>& sums, const Val<Sums>& more) {
+    add_to(sums.plain, more.plain);
+    if_(more.weighted != 0, [&] { add_to(sums.weighted, more.weighted); });
+  };
+  const auto sum_runs = [=](Val<u32> first_job, Val<u32> parts, In<Job> jobs, In<Outcome> outcomes,
+                            In<u32> output, InOut<FrameEnd> frames) {
     const JobOutput job(jobs, outcomes, first_job + group_index() / parts);
     const auto [begin, end] =
         job.part(job.begin & ~15U, group_index() % parts, parts, sum_lanes * run_bytes);
     if_(begin == end, [] { return_(); });
-    const AddRun add_run = prepare();
+    const SumRun sum_run = prepare();
+    // Most runs are of one frame, and a device is slow at many atomics on one word of a buffer.
+    const Val<u32> usual_frame = job.frame_at(frames, begin);
+    Shared<Sums> usual_sums("usual_sums");
+    if_(local_index() == 0, [&] { usual_sums = Val<Sums>{}; });
+    barrier();
     for_(begin + local_index() * run_bytes, end, sum_lanes * run_bytes, [&](const Val<u32>& run) {
       const Val<u32> run_end = min(run + run_bytes, end);
       Var<u32> at = max(run, job.begin);
       while_([&] { return at < run_end; },
              [&] {
-               const Ref<FrameEnd> frame = frames[job.job.first.frames + job.frame_at(frames, at)];
+               const Val<u32> number = job.frame_at(frames, at);
+               const Ref<FrameEnd> frame = frames[job.job.first.frames + number];
                const Val<u32> frame_end = frame.end;
                const Val<u32> stop = min(run_end, frame_end);
-               add_run(Output(output), at, stop, frame_end - stop, frame);
+               const Val<Sums> sums = sum_run(Output(output), at, stop, frame_end - stop);
+               if_(number == usual_frame, [&] { add(usual_sums, sums); }).else_([&] {
+                 add(frame.sums, sums);
+               });
                at = stop;
              });
     });
+    barrier();
+    if_(local_index() == 0,
+        [&] { add(frames[job.job.first.frames + usual_frame].sums, usual_sums); });
   };
   return {std::move(name),
           {"first_job", "parts", "jobs", "outcomes", "output", "frames"},

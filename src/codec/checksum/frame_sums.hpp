@@ -15,13 +15,15 @@ using Output = Bytes<In<u32>>;
 inline constexpr u32 run_bytes = 512;
 inline constexpr u32 sum_lanes = 128;
 
-/// Adds the bytes from `begin` to `end` to the sums of their frame, which goes on for `rest` more.
-using AddRun = std::function<void(const Output& output, const Val<u32>& begin, const Val<u32>& end,
-                                  const Val<u32>& rest, const Ref<FrameEnd>& frame)>;
+/// What the bytes from `begin` to `end` add to the sums of a frame that goes on for `rest` more.
+using SumRun = std::function<Val<Sums>(const Output& output, const Val<u32>& begin,
+                                       const Val<u32>& end, const Val<u32>& rest)>;
+/// Adds to one of the sums, atomically.
+using AddTo = void (*)(const Ref<u32>& sum, const Val<u32>& value);
 
 /// A kernel for a checksum whose parts combine, with `parts` workgroups a job. `prepare` runs once
 /// in each workgroup.
-Kernel sum_kernel(std::string name, const std::function<AddRun()>& prepare);
+Kernel sum_kernel(std::string name, const std::function<SumRun()>& prepare, AddTo add_to);
 
 /// A frame's bytes in one job. If it began in an earlier slab, `carried` is its checksum so far.
 struct FrameBytes {

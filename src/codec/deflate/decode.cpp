@@ -113,14 +113,18 @@ class Decoder {
   Var<bool> has_fixed_codes_;
 };
 
+Kernel decode_kernel(const char* name, u32 size) {
+  // Most blocks are found, so guesses are only for those that go on for several pieces.
+  return span_kernel(name, {.workgroup_size = size, .resident_groups = 1024 / size},
+                     {.bytes = piece_bytes, .least_gap = 4}, [](Span& span) {
+                       Decoder decoder(span);
+                       span.run([&] { decoder.step(); });
+                     });
+}
+
 }  // namespace
 
-// Most blocks are found, so guesses are only for those that go on for several pieces.
-const Kernel decode_spans =
-    span_kernel("deflate_decode", {.workgroup_size = lanes, .resident_groups = 8},
-                {.bytes = piece_bytes, .least_gap = 4}, [](Span& span) {
-                  Decoder decoder(span);
-                  span.run([&] { decoder.step(); });
-                });
+const Kernel decode_spans = decode_kernel("deflate_decode", lanes);
+const Kernel decode_spans_wide = decode_kernel("deflate_decode_wide", 2 * lanes);
 
 }  // namespace billow::codec::deflate

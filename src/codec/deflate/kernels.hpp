@@ -14,5 +14,7 @@ inline constexpr u32 piece_bytes = 2 * (lanes - 1) * segment_bits / 8;
 extern const Kernel find_spans;
 /// Turns a span of gzip, zlib or raw deflate data into sequences and literals.
 extern const Kernel decode_spans;
+/// The same with more lanes, which is quicker for each span and slower for very many.
+extern const Kernel decode_spans_wide;
 
 }  // namespace billow::codec::deflate

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory_resource>
+
 #include "codec/lz/records.hpp"
 
 namespace billow::codec {
@@ -13,6 +15,10 @@ struct Codec {
   Setup setup;
   /// A slot for each table that a stream carries from slab to slab, and then the dictionary.
   Buffer<u32> context;
+  /// For lists of jobs. Fresh pages from the system would take longer than the planning does.
+  std::shared_ptr<std::pmr::memory_resource> host_memory =
+      std::make_shared<std::pmr::synchronized_pool_resource>(std::pmr::pool_options{
+          .max_blocks_per_chunk = 4, .largest_required_pool_block = 4 << 20});
 };
 
 /// Records a copy between any offsets of two buffers.

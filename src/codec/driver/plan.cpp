@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "codec/driver/formats.hpp"
 
@@ -40,14 +41,28 @@ struct Totals {
 
 class Planner {
  public:
-  Planner(const Codec& codec, u64 memory, Sizing sizing)
+  Planner(const Codec& codec, u64 memory, Sizing sizing, u64 input_bytes)
       : format_(codec.setup.format),
         memory_(memory / 9 * 8),  // The pool rounds a buffer up by as much as an eighth.
         sizing_(sizing),
-        binding_(codec.device.info().limits.binding_bytes - Bound::alignment) {}
+        binding_(codec.device.info().limits.binding_bytes - Bound::alignment) {
+    // Even waves have room to spare, where a full one would defer a few jobs to another.
+    const u64 full = std::max<u64>(input_per_sequence * arena_of(memory_).sequences, 1);
+    even_input_ = input_bytes / ((input_bytes / full) + 1);
+  }
+
+  /// Whether a wave with an arena has had its share of the batch.
+  bool is_even(const Totals& totals) const {
+    return totals.input_bytes > even_input_ && arena_for(totals) != Tally{};
+  }
+
+  /// What a wave leaves of the budget.
+  u64 spare_bytes(const Totals& totals) const {
+    return memory_ - std::min(memory_, totals.scratch.bytes());
+  }
 
   /// Adds these chunks to a wave, if they all fit. One chunk alone always does.
-  bool add(std::vector<Job>& jobs, Totals& totals, std::span<const Chunk> chunks,
+  bool add(Jobs& jobs, Totals& totals, std::span<const Chunk> chunks,
            std::span<const u32> numbers) const {
     Totals more = totals;
     for (const u32 number : numbers) {
@@ -67,14 +82,8 @@ class Planner {
       return {};
     }
     const ScratchSizes others{.jobs = totals.scratch.jobs, .spans = totals.scratch.spans};
-    const u64 part =
-        (memory_ - std::min(memory_, others.bytes() + most_cell_bytes(totals))) / arena_parts.bytes;
-    const auto elements = [&](u32 parts, u64 element_bytes) {
-      return static_cast<u32>(std::min(parts * part, max_output()) / element_bytes);
-    };
-    const Tally arena{.literals = 4 * elements(arena_parts.literals, 4),
-                      .sequences = elements(arena_parts.sequences, sizeof(PackedSequence)),
-                      .frames = elements(arena_parts.frames, sizeof(FrameEnd))};
+    const Tally arena =
+        arena_of(memory_ - std::min(memory_, others.bytes() + most_cell_bytes(totals)));
     // The first job with anything to do must fit, after the two entries that each job may take.
     const bool holds_any_job = arena.literals >= totals.largest.literals + 3 &&
                                arena.sequences >= totals.largest.sequences + (2 * others.jobs) &&
@@ -87,6 +96,16 @@ class Planner {
  private:
   u64 max_input() const { return std::min(binding_, max_wave_input); }
   u64 max_output() const { return std::min(binding_, max_wave_output); }
+
+  Tally arena_of(u64 bytes) const {
+    const auto elements = [&](u32 parts, u64 element_bytes) {
+      return static_cast<u32>(std::min(parts * (bytes / arena_parts.bytes), max_output()) /
+                              element_bytes);
+    };
+    return {.literals = 4 * elements(arena_parts.literals, 4),
+            .sequences = elements(arena_parts.sequences, sizeof(PackedSequence)),
+            .frames = elements(arena_parts.frames, sizeof(FrameEnd))};
+  }
 
   /// Its input is known by size alone, until its wave's binding is.
   Job job_for(u32 number, const Chunk& chunk) const {
@@ -145,6 +164,7 @@ class Planner {
   u64 memory_;
   Sizing sizing_;
   u64 binding_;
+  u64 even_input_;
 };
 
 }  // namespace
@@ -153,13 +173,17 @@ std::vector<PlannedWave> plan_waves(const Codec& codec, u64 memory, Sizing sizin
                                     std::span<const Chunk> chunks, std::span<const u32> numbers,
                                     const Buffer<std::byte>& input,
                                     const Buffer<std::byte>& output) {
-  const Planner planner(codec, memory, sizing);
+  const Planner planner(codec, memory, sizing,
+                        std::transform_reduce(chunks.begin(), chunks.end(), u64{0}, std::plus{},
+                                              [](const Chunk& chunk) { return chunk.input.size; }));
   std::vector<PlannedWave> waves;
   while (!numbers.empty()) {
-    std::vector<Job> jobs;
+    Jobs jobs(codec.host_memory.get());
+    jobs.reserve(waves.empty() ? numbers.size() : waves.back().wave.sizes().jobs * 9 / 8);
     Totals totals;
-    for (const std::size_t stride : {256, 1}) {
-      while (numbers.size() >= stride && planner.add(jobs, totals, chunks, numbers.first(stride))) {
+    for (const std::size_t stride : {256, 16, 1}) {
+      while (numbers.size() >= stride && !planner.is_even(totals) &&
+             planner.add(jobs, totals, chunks, numbers.first(stride))) {
         numbers = numbers.subspan(stride);
       }
     }
@@ -175,7 +199,10 @@ std::vector<PlannedWave> plan_waves(const Codec& codec, u64 memory, Sizing sizin
     }
     Setup setup = codec.setup;
     setup.arena = planner.arena_for(totals);
-    waves.push_back({Wave(codec, setup, std::move(jobs), sizing == Sizing::none), from, to});
+    const bool is_alone = waves.empty() && numbers.empty();
+    waves.push_back({Wave(codec, setup, std::move(jobs), sizing == Sizing::none,
+                          is_alone ? planner.spare_bytes(totals) : 0),
+                     from, to});
   }
   return waves;
 }

@@ -19,11 +19,15 @@ namespace {
 constexpr u64 min_wide_weight = 64 << 10;
 /// A split job is parsed twice, which pays only if it is more than this part of its wave.
 constexpr u64 split_share = 256;
+/// With memory to spare, all the jobs of so small a wave are spread out.
+constexpr u64 very_few_jobs = 128;
 /// With few jobs, a large GPU has lanes to spare. They shorten a job that has many tiles.
 constexpr u64 few_jobs = 256;
 constexpr u32 many_tiles = 16;
 /// Enough workgroups to fill a large GPU.
-constexpr u32 segments_in_a_wave = 1024;
+constexpr u32 segments_in_a_wave = 256;
+/// A multiprocessor with less has no room for more lanes to parse a span.
+constexpr u32 roomy_multiprocessor = 96 << 10;
 
 u32 input_bytes(const Job& job) {
   return job.input_end - job.input_begin;
@@ -39,9 +43,9 @@ u32 tiles_of(const Job& job) {
 
 }  // namespace
 
-Wave::Wave(const Codec& codec, const Setup& setup, std::vector<Job> jobs, bool only_measures)
+Wave::Wave(const Codec& codec, const Setup& setup, Jobs jobs, bool only_measures, u64 spare_bytes)
     : codec_(&codec), setup_(setup), jobs_(std::move(jobs)), only_measures_(only_measures) {
-  choose_large_jobs();
+  choose_large_jobs(spare_bytes);
   for (Job& job : jobs_) {
     job.first_span = static_cast<u32>(sizes_.spans);
     job.spans = spans_for(job, sizes_.jobs < split_jobs_);
@@ -61,16 +65,19 @@ Wave::Wave(const Codec& codec, const Setup& setup, std::vector<Job> jobs, bool o
   }
 }
 
-void Wave::choose_large_jobs() {
+void Wave::choose_large_jobs(u64 spare_bytes) {
   const auto weight = [&](const Job& job) {
     return u64{input_bytes(job)} + (only_measures_ ? 0 : job.room.bytes / 8);
   };
   u64 total = 0;
+  u64 all_cells = 0;
   for (const Job& job : jobs_) {
     total += weight(job);
+    all_cells += u64{tiles_of(job)} * tile_bytes;
   }
+  const bool spreads_all = jobs_.size() <= very_few_jobs && all_cells * sizeof(u32) <= spare_bytes;
   const auto is_over = [&](u64 share, const Job& job) {
-    return weight(job) >= min_wide_weight && weight(job) > total / share;
+    return weight(job) >= min_wide_weight && (spreads_all || weight(job) > total / share);
   };
   const auto others =
       std::ranges::partition(jobs_, [&](const Job& job) { return is_over(split_share, job); });
@@ -108,6 +115,11 @@ bool Wave::keep_deferred(std::span<const ChunkResult> results) {
   return std::ranges::any_of(jobs_, [](const Job& job) { return job.chunk != no_chunk; });
 }
 
+bool Wave::has_lanes_to_spare() const {
+  return split_jobs_ > 0 && jobs_.size() <= few_jobs &&
+         codec_->device.info().limits.multiprocessor_bytes >= roomy_multiprocessor;
+}
+
 void Wave::parse(Commands& commands, const Scratch& scratch, const Buffer<u32>& input) const {
   const Buffer<Job> jobs = jobs_in(scratch);
   const bool is_split = sizes_.spans > jobs_.size();
@@ -141,12 +153,14 @@ void Wave::parse(Commands& commands, const Scratch& scratch, const Buffer<u32>& 
   if (setup_.format == Format::zstd) {
     split(zstd::split_spans, jobs_.size());
     if (only_measures_) {
-      run_spans(zstd::decode_sequences, pass::measures);
+      run_spans(zstd::measure_spans, pass::measures);
       link();
       return;
     }
-    run_spans(zstd::decode_literals, pass::writes);
-    run_spans(zstd::decode_sequences, pass::measures | pass::writes | pass::follows);
+    run_spans(has_lanes_to_spare() ? zstd::decode_literals_wide : zstd::decode_literals,
+              pass::writes);
+    run_spans(zstd::walk_states, pass::writes | pass::follows);
+    run_spans(zstd::write_sequences, pass::measures | pass::writes | pass::follows);
     commands.run(zstd::chain_repeats, each_job, jobs, scratch.starts, scratch.ends);
     link();
     commands.run(zstd::rebase_spans, each_span, scratch.work, jobs, scratch.starts, scratch.ends,
@@ -154,7 +168,9 @@ void Wave::parse(Commands& commands, const Scratch& scratch, const Buffer<u32>& 
     return;
   }
 
-  const Kernel& decode = is_deflate(setup_.format) ? deflate::decode_spans : lz4::decode_spans;
+  const Kernel& decode = is_lz4(setup_.format)  ? lz4::decode_spans
+                         : has_lanes_to_spare() ? deflate::decode_spans_wide
+                                                : deflate::decode_spans;
   commands.run(seed_spans, threads(jobs_.size()), scratch.setup, jobs, scratch.starts,
                scratch.work);
   if (!is_split) {

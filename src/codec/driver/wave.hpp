@@ -13,11 +13,13 @@ namespace billow::codec {
 inline constexpr u64 max_wave_input = u64{255} << 20;
 inline constexpr u64 max_wave_output = u64{2047} << 20;
 
+using Jobs = std::pmr::vector<Job>;
+
 class Wave {
  public:
   /// Each job has its chunk, its input, its room and the first byte of its output. A wave that only
-  /// measures has no output.
-  Wave(const Codec& codec, const Setup& setup, std::vector<Job> jobs, bool only_measures);
+  /// measures has no output. It may take `spare_bytes` for cells, if that is more than it needs.
+  Wave(const Codec& codec, const Setup& setup, Jobs jobs, bool only_measures, u64 spare_bytes = 0);
 
   const ScratchSizes& sizes() const { return sizes_; }
   bool only_measures() const { return only_measures_; }
@@ -34,14 +36,15 @@ class Wave {
 
  private:
   bool has_arena() const { return setup_.arena != Tally{}; }
-  void choose_large_jobs();
+  bool has_lanes_to_spare() const;
+  void choose_large_jobs(u64 spare_bytes);
   u32 spans_for(const Job& job, bool is_split) const;
   void verify(Commands& commands, const Scratch& scratch, const Buffer<u32>& output) const;
   Buffer<Job> jobs_in(const Scratch& scratch) const { return scratch.jobs.slice(0, jobs_.size()); }
 
   const Codec* codec_;
   Setup setup_;
-  std::vector<Job> jobs_;
+  Jobs jobs_;
   bool only_measures_;
   u32 split_jobs_ = 0;  ///< The first so many are too large a part of the wave to be one span each.
   u32 wide_jobs_ = 0;   ///< The first so many of those are resolved by many workgroups too.

@@ -93,9 +93,11 @@ BILLOW_STRUCT(SpanStart, (u32, job), (Cursor, cursor), (u32, steps), (u32, next)
 /// A span that is still `running` has used up its steps.
 BILLOW_STRUCT(SpanEnd, (Stop, stop), (Cursor, cursor), (u32, steps), (u32, next), (Tally, size));
 
+/// What a checksum is made from. A CRC has only the first.
+BILLOW_STRUCT(Sums, (u32, plain), (u32, weighted));
+
 /// The end of a frame in the output, what its header and trailer said, and the sums of its bytes.
-BILLOW_STRUCT(FrameEnd, (u32, end), (u32, flags), (Wide, size), (u32, checksum), (u32, sum),
-              (u32, weighted_sum));
+BILLOW_STRUCT(FrameEnd, (u32, end), (u32, flags), (Wide, size), (u32, checksum), (Sums, sums));
 
 /// How a job's parse ended. A chunk that failed has no size; a slab has that of what came before.
 BILLOW_STRUCT(Outcome, (Stop, stop), (Cursor, cursor), (Tally, size));

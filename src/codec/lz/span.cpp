@@ -27,9 +27,25 @@ Val<u32> last_start(const In<SpanStart>& starts, const Val<u32>& slot) {
   return top;
 }
 
+using SpanMain =
+    std::function<void(const SpanBindings&, const Val<u32>& pass, const Val<u32>& pieces_a_job)>;
+
+Kernel with_bindings(std::string name, const KernelOptions& options, const SpanMain& main) {
+  return {std::move(name),
+          {"pass", "pieces_a_job", "work", "setup", "jobs", "starts", "input", "context", "ends",
+           "sequences", "literals", "frames"},
+          options,
+          [=](Val<u32> pass, Val<u32> pieces_a_job, In<u32> work, In<Setup> setup, In<Job> jobs,
+              In<SpanStart> starts, In<u32> input, In<u32> context, InOut<SpanEnd> ends,
+              InOut<PackedSequence> sequences, InOut<u32> literals, InOut<FrameEnd> frames) {
+            main({work, setup, jobs, starts, input, context, ends, sequences, literals, frames},
+                 pass, pieces_a_job);
+          }};
+}
+
 }  // namespace
 
-Span::Span(const SpanBindings& bindings, const Pieces& pieces, const Val<u32>& slot,
+Span::Span(const SpanBindings& bindings, Team team, const Pieces& pieces, const Val<u32>& slot,
            const Val<u32>& own_slot, const Val<u32>& pass)
     : Walk(bindings.setup[0], bindings.jobs[bindings.starts[slot].job], bindings.input,
            bindings.starts[slot].cursor, bindings.starts[slot].before),
@@ -39,42 +55,46 @@ Span::Span(const SpanBindings& bindings, const Pieces& pieces, const Val<u32>& s
                (has(pass, pass::is_linked) && bindings.starts[slot].steps == all_steps)),
       writes(has(pass, pass::writes)),
       guesses(has(pass, pass::guesses)),
+      team_(team),
       follows_(has(pass, pass::follows)),
       pieces_(pieces),
       own_slot_(own_slot),
       next_(bindings.starts[slot].next) {}
 
-Val<u32> Span::take_steps(const Val<u32>& share, const std::function<void()>& step) {
+/// A fault that a kernel found ahead counts as one more step.
+Val<u32> Span::take_steps(const Val<u32>& most, const std::function<void()>& step) {
+  Var<Ahead> ahead = constant(Ahead{.steps = all_steps});
+  if_(pieces_.bytes == 0 && follows_, [&] {
+    const auto read = [&] {
+      return Val<Ahead>{{bindings.ends[slot].stop, bindings.ends[slot].steps}};
+    };
+    ahead = team_ == Team::lane ? read() : parallel::on_one_lane<Ahead>(read);
+  });
   Var<u32> steps;
-  while_([&] { return is_running() && steps < share; },
+  while_([&] { return is_running() && steps < min(most, ahead.steps); },
          [&] {
            kept_ = false;
            step();
-           steps += convert<u32>(kept_ || (stop != Stop::landed && stop != Stop::starved &&
-                                           stop != Stop::tired && stop != Stop::full));
+           const Val<bool> has_paused = stop == Stop::landed || stop == Stop::starved ||
+                                        stop == Stop::tired || stop == Stop::full;
+           steps += convert<u32>(!goes_on_ && (kept_ || !has_paused));
          });
+  if_(is_running() && ahead.fault != Stop::running, [&] {
+    stop = ahead.fault;
+    steps += 1;
+  });
   return steps;
 }
 
 void Span::run(const std::function<void()>& step) {
-  Var<u32> share =
-      select(guesses, max_guess_steps, select(measures || writes, bindings.starts[slot].steps, 0));
-  Var<Stop> fault_ahead;
-  if (pieces_.bytes == 0) {
-    if_(follows_, [&] {
-      const Val<Ahead> ahead = parallel::on_one_lane<Ahead>(
-          [&] { return Val<Ahead>{{bindings.ends[slot].stop, bindings.ends[slot].steps}}; });
-      fault_ahead = ahead.fault;
-      share = min(share, ahead.steps);
-    });
-  }
-  const Val<u32> steps = take_steps(share, step);
-  stop_if(fault_ahead != Stop::running, fault_ahead);
+  const Val<u32> steps = take_steps(
+      select(guesses, max_guess_steps, select(measures || writes, bindings.starts[slot].steps, 0)),
+      step);
   if (pieces_.bytes != 0) {
     if_(guesses && (cursor.phase != Phase::symbols || pieces_.slot_at(job, cursor.at) != own_slot_),
         [&] { stop = Stop::full; });
   }
-  if_((measures || guesses) && local_index() == 0, [&] {
+  if_((measures || guesses) && leads(), [&] {
     bindings.ends[own_slot_] =
         Val<SpanEnd>{{.stop = stop,
                       .cursor = cursor,
@@ -86,7 +106,7 @@ void Span::run(const std::function<void()>& step) {
 
 void Span::run_ahead(const std::function<void()>& step) {
   const Val<u32> steps = take_steps(bindings.starts[slot].steps, step);
-  if_(local_index() == 0, [&] {
+  if_(leads(), [&] {
     bindings.ends[slot].stop = select(stop >= first_fault, stop, Stop::running);
     bindings.ends[slot].steps = select(stop >= first_fault, steps - 1, all_steps);
   });
@@ -126,7 +146,7 @@ Val<u32> Span::next_start_inside_a_block() const {
 }
 
 void Span::end_frame(const Val<u32>& checksum) {
-  if_(writes && local_index() == 0, [&] {
+  if_(writes && leads(), [&] {
     bindings.frames[job.first.frames + done.frames] =
         Val<FrameEnd>{{.end = job.first.bytes + done.bytes,
                        .flags = cursor.frame.flags,
@@ -160,31 +180,37 @@ Val<u32> Span::description_word(const Val<TableSource>& source, const Val<u32>& 
 
 Kernel span_kernel(std::string name, const KernelOptions& options, const Pieces& pieces,
                    const std::function<void(Span&)>& body) {
-  const auto start = [=](Val<u32> pass, Val<u32> pieces_a_job, In<u32> work, In<Setup> setup,
-                         In<Job> jobs, In<SpanStart> starts, In<u32> input, In<u32> context,
-                         InOut<SpanEnd> ends, InOut<PackedSequence> sequences, InOut<u32> literals,
-                         InOut<FrameEnd> frames) {
-    Var<u32> own_slot;
-    Var<u32> slot;
-    if_(pieces.bytes != 0 && has(pass, pass::guesses), [&] {
-      const Val<Job> job = jobs[group_index() / pieces_a_job];
-      own_slot = job.first_span + 1 + group_index() % pieces_a_job;
-      if_(own_slot >= job.first_span + job.spans, [] { return_(); });
-      slot = last_start(starts, own_slot);
-      if_(own_slot - slot < pieces.least_gap, [&] {
-        if_(local_index() == 0, [&] { ends[own_slot].stop = Stop::full; });
-        return_();
+  return with_bindings(
+      std::move(name), options,
+      [=](const SpanBindings& bindings, const Val<u32>& pass, const Val<u32>& pieces_a_job) {
+        Var<u32> own_slot;
+        Var<u32> slot;
+        if_(pieces.bytes != 0 && has(pass, pass::guesses), [&] {
+          const Val<Job> job = bindings.jobs[group_index() / pieces_a_job];
+          own_slot = job.first_span + 1 + group_index() % pieces_a_job;
+          if_(own_slot >= job.first_span + job.spans, [] { return_(); });
+          slot = last_start(bindings.starts, own_slot);
+          if_(own_slot - slot < pieces.least_gap, [&] {
+            if_(local_index() == 0, [&] { bindings.ends[own_slot].stop = Stop::full; });
+            return_();
+          });
+        }).else_([&] { slot = own_slot = bindings.work[1 + group_index()]; });
+        Span span(bindings, Team::workgroup, pieces, slot, own_slot, pass);
+        body(span);
       });
-    }).else_([&] { slot = own_slot = work[1 + group_index()]; });
-    Span span({setup, jobs, starts, input, context, ends, sequences, literals, frames}, pieces,
-              slot, own_slot, pass);
-    body(span);
-  };
-  return {std::move(name),
-          {"pass", "pieces_a_job", "work", "setup", "jobs", "starts", "input", "context", "ends",
-           "sequences", "literals", "frames"},
-          options,
-          start};
+}
+
+Kernel lane_span_kernel(std::string name, const KernelOptions& options, u32 (*lanes)(),
+                        const std::function<void(Span&)>& body) {
+  return with_bindings(std::move(name), options,
+                       [=](const SpanBindings& bindings, const Val<u32>& pass, const Val<u32>&) {
+                         const Val<u32> number = group_index() * lanes() + local_index();
+                         if_(local_index() < lanes() && number < bindings.work[0], [&] {
+                           const Val<u32> slot = bindings.work[1 + number];
+                           Span span(bindings, Team::lane, {}, slot, slot, pass);
+                           body(span);
+                         });
+                       });
 }
 
 }  // namespace billow::codec

@@ -37,6 +37,7 @@ struct Pieces {
 
 /// What a span kernel binds.
 struct SpanBindings {
+  In<u32> work;
   In<Setup> setup;
   In<Job> jobs;
   In<SpanStart> starts;
@@ -48,11 +49,14 @@ struct SpanBindings {
   InOut<FrameEnd> frames;
 };
 
-/// A workgroup's walk over one span. All of its state is uniform.
+/// Who walks a span: a workgroup, whose state is then all uniform, or one lane.
+enum class Team : std::uint8_t { workgroup, lane };
+
+/// A walk over one span.
 class Span : public Walk {
  public:
   /// It starts as span `slot` does, and reports in `own_slot`; they differ only for a guess.
-  Span(const SpanBindings& bindings, const Pieces& pieces, const Val<u32>& slot,
+  Span(const SpanBindings& bindings, Team team, const Pieces& pieces, const Val<u32>& slot,
        const Val<u32>& own_slot, const Val<u32>& pass);
 
   /// Takes steps until the walk stops or has taken the span's share, and then reports. A step that
@@ -62,6 +66,8 @@ class Span : public Walk {
   /// The same, for a kernel that comes before the one which reports. That one stops at its fault.
   void run_ahead(const std::function<void()>& step);
   void keep_step() { kept_ = true; }
+  /// If `condition` holds, the next call of the step is more of the same one.
+  void go_on_with_step(const Val<bool>& condition) { goes_on_ = condition; }
 
   /// Stops if a later span starts at the cursor.
   void land_if_at_a_start();
@@ -86,18 +92,27 @@ class Span : public Walk {
   const Val<bool> guesses;
 
  private:
-  Val<u32> take_steps(const Val<u32>& share, const std::function<void()>& step);
+  Val<u32> take_steps(const Val<u32>& most, const std::function<void()>& step);
 
+  /// Whether this lane writes what the team has in common.
+  Val<bool> leads() const { return team_ == Team::lane || local_index() == 0; }
+
+  Team team_;
   Val<bool> follows_;
   Pieces pieces_;
   Val<u32> own_slot_;
   Var<u32> next_;
   Var<bool> kept_;
+  Var<bool> goes_on_;
 };
 
 /// A kernel with one workgroup for each span on the work list. A span has much state that its inner
 /// loops do not touch, so most gain from a high `resident_groups`.
 Kernel span_kernel(std::string name, const KernelOptions& options, const Pieces& pieces,
                    const std::function<void(Span&)>& body);
+
+/// The same with one lane for each span, and `lanes()` of those in a workgroup.
+Kernel lane_span_kernel(std::string name, const KernelOptions& options, u32 (*lanes)(),
+                        const std::function<void(Span&)>& body);
 
 }  // namespace billow::codec

@@ -1,24 +1,21 @@
+/// A run is a sequence's literals or its match. Its step, added to a byte's place in the tile,
+/// gives that byte's source: a cell below `far`, or `far` plus the place of a literal, or as a
+/// negative number, how far before the tile it lies.
 #include "codec/lz/tile.hpp"
 
-#include "codec/bits/field.hpp"
 #include "parallel/workgroup.hpp"
 
 namespace billow::codec {
 namespace {
 
 constexpr u32 rows = tile_bytes / 32;
-/// The loads that a lane has in flight at once.
-constexpr u32 batch = 4;
+/// The loads that a lane has in flight at once, and the chains that it follows together.
+constexpr std::size_t at_once = 4;
+/// The step of bytes that are not the job's, or that have no source.
+constexpr u32 no_source = known;
 
-/// How far back the byte at `position` of a match copies from. In a match that overlaps itself it
-/// is the whole way to the first period, so that a run makes no chain.
-Val<u32> distance_of(const Sequence& sequence, const Val<u32>& position) {
-  const Val<u32> offset = max(sequence.offset, 1);
-  const Val<u32> into = position - sequence.match_begin;
-  Var<u32> distance = offset;
-  if_(position >= sequence.match_begin && into >= offset,
-      [&] { distance += into - into % offset; });
-  return distance;
+Val<bool> is_below(const Val<u32>& source, i32 bound) {
+  return bitcast<i32>(source) < bound;
 }
 
 }  // namespace
@@ -26,45 +23,55 @@ Val<u32> distance_of(const Sequence& sequence, const Val<u32>& position) {
 Tile::Tile(const TileBindings& bindings, const JobOutput& output, const Val<u32>& position)
     : bindings_(bindings),
       output_(output),
-      setup_(bindings.setup[0]),
-      dictionary_bytes_(select(has(output.outcome.cursor.frame.flags, flag::no_dictionary), 0,
-                               setup_.dictionary.end - setup_.dictionary.begin)),
+      has_many_frames_(output.outcome.size.frames != 0 &&
+                       bindings.frames[output.job.first.frames].end < output.end),
       cells_("cells", tile_bytes),
-      begins_("begins", rows),
-      holders_("holders", rows + 1),
+      marks_("marks", rows),
       needs_history_("needs_history"),
+      next_first_("next_first"),
       first_(output.job.first.sequences) {
   if_(position > output.begin, [&] {
     first_ = parallel::partition_point(
         first_, first_ + output.outcome.size.sequences,
         [&](const Val<u32>& index) { return bindings.sequences[index].x <= position; });
   });
+  if_(local_index() == 0, [&] { cells_[0] = no_source; });
   clear_marks();
   barrier();
 }
 
+std::vector<Val<u32>> Tile::places() {
+  std::vector<Val<u32>> own;
+  for (u32 row = 0; row < tile_bytes; row += workgroup_size()) {
+    own.push_back(row + local_index());
+  }
+  return own;
+}
+
 void Tile::clear_marks() const {
-  if_(local_index() < rows, [&] { begins_[local_index()] = 0; });
+  if_(local_index() < rows, [&] { marks_[local_index()] = 1; });
   if_(local_index() == 0, [&] { atomic_store(needs_history_, 0); });
 }
 
 void Tile::check_offset(const Sequence& sequence) const {
   Var<u32> floor = output_.begin;
   Var<u32> frame;
-  if_(output_.outcome.size.frames != 0 &&
-          bindings_.frames[output_.job.first.frames].end < output_.end,
-      [&] {
-        frame = output_.frame_at(bindings_.frames, sequence.match_begin);
-        floor = output_.frame_begin(bindings_.frames, frame);
-      });
+  if_(has_many_frames_, [&] {
+    frame = output_.frame_at(bindings_.frames, sequence.match_begin);
+    floor = output_.frame_begin(bindings_.frames, frame);
+  });
   const Val<u32> inside = sequence.match_begin - floor;
   if_(sequence.match_begin != sequence.end && sequence.offset - 1 >= inside, [&] {
     atomic_store(needs_history_, 1);
-    const Val<History> history = select(frame == 0, setup_.history, Val<History>{});
+    const Val<Setup> setup = bindings_.setup[0];
+    const Val<History> history = select(frame == 0, setup.history, Val<History>{});
     const Val<u32> produced = select(history.bytes.high != 0, ~0U, history.bytes.low);
+    const Val<u32> dictionary_bytes =
+        select(has(output_.outcome.cursor.frame.flags, flag::no_dictionary), 0,
+               setup.dictionary.end - setup.dictionary.begin);
     const Val<u32> back = sequence.offset - inside;
     const Ref<Verdict> verdict = bindings_.verdicts[output_.number];
-    if_(sequence.offset == 0 || back > add_sat(produced, dictionary_bytes_), [&] {
+    if_(sequence.offset == 0 || back > add_sat(produced, dictionary_bytes), [&] {
       note_fault(verdict, Stop::bad_offset, sequence.match_begin);
     }).else_([&] {
       if_(min(back, produced) > history.kept, [&] {
@@ -75,130 +82,149 @@ void Tile::check_offset(const Sequence& sequence) const {
   });
 }
 
-void Tile::mark_sequences(const Val<u32>& position) {
-  const Val<u32> last = output_.job.first.sequences + output_.outcome.size.sequences;
-  parallel::share_out(first_, last + 1, [&](const Val<u32>& index) {
-    const Sequence sequence = Sequence::unpack(bindings_.sequences.unchecked(index));
-    const Val<u32> begin = select(
-        index == first_, 0, bindings_.sequences.unchecked(max(index, first_ + 1) - 1).x - position);
-    break_if(begin > tile_bytes);
-    if_((begin & 31) != 0, [&] { atomic_or(begins_.unchecked(begin >> 5), 1 << begin); });
-    const Val<u32> end = min(sequence.end - position, tile_bytes + 1);
-    for_((begin + 31) >> 5, (end + 31) >> 5,
-         [&](const Val<u32>& row) { holders_.unchecked(row) = index; });
-    check_offset(sequence);
+/// Puts the steps of a sequence that starts at the place `begin` where each of its runs starts, and
+/// at the start of each row of 32 that they reach.
+void Tile::mark(const Val<u32>& position, const Sequence& sequence, const Val<u32>& begin) const {
+  const Val<u32> end = min(sequence.end - position, tile_bytes);
+  const Val<u32> match_begin = min(sub_sat(min(sequence.match_begin, output_.end), position), end);
+  const Val<u32> literal_step = far + position + sequence.literal_bias;
+  const Val<u32> match_step =
+      select(bitcast<i32>(sequence.offset) > 0, 0 - sequence.offset, no_source);
+  const auto mark_run = [&](const Val<u32>& from, const Val<u32>& to, const Val<u32>& step) {
+    if_(from < to, [&] {
+      cells_.unchecked(from) = step;
+      atomic_or(marks_.unchecked(from >> 5), 1 << from);
+    });
+  };
+  mark_run(begin, match_begin, literal_step);
+  mark_run(match_begin, end, match_step);
+  for_((begin | 31) + 1, end, 32, [&](const Val<u32>& place) {
+    cells_.unchecked(place) = select(place < match_begin, literal_step, match_step);
   });
 }
 
-Sequence Tile::sequence_at(const Val<u32>& place) const {
-  const Val<u32> later = popcount(begins_.unchecked(place >> 5) << ~place);
-  return Sequence::unpack(bindings_.sequences.unchecked(holders_.unchecked(place >> 5) + later));
+void Tile::mark_sequences(const Val<u32>& position) const {
+  const Val<u32> last = output_.job.first.sequences + output_.outcome.size.sequences;
+  parallel::share_out(first_, last + 1, [&](const Val<u32>& index) {
+    const Sequence sequence = Sequence::unpack(bindings_.sequences.unchecked(index));
+    const Val<u32> begin = select(index == first_, max(output_.begin, position),
+                                  bindings_.sequences.unchecked(max(index, first_ + 1) - 1).x) -
+                           position;
+    break_if(begin > tile_bytes);
+    mark(position, sequence, begin);
+    check_offset(sequence);
+    if_(sequence.end - position > tile_bytes, [&] {
+      atomic_store(next_first_, index);
+      break_();
+    });
+  });
 }
 
-/// Bytes that copy from before the job's output get a cell of no meaning.
-void Tile::fill_cells(const Val<u32>& position, const Val<u32>& first_place,
-                      const EarlierBytes& earlier) const {
-  struct Byte {
-    Val<u32> place;
-    Val<bool> is_literal;
-    Val<bool> is_match;
-    Val<bool> is_earlier;
-    Val<u32> source;
-  };
-  std::vector<Sequence> sequences;
-  sequences.reserve(batch);
-  for (u32 step = 0; step < batch; ++step) {
-    sequences.push_back(sequence_at(first_place + step * workgroup_size()));
-  }
-  std::vector<Byte> bytes;
-  for (u32 step = 0; step < batch; ++step) {
-    const Sequence& sequence = sequences[step];
-    const Val<u32> place = first_place + step * workgroup_size();
-    const Val<u32> at = position + place;
-    const Val<u32> distance = distance_of(sequence, at);
-    const Val<bool> is_ours = at - output_.begin < output_.outcome.size.bytes;
-    const Val<bool> is_literal = is_ours && at < sequence.match_begin;
-    const Val<bool> is_match = at >= sequence.match_begin && distance <= at - output_.begin;
-    bytes.push_back({place, is_literal, is_match, is_match && distance > place,
-                     select(is_literal, at + sequence.literal_bias, at - distance)});
-  }
-  std::vector<Var<u32>> literals(batch);
-  std::vector<Var<u32>> loaded(batch);
-  for (u32 step = 0; step < batch; ++step) {
-    const Byte& byte = bytes[step];
-    if_(byte.is_literal, [&] { literals[step] = bindings_.literals.unchecked(byte.source >> 2); });
-    if_(byte.is_earlier, [&] { loaded[step] = earlier.load(byte.source); });
-  }
-  for (u32 step = 0; step < batch; ++step) {
-    const Byte& byte = bytes[step];
-    const Val<u32> literal = known | (literals[step] >> (8 * byte.source));
-    cells_.unchecked(byte.place) =
-        select(!byte.is_match, literal,
-               select(byte.is_earlier, earlier.cell(loaded[step], byte.source), byte.source));
-  }
+Val<u32> Tile::source_at(const Val<u32>& place) const {
+  const Val<u32> into_run = clz(marks_.unchecked(place >> 5) << ~local_index());
+  return place + cells_.unchecked(place - into_run);
 }
 
 /// The byte `back` bytes before the job's part of a frame: in the window, or before that in the
 /// dictionary.
 Val<u32> Tile::byte_before_frame(const Val<u32>& frame, const Val<u32>& back) const {
-  const Val<History> history = select(frame == 0, setup_.history, Val<History>{});
+  const Val<Setup> setup = bindings_.setup[0];
+  const Val<History> history = select(frame == 0, setup.history, Val<History>{});
   // The window is a ring, whose size is a power of two.
   const Val<u32> in_ring = (history.bytes.low - back) & (4 * bindings_.window.size() - 1);
   return select(back <= history.kept, Bytes(bindings_.window).load8(in_ring),
-                Bytes(bindings_.context).load8(setup_.dictionary.end - (back - history.kept)));
+                Bytes(bindings_.context).load8(setup.dictionary.end - (back - history.kept)));
 }
 
-/// Corrects the cells of bytes that copy from before their frame's start in this job.
-void Tile::fill_from_history(const Val<u32>& position, const Val<u32>& floor) const {
-  parallel::share_out(0, min(output_.end - position, tile_bytes), [&](const Val<u32>& place) {
-    const Sequence sequence = sequence_at(place);
-    const Val<u32> at = position + place;
-    const Val<u32> distance = distance_of(sequence, at);
-    if_(at >= sequence.match_begin && distance > sub_sat(at, floor), [&] {
-      const Val<u32> frame = output_.frame_at(bindings_.frames, at);
-      const Val<u32> inside = at - output_.frame_begin(bindings_.frames, frame);
-      if_(distance > inside,
-          [&] { cells_.unchecked(place) = known | byte_before_frame(frame, distance - inside); });
+/// Settles the bytes that copy from before their frame's start in this job. They pass through their
+/// cells, so that this rare code is there only once.
+void Tile::take_from_history(const Val<u32>& position, std::vector<Var<u32>>& sources) const {
+  const std::vector<Val<u32>> own = places();
+  for (std::size_t which = 0; which < own.size(); ++which) {
+    cells_.unchecked(own[which]) = sources[which];
+  }
+  const Val<u32> last = min(position + tile_bytes, output_.end) - 1;
+  const Val<u32> floor =
+      output_.frame_begin(bindings_.frames, output_.frame_at(bindings_.frames, last));
+  parallel::share_out(0, tile_bytes, [&](const Val<u32>& place) {
+    const Val<u32> source = cells_.unchecked(place);
+    const Val<u32> offset = place - source;
+    if_(is_below(source, known) && offset > sub_sat(position + place, floor), [&] {
+      const Val<u32> frame = output_.frame_at(bindings_.frames, position + place);
+      const Val<u32> inside = position + place - output_.frame_begin(bindings_.frames, frame);
+      if_(offset > inside,
+          [&] { cells_.unchecked(place) = known | byte_before_frame(frame, offset - inside); });
     });
   });
+  for (std::size_t which = 0; which < own.size(); ++which) {
+    sources[which] = cells_.unchecked(own[which]);
+  }
 }
 
-void Tile::expand(const Val<u32>& position, const EarlierBytes& earlier) {
+/// Turns sources into cells. Each load is apart from its use, so that all are in flight at once.
+void Tile::gather(const Val<u32>& position, const EarlierBytes& earlier,
+                  std::span<Var<u32>> sources) const {
+  std::vector<Var<u32>> literals(sources.size());
+  std::vector<Var<u32>> copies(sources.size());
+  for (std::size_t which = 0; which < sources.size(); ++which) {
+    const Val<u32> source = sources[which];
+    if_(!is_below(source, far),
+        [&] { literals[which] = bindings_.literals.unchecked((source - far) >> 2); });
+    if_(is_below(source, 0), [&] { copies[which] = earlier.load(position + source); });
+  }
+  for (std::size_t which = 0; which < sources.size(); ++which) {
+    const Val<u32> source = sources[which];
+    const Val<u32> cell =
+        earlier.gives_cells
+            ? select(is_below(source, 0), copies[which], cell_from_word(literals[which], source))
+            : cell_from_word(literals[which] | copies[which], source);
+    sources[which] = select(source < far, source, cell);
+  }
+}
+
+void Tile::follow(std::span<Var<u32>> cells, std::span<const Val<u32>> places) const {
+  loop([&] {
+    const Cells before(cells.begin(), cells.end());
+    Var<u32> least = before[0];
+    for (const Val<u32>& cell : before) {
+      least = min(least, cell);
+    }
+    break_if(least >= known);
+    for (std::size_t which = 0; which < cells.size(); ++which) {
+      if_(before[which] < known,
+          [&] { cells[which] = atomic_load(cells_.unchecked(before[which])); });
+    }
+    for (std::size_t which = 0; which < cells.size(); ++which) {
+      atomic_store(cells_.unchecked(places[which]), cells[which]);
+    }
+  });
+}
+
+Cells Tile::resolve(const Val<u32>& position, const EarlierBytes& earlier) {
   mark_sequences(position);
   barrier();
-  for_(0, tile_bytes, batch * workgroup_size(),
-       [&](const Val<u32>& row) { fill_cells(position, row + local_index(), earlier); });
-  if_(needs_history_ != 0, [&] {
-    const Val<u32> last = min(position + tile_bytes, output_.end) - 1;
-    fill_from_history(
-        position, output_.frame_begin(bindings_.frames, output_.frame_at(bindings_.frames, last)));
-  });
-  first_ = holders_[rows];
-  barrier();
-  clear_marks();
-}
-
-std::vector<Val<u32>> Tile::follow(const Val<u32>& position,
-                                   const std::vector<Val<u32>>& places) const {
+  const std::vector<Val<u32>> own = places();
   std::vector<Var<u32>> cells;
-  cells.reserve(places.size());
-  for (const Val<u32>& place : places) {
-    cells.emplace_back(atomic_load(cells_.unchecked(place)));
+  cells.reserve(own.size());
+  for (const Val<u32>& place : own) {
+    cells.emplace_back(source_at(place));
   }
-  const auto is_inside = [&](const Val<u32>& cell) { return cell - position < tile_bytes; };
-  loop([&] {
-    Var<bool> any;
-    for (const Var<u32>& cell : cells) {
-      any = any || is_inside(cell);
+  const Val<bool> needs_history = needs_history_ != 0;
+  first_ = next_first_;
+  barrier();
+
+  clear_marks();
+  if_(needs_history, [&] { take_from_history(position, cells); });
+  for (std::size_t first = 0; first < own.size(); first += at_once) {
+    gather(position, earlier, std::span(cells).subspan(first, at_once));
+    for (std::size_t which = first; which < first + at_once; ++which) {
+      cells_.unchecked(own[which]) = cells[which];
     }
-    break_if(!any);
-    for (std::size_t which = 0; which < cells.size(); ++which) {
-      if_(is_inside(cells[which]), [&] {
-        cells[which] = atomic_load(cells_.unchecked(cells[which] - position));
-        atomic_store(cells_.unchecked(places[which]), cells[which]);
-      });
-    }
-  });
+  }
+  barrier();
+  for (std::size_t first = 0; first < own.size(); first += at_once) {
+    follow(std::span(cells).subspan(first, at_once), std::span(own).subspan(first, at_once));
+  }
   return {cells.begin(), cells.end()};
 }
 

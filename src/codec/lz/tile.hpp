@@ -1,8 +1,8 @@
 #pragma once
 
-/// Resolving one tile in workgroup memory. Each byte gets a cell: its value, or the position of an
-/// earlier byte that it copies. Whatever a cell holds at any time is true, so lanes can shorten
-/// each other's chains with relaxed atomics, and none waits for another.
+/// Resolving one tile in workgroup memory. Each byte gets a cell: its value, or where an earlier
+/// byte lies that it copies. Whatever a cell holds at any time is true, so lanes can shorten each
+/// other's chains with relaxed atomics, and none waits for another.
 
 #include <functional>
 
@@ -12,8 +12,17 @@
 
 namespace billow::codec {
 
-/// Set in a cell whose low byte is the value.
-inline constexpr u32 known = 1U << 31;
+/// A cell below `known` is a place in its own tile. From there up to `far`, its low byte is the
+/// value. Any other is `far` plus a position before the tile.
+inline constexpr u32 known = tile_bytes;
+inline constexpr u32 far = 2 * tile_bytes;
+
+using Cells = std::vector<Val<u32>>;
+
+/// The cell of the byte at `position`, from the word that holds it.
+inline Val<u32> cell_from_word(const Val<u32>& word, const Val<u32>& position) {
+  return known | ((word >> (8 * position)) & 0xFF);
+}
 
 /// What resolve reads, and where it reports a bad offset.
 struct TileBindings {
@@ -26,46 +35,48 @@ struct TileBindings {
   InOut<Verdict> verdicts;
 };
 
-/// How a tile gets the cell of a byte that lies before it in the job's output. The load is apart
-/// from its use, so that several can be in flight.
+/// How a tile gets a byte that lies before it in the job's output.
 struct EarlierBytes {
   std::function<Val<u32>(const Val<u32>& position)> load;
-  std::function<Val<u32>(const Val<u32>& loaded, const Val<u32>& position)> cell;
+  bool gives_cells = false;  ///< Or else the word that holds the byte.
 };
 
 /// Walks a job's sequences, one tile after another.
 class Tile {
  public:
-  /// The first tile will start at `position`.
+  /// The first tile will start at `position`, which is a multiple of 4.
   Tile(const TileBindings& bindings, const JobOutput& output, const Val<u32>& position);
 
-  /// Fills the cells of the tile at `position`. A barrier must come between the last `follow` of
-  /// one tile and this call for the next.
-  void expand(const Val<u32>& position, const EarlierBytes& earlier);
+  /// The places in a tile of this lane's cells. Neighbouring lanes have neighbouring ones, which
+  /// mostly point at neighbours too.
+  static std::vector<Val<u32>> places();
 
-  /// The cells at these places in the tile, once no pointer of theirs leads into it.
-  std::vector<Val<u32>> follow(const Val<u32>& position, const std::vector<Val<u32>>& places) const;
+  /// This lane's cells of the tile at `position`, of which none points into it. A barrier must come
+  /// between two calls.
+  Cells resolve(const Val<u32>& position, const EarlierBytes& earlier);
+  /// After a barrier, any lane's.
+  Val<u32> cell(const Val<u32>& place) const { return cells_.unchecked(place); }
 
  private:
   void clear_marks() const;
-  void mark_sequences(const Val<u32>& position);
   void check_offset(const Sequence& sequence) const;
-  Sequence sequence_at(const Val<u32>& place) const;
-  void fill_cells(const Val<u32>& position, const Val<u32>& first_place,
-                  const EarlierBytes& earlier) const;
-  void fill_from_history(const Val<u32>& position, const Val<u32>& floor) const;
+  void mark(const Val<u32>& position, const Sequence& sequence, const Val<u32>& begin) const;
+  void mark_sequences(const Val<u32>& position) const;
+  Val<u32> source_at(const Val<u32>& place) const;
   Val<u32> byte_before_frame(const Val<u32>& frame, const Val<u32>& back) const;
+  void take_from_history(const Val<u32>& position, std::vector<Var<u32>>& sources) const;
+  void gather(const Val<u32>& position, const EarlierBytes& earlier,
+              std::span<Var<u32>> sources) const;
+  void follow(std::span<Var<u32>> cells, std::span<const Val<u32>> places) const;
 
   TileBindings bindings_;
   JobOutput output_;
-  Val<Setup> setup_;
-  Val<u32> dictionary_bytes_;
-  SharedArray<u32> cells_;
-  SharedArray<u32> begins_;  ///< One bit a byte, set where a sequence begins.
-  SharedArray<u32>
-      holders_;  ///< The sequence that holds each 32nd byte, and the byte after the tile.
+  Val<bool> has_many_frames_;
+  SharedArray<u32> cells_;     ///< At first, the step of each run at its marked places.
+  SharedArray<u32> marks_;     ///< One bit a byte. The first of each word goes without saying.
   Shared<u32> needs_history_;  ///< Whether a match of the tile reaches before its frame or its job.
-  Var<u32> first_;             ///< The sequence that holds the tile's first byte.
+  Shared<u32> next_first_;
+  Var<u32> first_;  ///< The sequence that holds the tile's first byte.
 };
 
 }  // namespace billow::codec

@@ -14,7 +14,7 @@ void read(In<u32> context, Val<u32> begin, Val<u32> end, Out<Dictionary> result)
   const Input bytes(context);
   const Val<u32> weights = begin + 8;
   const Val<u32> after_weights = HuffmanTable().load(words, weights);
-  const FseBuilder fse;
+  const FseBuilder fse(1);
   if_(local_index() == 0 && after_weights < end, [&] {
     Var<u32> at = after_weights;
     Var<bool> is_valid = true;

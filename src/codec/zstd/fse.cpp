@@ -1,7 +1,6 @@
 #include "codec/zstd/fse.hpp"
 
-#include "parallel/scan.hpp"
-#include "parallel/search.hpp"
+#include <algorithm>
 
 namespace billow::codec::zstd {
 namespace {
@@ -11,12 +10,6 @@ constexpr u32 rare_share = 0;
 constexpr u32 unused_share = 1;
 
 }  // namespace
-
-FseBuilder::FseBuilder()
-    : shares_("shares", max_symbols),
-      spread_through_("spread_through", max_symbols),
-      next_numbers_("next_numbers", max_symbols),
-      holders_("holders", max_symbols) {}
 
 Val<Distribution> FseBuilder::read(const Words& words, const Val<u32>& at, const Val<u32>& max_log,
                                    const Val<u32>& allowed_symbols) const {
@@ -34,14 +27,14 @@ Val<Distribution> FseBuilder::read(const Words& words, const Val<u32>& at, const
            const Val<bool> is_high = !is_short && ((bits.peek() >> short_bits) & 1) != 0;
            const Val<u32> share = select(is_high, low + (1 << short_bits) - short_shares, low);
            bits.skip(short_bits + convert<u32>(!is_short));
-           shares_[symbol] = share;
+           symbols_[symbol] = share;
            symbol += 1;
            left -= select(share == rare_share, 1, share - 1);
            if_(share == unused_share, [&] {
              loop([&] {
                const Val<u32> more = bits.take(2);
                for_(symbol, symbol + more,
-                    [&](const Val<u32>& unused) { shares_[unused] = unused_share; });
+                    [&](const Val<u32>& unused) { symbols_[unused] = unused_share; });
                symbol += more;
                break_if(more != 3 || symbol >= allowed_symbols);
              });
@@ -50,83 +43,61 @@ Val<Distribution> FseBuilder::read(const Words& words, const Val<u32>& at, const
   return {{(bits.position() + 7) >> 3, log, select(left == 0 && log <= max_log, symbol, 0)}};
 }
 
-/// They take the last cells, from the end down. Returns how many there are.
-Val<u32> FseBuilder::place_rare_symbols(const Val<Distribution>& distribution,
-                                        const Array<u32>& cells, const Val<u32>& first) const {
-  constexpr Field spread_cells{0, 16};
-  constexpr Field rare_cells{16, 16};
-  Var<u32> earlier;
-  for_(0, distribution.symbols, workgroup_size(), [&](const Val<u32>& row) {
-    const Val<u32> symbol = row + local_index();
-    Var<u32> share = unused_share;
-    if_(symbol < distribution.symbols, [&] { share = shares_[symbol]; });
-    const parallel::Scanned<u32> scanned =
-        parallel::workgroup_scan(select(share == rare_share, rare_cells.holding(1), share - 1));
-    const Val<u32> through = earlier + scanned.inclusive;
-    spread_through_[symbol] = spread_cells.of(through);
-    next_numbers_[symbol] = max(share, 2) - 1;
-    holders_[symbol] = 0;
-    if_(share == rare_share,
-        [&] { cells[first + (1 << distribution.log) - rare_cells.of(through)] = symbol; });
-    earlier += scanned.total;
-  });
-  barrier();
-  return rare_cells.of(earlier);
-}
-
-/// The other symbols take the cells in the order of a fixed stride, which skips the rare ones'.
-void FseBuilder::spread(const Val<Distribution>& distribution, const Val<u32>& rare,
-                        const Array<u32>& cells, const Val<u32>& first) const {
+/// Rare symbols take the last cells, from the end down. The others take the rest in the order of a
+/// fixed stride.
+void FseBuilder::spread(const Val<Distribution>& distribution, const Array<u32>& cells,
+                        const Val<u32>& first) const {
   const Val<u32> size = 1 << distribution.log;
+  Var<u32> ordinary = size;
+  for_(0, distribution.symbols, [&](const Val<u32>& symbol) {
+    if_(symbols_[symbol] == rare_share, [&] {
+      ordinary -= 1;
+      cells.unchecked(first + ordinary) = symbol;
+    });
+  });
   const Val<u32> stride = (size >> 1) + (size >> 3) + 3;
-  Var<u32> earlier;
-  for_(0, size, workgroup_size(), [&](const Val<u32>& row) {
-    const Val<u32> state = ((row + local_index()) * stride) & (size - 1);
-    const Val<bool> is_free = row + local_index() < size && state < size - rare;
-    const parallel::Scanned<u32> scanned = parallel::workgroup_scan(convert<u32>(is_free));
-    if_(is_free, [&] {
-      cells[first + state] =
-          parallel::partition_point(0, distribution.symbols, [&](const Val<u32>& symbol) {
-            return spread_through_.unchecked(symbol) < earlier + scanned.inclusive;
-          });
-    });
-    earlier += scanned.total;
+  Var<u32> state;
+  for_(0, distribution.symbols, [&](const Val<u32>& symbol) {
+    Var<u32> left = sub_sat(symbols_[symbol], unused_share);
+    while_([&] { return left != 0; },
+           [&] {
+             if_(state < ordinary, [&] {
+               cells.unchecked(first + state) = symbol;
+               left -= 1;
+             });
+             state = (state + stride) & (size - 1);
+           });
   });
-  barrier();
 }
 
+/// A symbol's states are numbered in order, from its probability up.
 void FseBuilder::build(const Val<Distribution>& distribution, const Array<u32>& cells,
-                       const Val<u32>& first, const ExtraBits& extra_bits) const {
-  barrier();
-  spread(distribution, place_rare_symbols(distribution, cells, first), cells, first);
-  number_states(distribution, cells, first, extra_bits);
-}
+                       const Val<u32>& first, const Meaning& meaning) const {
+  constexpr Field number_field = Cell::next_high;
+  constexpr u32 at_once = 8;
+  spread(distribution, cells, first);
+  for_(0, distribution.symbols, [&](const Val<u32>& symbol) {
+    symbols_[symbol] = meaning(symbol) | number_field.holding(max(symbols_[symbol], 2) - 1);
+  });
 
-/// A symbol's states are numbered in order, from its probability up, 32 cells at a time.
-void FseBuilder::number_states(const Val<Distribution>& distribution, const Array<u32>& cells,
-                               const Val<u32>& first, const ExtraBits& extra_bits) const {
   const Val<u32> size = 1 << distribution.log;
-  const Val<u32> lane = local_index() & 31;
-  const Val<bool> takes_part = workgroup_size() == 32 || local_index() < 32;
-  for_(0, size, 32, [&](const Val<u32>& row) {
-    Ref<u32> cell = cells.unchecked(first + row + lane);
-    const Val<u32> symbol = cell;
-    atomic_or(holders_.unchecked(symbol), 1 << lane);
-    barrier();
-    const Val<u32> holders = holders_.unchecked(symbol);
-    const Val<u32> number = next_numbers_.unchecked(symbol) + popcount(low_bits(holders, lane));
-    const Val<u32> state_bits = distribution.log - log2_floor(number);
-    barrier();
-    if_(takes_part, [&] {
-      cell = Cell::state_bits.holding(state_bits) | Cell::extra_bits.holding(extra_bits(symbol)) |
-             Cell::symbol.holding(symbol) |
-             Cell::next_high.holding((first + (number << state_bits) - size) >> state_bits);
-      if_((holders >> lane) == 1, [&] {
-        next_numbers_.unchecked(symbol) = number + 1;
-        holders_.unchecked(symbol) = 0;
-      });
+  for_(first, first + size, at_once, [&](const Val<u32>& row) {
+    std::vector<Val<u32>> symbols;
+    std::vector<Val<u32>> entries;
+    for (u32 step = 0; step < at_once; ++step) {
+      symbols.emplace_back(cells.unchecked(row + step));
+    }
+    // No other lane is here, but an atomic need not wait for the one before it.
+    std::ranges::transform(symbols, std::back_inserter(entries), [&](const Val<u32>& symbol) {
+      return atomic_add(symbols_[symbol], number_field.holding(1));
     });
-    barrier();
+    for (u32 step = 0; step < at_once; ++step) {
+      const Val<u32> number = number_field.of(entries[step]);
+      const Val<u32> state_bits = distribution.log - log2_floor(number);
+      cells.unchecked(row + step) =
+          low_bits(entries[step], number_field.first) | Cell::state_bits.holding(state_bits) |
+          Cell::next_high.holding((first + (number << state_bits) - size) >> state_bits);
+    }
   });
 }
 

@@ -1,19 +1,24 @@
 #pragma once
 
-/// Finite state entropy tables (RFC 8878, 4.1), built by a workgroup of 32 or more.
+/// Finite state entropy tables (RFC 8878, 4.1), which one lane builds for itself.
 
 #include "codec/bits/bit_reader.hpp"
+#include "codec/bits/lane_array.hpp"
 
 namespace billow::codec::zstd {
 
-/// One state of a table. The sum of three cells has the sums of their two counts of bits.
+/// One state of a table. It stands for a value and leads to another cell; it holds the high bits of
+/// each, and the stream has the rest. The sum of three cells has the sums of their counts of bits.
 struct Cell {
   static constexpr Field state_bits{0, 5};
-  static constexpr Field extra_bits{5, 7};  ///< Of its symbol.
-  static constexpr Field symbol{12, 6};
-  static constexpr Field next_high{20, 12};  ///< The index of the next cell, but for its low bits.
+  static constexpr Field extra_bits{5, 7};
+  static constexpr Field value_high{12, 6};
+  static constexpr Field next_high{18, 14};
 
-  /// The index of the next cell, from bits at the top of `word`.
+  /// Both take the low bits from the top of `word`.
+  static Val<u32> value(const Val<u32>& cell, const Val<u32>& word) {
+    return funnel_shl(word, value_high.of(cell), cell >> extra_bits.first);
+  }
   static Val<u32> next(const Val<u32>& cell, const Val<u32>& word) {
     return funnel_shl(word, next_high.of(cell), cell);
   }
@@ -25,35 +30,32 @@ BILLOW_STRUCT(Distribution, (u32, end), (u32, log), (u32, symbols));
 
 class FseBuilder {
  public:
-  using ExtraBits = std::function<Val<u32>(const Val<u32>& symbol)>;
+  /// Gives the `extra_bits` and `value_high` of a symbol's cells.
+  using Meaning = std::function<Val<u32>(const Val<u32>& symbol)>;
 
-  static constexpr u32 max_symbols = 64;
+  /// With room for a description that runs on past the largest alphabet; odd, to spread the banks.
+  static constexpr u32 memory_words = 57;
 
-  FseBuilder();
+  /// For the first `owners` lanes.
+  explicit FseBuilder(u32 owners) : symbols_("symbols", memory_words, owners) {}
 
-  /// One lane reads the description at byte `at`, in place of any earlier one.
+  /// Reads the description at byte `at`, in place of any earlier one.
   Val<Distribution> read(const Words& words, const Val<u32>& at, const Val<u32>& max_log,
                          const Val<u32>& allowed_symbols) const;
   /// Or a symbol's share is given as a description has it: its probability plus one.
-  void set_share(const Val<u32>& symbol, const Val<u32>& share) const { shares_[symbol] = share; }
+  void set_share(const Val<u32>& symbol, const Val<u32>& share) const { symbols_[symbol] = share; }
 
-  /// All lanes build the table of a valid distribution, from `cells[first]` on, which is a multiple
-  /// of its size. It starts and ends with a barrier.
+  /// Builds the table of a valid distribution, from `cells[first]` on, which is a multiple of its
+  /// size.
   void build(const Val<Distribution>& distribution, const Array<u32>& cells, const Val<u32>& first,
-             const ExtraBits& extra_bits) const;
+             const Meaning& meaning) const;
 
  private:
-  Val<u32> place_rare_symbols(const Val<Distribution>& distribution, const Array<u32>& cells,
-                              const Val<u32>& first) const;
-  void spread(const Val<Distribution>& distribution, const Val<u32>& rare, const Array<u32>& cells,
+  void spread(const Val<Distribution>& distribution, const Array<u32>& cells,
               const Val<u32>& first) const;
-  void number_states(const Val<Distribution>& distribution, const Array<u32>& cells,
-                     const Val<u32>& first, const ExtraBits& extra_bits) const;
 
-  SharedArray<u32> shares_;
-  SharedArray<u32> spread_through_;  ///< The cells that are spread for the symbols up to this one.
-  SharedArray<u32> next_numbers_;
-  SharedArray<u32> holders_;  ///< For each symbol, the lanes whose cell has it.
+  LaneArray
+      symbols_;  ///< Each one's share, and later its meaning and the number of its next state.
 };
 
 /// The bit just above the data of a stream that is read backwards, or zero if its last byte has no

@@ -22,7 +22,8 @@ Val<u32> byte_at(const Words& words, const Val<u32>& at) {
 }  // namespace
 
 HuffmanTable::HuffmanTable()
-    : sort_(symbols),
+    : fse_(1),
+      sort_(symbols),
       weight_cells_("weight_cells", 1U << max_weight_log),
       weights_("weights", symbols),
       sorted_("sorted", symbols),
@@ -40,17 +41,17 @@ Val<u32> HuffmanTable::decode_weights(const Words& words, const Val<Distribution
         weight_cells_[low_bits(bits_at(words, position + distribution.log), distribution.log)];
     Var<u32> other = weight_cells_[low_bits(bits_at(words, position), distribution.log)];
     loop([&] {
-      weights_[count] = Cell::symbol.of(cell);
+      weights_[count] = Cell::value_high.of(cell);
       count += 1;
       break_if(position - bottom < Cell::state_bits.of(cell) || count == symbols);
       const Val<u32> bits = Cell::state_bits.of(cell);
       position -= bits;
       const Val<u32> next =
-          weight_cells_.unchecked(Cell::next(cell, bits_at(words, position) << (32 - bits)));
+          weight_cells_[Cell::next(cell, bits_at(words, position) << (32 - bits))];
       cell = other;
       other = next;
     });
-    weights_[count] = Cell::symbol.of(other);
+    weights_[count] = Cell::value_high.of(other);
     count += 1;
   });
   return select(count < symbols, count, 0);
@@ -66,12 +67,16 @@ Val<u32> HuffmanTable::read_weights(const Words& words, const Val<u32>& at,
       weights_[symbol] = (byte_at(words, at + (symbol >> 1)) >> (4 * (~symbol & 1))) & 15;
     });
   }).else_([&] {
-    const Val<Distribution> distribution = parallel::on_one_lane<Distribution>(
-        [&] { return fse_.read(words, at, max_weight_log, max_huffman_bits + 2); });
-    if_(distribution.symbols != 0, [&] {
-      fse_.build(distribution, weight_cells_, 0, [](const Val<u32>&) { return Val<u32>(0); });
-      count = parallel::on_one_lane<u32>(
-          [&] { return decode_weights(words, distribution, at + header); });
+    count = parallel::on_one_lane<u32>([&] {
+      const Val<Distribution> distribution =
+          fse_.read(words, at, max_weight_log, max_huffman_bits + 2);
+      Var<u32> decoded;
+      if_(distribution.symbols != 0, [&] {
+        fse_.build(distribution, weight_cells_, 0,
+                   [](const Val<u32>& weight) { return Cell::value_high.holding(weight); });
+        decoded = decode_weights(words, distribution, at + header);
+      });
+      return Val<u32>(decoded);
     });
   });
   barrier();

@@ -15,10 +15,16 @@ extern const Kernel read_dictionary;
 extern const Kernel claim_room;
 /// Cuts jobs into spans. Headers tell where each span's literals and sequences go.
 extern const Kernel split_spans;
-/// Decodes a span's sequences. Unless it is its job's first, positions count from the span's own
-/// start, and offsets may refer to the repeat offsets that it has yet to learn.
-extern const Kernel decode_sequences;
+/// Finds what each span produces, with no scratch.
+extern const Kernel measure_spans;
 extern const Kernel decode_literals;
+/// The same with more lanes, which is quicker for each span and slower for very many.
+extern const Kernel decode_literals_wide;
+/// Leaves each sequence's `States` in its place.
+extern const Kernel walk_states;
+/// Turns those into sequences. Unless a span is its job's first, positions count from its own
+/// start, and offsets may refer to the repeat offsets that it has yet to learn.
+extern const Kernel write_sequences;
 /// Finds the repeat offsets at the end of each span.
 extern const Kernel chain_repeats;
 /// Puts the true positions and offsets into the sequences of later spans.

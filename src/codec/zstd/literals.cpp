@@ -11,17 +11,19 @@
 namespace billow::codec::zstd {
 namespace {
 
-constexpr u32 lanes = 128;
-constexpr u32 segment_bits = 240;
-constexpr u32 window_bits = lanes * segment_bits;
+constexpr u32 segment_bits = 180;
 constexpr u32 jump_table_bytes = 6;
+
+u32 window_bits() {
+  return workgroup_size() * segment_bits;
+}
 
 /// Positions count bits down from the top of the window. Nothing stops a lane.
 BILLOW_STRUCT(Symbols, (u32, exit), (u32, stop), (u32, count));
 
 class Decoder {
  public:
-  explicit Decoder(Span& span) : span_(span), window_(span.input.words(), window_bits + 32) {}
+  explicit Decoder(Span& span) : span_(span), window_(span.input.words(), window_bits() + 32) {}
 
   void decode(const Val<Block>& block) {
     const Val<Literals> literals = block.literals;
@@ -72,7 +74,7 @@ class Decoder {
     while_(
         [&] { return top > bottom && done <= count; },
         [&] {
-          const Val<u32> covered = min(top - bottom, window_bits);
+          const Val<u32> covered = min(top - bottom, window_bits());
           const Val<u32> highest_peek = top - 32 - window_.load(top - covered - 32, covered + 32);
           const auto parse = [&](const Val<u32>& entry, const Val<u32>& limit,
                                  const auto& on_literal) {
@@ -111,17 +113,21 @@ class Decoder {
   Var<u32> table_end_;
 };
 
+void write_literals(Span& span) {
+  Decoder decoder(span);
+  const Visitor visitor{[&](const Val<Block>& block) {
+                          decoder.decode(block);
+                          return Val<u32>(0);
+                        },
+                        [&](const Val<u32>&) { span.done.frames += 1; }};
+  span.run_ahead([&] { step(span, visitor); });
+}
+
 }  // namespace
 
 const Kernel decode_literals = span_kernel(
-    "zstd_literals", {.workgroup_size = lanes, .resident_groups = 8}, {}, [](Span& span) {
-      Decoder decoder(span);
-      const Visitor visitor{[&](const Val<Block>& block) {
-                              decoder.decode(block);
-                              return Val<u32>(0);
-                            },
-                            [&](const Val<u32>&) { span.done.frames += 1; }};
-      span.run_ahead([&] { step(span, visitor); });
-    });
+    "zstd_literals", {.workgroup_size = 128, .resident_groups = 12}, {}, write_literals);
+const Kernel decode_literals_wide = span_kernel(
+    "zstd_literals_wide", {.workgroup_size = 512, .resident_groups = 4}, {}, write_literals);
 
 }  // namespace billow::codec::zstd

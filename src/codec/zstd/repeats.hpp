@@ -1,7 +1,7 @@
 #pragma once
 
 /// Repeat offsets (RFC 8878, 3.1.1.5) as maps that compose. An offset is a number, or stands for
-/// "the one that came in at this place, less so much". What a sequence, a block or a span does to
+/// "the one that came in at this place, less so much". What a span does to
 /// the three offsets is then three such offsets, and a scan finds them everywhere at once.
 
 #include "codec/bits/field.hpp"
@@ -36,15 +36,16 @@ inline Val<Repeats> compose(const Val<Repeats>& earlier, const Val<Repeats>& lat
   return {{apply(later.first, earlier), apply(later.second, earlier), apply(later.third, earlier)}};
 }
 
-/// The map of one sequence. The first offset after it is its own.
-inline Val<Repeats> repeats_after(const Val<u32>& offset_value, const Val<u32>& literal_length) {
-  const Val<bool> is_new = offset_value > 3;
-  const Val<u32> place = offset_value - convert<u32>(literal_length != 0);
-  const Val<u32> reused = select(place == 3, same_repeats.first - 1,
-                                 same_repeats.first + symbolic::place.holding(place));
-  return {{select(is_new, min(offset_value - 3, symbolic::mark - 1), reused),
-           select(place == 0, same_repeats.second, Val<u32>(same_repeats.first)),
-           select(place <= 1, same_repeats.third, Val<u32>(same_repeats.second))}};
+/// The offsets after one more sequence. The first is its own.
+inline Val<Repeats> repeats_after(const Val<Repeats>& before, const Val<u32>& offset_value,
+                                  const Val<u32>& literal_length) {
+  const Val<u32> place = offset_value - min(literal_length, 1);
+  const Val<u32> unlisted =
+      select(offset_value > 3, min(offset_value - 3, symbolic::mark - 1), sub_sat(before.first, 1));
+  const Val<u32> near = select(place == 0, before.first, before.second);
+  return {{select(place <= 1, near, select(place == 2, before.third, unlisted)),
+           select(place == 0, before.second, before.first),
+           select(place <= 1, before.third, before.second)}};
 }
 
 }  // namespace billow::codec::zstd
