@@ -10,7 +10,8 @@ target_link_libraries(billow-demo PRIVATE billow_stock)
 add_test(NAME demo COMMAND billow-demo)
 
 add_executable(billow-bench
-  main.cpp batches.cpp by_hand.cpp commands.cpp inputs.cpp measure.cpp runtime.cpp streams.cpp)
+  main.cpp batches.cpp by_hand.cpp commands.cpp inputs.cpp measure.cpp runtime.cpp slow_inputs.cpp
+  streams.cpp)
 add_dependencies(billow-bench billow-cli)
 target_compile_definitions(billow-bench PRIVATE BILLOW_COMMAND="$<TARGET_FILE:billow-cli>")
 target_link_libraries(billow-bench PRIVATE billow_stock CLI11::CLI11 nlohmann_json::nlohmann_json wgpu::wgpu)

@@ -10,6 +10,8 @@ void run_batches(Bench& bench);
 void run_streams(Bench& bench);
 /// `awkward`: gzip streams that defeat one trick or another, beside one core of zlib.
 void run_awkward_streams(Bench& bench);
+/// `slow`: valid input that is built to be slow, at one and ten times a size.
+void run_slow_inputs(Bench& bench);
 /// `command`: whole processes on files of several sizes.
 void run_commands(Bench& bench);
 

@@ -54,7 +54,7 @@ int run(int count, char** words) {
   app.add_option("--cases", bench.cases)
       ->delimiter(',')
       ->check(CLI::IsMember({"small-chunks", "large-chunks", "few-chunks", "files", "stream",
-                             "awkward", "command", "runtime"}));
+                             "awkward", "slow", "command", "runtime"}));
   app.add_option("--formats", bench.formats)
       ->delimiter(',')
       ->check(CLI::IsMember({"lz4", "deflate", "zstd"}));
@@ -79,8 +79,8 @@ int run(int count, char** words) {
   if (bench.corpus.empty()) {
     throw std::runtime_error("the corpus is empty");
   }
-  for (const auto run_cases :
-       {run_runtime, run_batches, run_streams, run_awkward_streams, run_commands}) {
+  for (const auto run_cases : {run_runtime, run_batches, run_streams, run_awkward_streams,
+                               run_slow_inputs, run_commands}) {
     run_cases(bench);
   }
   return 0;

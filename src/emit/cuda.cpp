@@ -33,7 +33,7 @@ extern "C" __global__ __launch_bounds__({bounds}) void {entry}(u32 group_count{p
 }}
 #else
 extern "C" __global__ __launch_bounds__({bounds}) void {entry}(const u32* count{parameters}) {{
-  const u32 group_count = *count;
+  const u32 group_count = min(*count, 0x80000000u);
   for (u32 group = blockIdx.x; group < group_count; group += gridDim.x) {{
     run_group(group, group_count{arguments});
     __syncthreads();

@@ -18,6 +18,7 @@ struct Speculation {
   Val<u32> limit;        ///< Its last token starts before this.
   Val<Stretch> stretch;  ///< What the parse between the two gave.
   Val<u32> last_lane;  ///< Uniform. Later lanes lie past a stop or past the end, and mean nothing.
+  Val<u32> rounds;     ///< Uniform.
 
   Val<bool> is_confirmed() const { return local_index() <= last_lane; }
 };
@@ -38,6 +39,7 @@ Speculation<Stretch> speculate(const Val<u32>& begin, const Val<u32>& end, u32 s
   Var<bool> is_stale = true;
   Var<Stretch> stretch;
   Var<u32> last_lane;
+  Var<u32> rounds;
   loop([&] {
     if_(is_stale && lane <= last_in_range, [&] { stretch = parse(Val<u32>(entry), limit); });
     const Val<bool> is_last = stretch.stop != decltype(Stretch::stop){} || lane >= last_in_range;
@@ -50,6 +52,7 @@ Speculation<Stretch> speculate(const Val<u32>& begin, const Val<u32>& end, u32 s
     const Val<u32> first =
         workgroup_min(select(guess != entry, 2 * lane, select(is_last, 2 * lane + 1, none)));
     last_lane = first >> 1;
+    rounds += 1;
     break_if((first & 1) != 0);
 
     // No later token starts before the last exit that is right, which skips a long one at once.
@@ -58,7 +61,7 @@ Speculation<Stretch> speculate(const Val<u32>& begin, const Val<u32>& end, u32 s
     entry = better;
     barrier();
   });
-  return {entry, limit, stretch, last_lane};
+  return {entry, limit, stretch, last_lane, rounds};
 }
 
 }  // namespace billow::parallel

@@ -78,6 +78,13 @@ std::byte* Context::host(const Storage& staging) {
   return staging.block()->allocation->host();
 }
 
+std::byte* Context::expose(const Storage& storage) {
+  const std::scoped_lock lock(mutex_);
+  std::byte* const address = storage.block()->allocation->address();
+  storage.block()->is_exposed = address != nullptr;
+  return address;
+}
+
 Compiled Context::compile(const Kernel& kernel) {
   const std::scoped_lock lock(mutex_);
   return pipelines_.get(kernel);

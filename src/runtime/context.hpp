@@ -57,6 +57,7 @@ class Context : public std::enable_shared_from_this<Context> {
   detail::Region allocate(Heap heap, u64 bytes, Contents contents = Contents::undefined);
   detail::Region wrap(std::byte* address, u64 bytes, const std::shared_ptr<void>& owner);
   std::byte* host(const Storage& staging);
+  std::byte* expose(const Storage& storage);
   Compiled compile(const Kernel& kernel);
   std::shared_ptr<const Pipeline> compile_wgsl(const std::string& source);
   /// Returns the number to wait for.

@@ -51,7 +51,7 @@ detail::Region Device::wrap_bytes(void* address, u64 bytes,
 
 void* Device::address_of(const detail::Region& region) const {
   runtime::require_own(*context_, region, "`address`");
-  std::byte* const start = region.storage->block()->allocation->address();
+  std::byte* const start = context_->expose(*region.storage);
   if (start == nullptr) {
     throw Error(ErrorCode::invalid_argument,
                 "buffers of the " + info().backend + " back end have no address",

@@ -27,7 +27,7 @@ u32 group_count(const runtime::Context& context, const ir::Program& program, con
   const u64 size = program.options.workgroup_size;
   const u64 groups =
       grid.in_groups ? grid.count : (grid.count / size) + (grid.count % size != 0 ? 1 : 0);
-  if (groups > (u64{1} << 32) / size || groups > (u64{1} << 31)) {
+  if (groups > (u64{1} << 32) / size || groups >= (u64{1} << 31)) {
     throw Error(
         ErrorCode::limit_exceeded,
         fmt::format(

@@ -62,6 +62,10 @@ Block Pool::take(Heap heap, u64 bytes) {
 }
 
 void Pool::give_back(Block block) {
+  if (block.is_exposed) {
+    held(block.heap) -= block.capacity;
+    return;
+  }
   block.fresh = false;
   idle_bytes_ += block.capacity;
   idle_.push_front(std::move(block));

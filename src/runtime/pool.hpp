@@ -11,7 +11,8 @@ struct Block {
   std::unique_ptr<Allocation> allocation;
   Heap heap = Heap::device;
   u64 capacity = 0;
-  bool fresh = true;  ///< Never used, so still zero.
+  bool fresh = true;        ///< Never used, so still zero.
+  bool is_exposed = false;  ///< The caller has its address, so work on other streams may use it.
 };
 
 /// Keeps freed memory for reuse: allocating costs from microseconds to a tenth of a second. Work is

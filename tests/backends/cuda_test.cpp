@@ -103,6 +103,17 @@ TEST(Cuda, SaysWhyItIsAbsentOrIsPreferred) {
                          [&] { reference_device().wrap(host.data(), 1); }));
 }
 
+TEST(Cuda, DoesNotReuseMemoryWhoseAddressTheCallerHas) {
+  const Device& device = best_device();
+  if (device.info().backend != "cuda") {
+    GTEST_SKIP() << "the device is not CUDA";
+  }
+  device.trim();
+  const u64 before = device.statistics().device_bytes;
+  device.address(device.allocate<u32>(1000));
+  EXPECT_EQ(device.statistics().device_bytes, before);
+}
+
 TEST(Cuda, WorksOnTheCallersMemoryAndStream) {
   if (best_device().info().backend != "cuda") {
     GTEST_SKIP() << "the device is not CUDA";

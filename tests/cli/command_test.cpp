@@ -144,6 +144,19 @@ TEST_F(Command, LosesNothingToASignalWhileItWrites) {
   EXPECT_TRUE(same(get("a"), original));
 }
 
+/// Only CUDA keeps kernels on the disk; `KernelCache` tests the same with no GPU.
+TEST_F(Command, SharesItsCacheWithAnotherProcessAndDoesWithoutOne) {
+  put("a.gz", gzipped);
+  ASSERT_EQ(
+      shell("export BILLOW_CACHE=$PWD/cache && { $billow -dc a.gz > 1 & } && $billow -dc a.gz > 2"
+            " && wait $! && BILLOW_CACHE=$PWD/a.gz/cache $billow -dc a.gz > 3"),
+      0)
+      << error;
+  for (const char* name : {"1", "2", "3"}) {
+    EXPECT_TRUE(same(get(name), original));
+  }
+}
+
 TEST_F(Command, NeverTakesAPathFromAGzipHeader) {
   put("a.gz", joined({bytes({0x1F, 0x8B, 8, 8, 0, 0, 0, 0, 0, 3}), bytes_of("elsewhere"),
                       bytes({0}), View(gzipped).subspan(10)}));

@@ -80,27 +80,6 @@ TEST(Batch, OfZstdThatOutgrowsItsLikelyScratchIsDoneInSeveralTries) {
   EXPECT_EQ(batch.results.back().status, ChunkStatus::corrupt);
 }
 
-TEST(Batch, AChunkWhoseTrueSpanGivesUpIsParsedAgainAsAWhole) {
-  // The third member's name is too long for a span that might be false.
-  const Data first = text(100'000);
-  const Data second = text(3000, 2);
-  const Data member = encode(Format::gzip, second);
-  const Data compressed =
-      joined({encode(Format::gzip, first), encode(Format::gzip, noise(30'000), {.level = 0}),
-              bytes({0x1F, 0x8B, 8, 8, 0, 0, 0, 0, 0, 3}), Data(30'000, std::byte{'n'}), bytes({0}),
-              View(member).subspan(10), member});
-  const Data original = joined({first, noise(30'000), second, second});
-  EXPECT_TRUE(same(decompress(best_device(), compressed), original));
-  TestBatch batch;
-  batch.add_valid(compressed, original);
-  batch.add_valid(member, second);
-  batch.run(best_device(), {.format = Format::gzip});
-  EXPECT_EQ(BatchDecoder(best_device(), {.format = Format::gzip})
-                .sizes(compressed, std::array{Extent{0, compressed.size()}})
-                .at(0),
-            (ChunkResult{ChunkStatus::ok, static_cast<u32>(original.size())}));
-}
-
 TEST(Batch, ChecksumsAreVerifiedUnlessThatIsTurnedOff) {
   const Data original = text(5000);
   for (const auto& [format, from_end] :

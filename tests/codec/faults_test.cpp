@@ -1,5 +1,9 @@
 /// A device that fails at any point gives an error, and the next call works.
 
+#include <malloc.h>
+#include <unistd.h>
+
+#include <fstream>
 #include <thread>
 
 #include "support/batch.hpp"
@@ -60,17 +64,21 @@ TEST_F(DeviceFaults, ADeviceThatHangsTimesOut) {
   EXPECT_TRUE(same(decompress(impatient, line), text(50)));
 }
 
-/// BILLOW_SOAK asks for more batches.
-TEST(Soak, MixedBatchesFromManyThreadsLeaveNoMemoryBehind) {
-  const Device& device = best_device();
-  device.trim();
-  const Statistics before = device.statistics();
+u64 resident_bytes() {
+  u64 all = 0;
+  u64 resident = 0;
+  std::ifstream("/proc/self/statm") >> all >> resident;
+  return resident * getpagesize();
+}
+
+/// Returns with nothing in the pool, and nothing that the allocator could give back.
+void decode_mixed_batches(const Device& device, u64 count) {
   {
     std::array<std::jthread, 8> workers;
     for (u32 worker = 0; worker < workers.size(); ++worker) {
       workers.at(worker) = std::jthread([&, worker] {
         std::mt19937 random(worker);
-        for (u64 round = worker; round < setting("BILLOW_SOAK", 96); round += workers.size()) {
+        for (u64 round = worker; round < count; round += workers.size()) {
           const Format format = all_formats.at(random() % all_formats.size());
           TestBatch batch;
           for (u64 chunks = random() % 6; chunks > 0; --chunks) {
@@ -84,6 +92,19 @@ TEST(Soak, MixedBatchesFromManyThreadsLeaveNoMemoryBehind) {
     }
   }
   device.trim();
+  malloc_trim(0);
+}
+
+/// BILLOW_SOAK asks for more batches.
+TEST(Soak, MixedBatchesFromManyThreadsLeaveNoMemoryBehind) {
+  const Device& device = best_device();
+  const u64 count = setting("BILLOW_SOAK", 48);
+  decode_mixed_batches(device, std::max<u64>(count / 10, 48));  // Compiles, and fills each cache.
+  const Statistics before = device.statistics();
+  const u64 resident_before = resident_bytes();
+  decode_mixed_batches(device, count);
+  RecordProperty("growth", static_cast<i32>(resident_bytes() - resident_before));
+  EXPECT_LT(resident_bytes(), resident_before + (16 << 20));
   EXPECT_EQ(device.statistics().device_bytes, before.device_bytes);
   EXPECT_EQ(device.statistics().staging_bytes, before.staging_bytes);
 }

@@ -2,6 +2,8 @@
 
 #include <zlib.h>
 
+#include <cstring>
+
 #include "support/batch.hpp"
 
 namespace billow::test {
@@ -65,7 +67,46 @@ TestBatch damaged_chunks(const std::vector<Data>& valid, u32 count, u32 seed) {
   return batch;
 }
 
-/// Returns how many chunks the stock decoder accepts and Billow does not.
+/// Takes a little-endian number from the front of `bytes`.
+u32 take(View& bytes, u64 size) {
+  u32 number = 0;
+  std::memcpy(&number, bytes.data(), size);
+  bytes = bytes.subspan(size);
+  return number;
+}
+
+/// For a block or a frame that liblz4 has accepted.
+bool has_zero_offset(Format format, View bytes) {
+  if (format == Format::lz4) {
+    const u32 flags = std::to_integer<u32>(bytes[4]);
+    bytes = bytes.subspan(7 + (flags & 8) + (4 * (flags & 1)));
+    while (const u32 header = take(bytes, 4)) {
+      if (header >> 31 == 0 && has_zero_offset(Format::lz4_block, bytes.first(header))) {
+        return true;
+      }
+      bytes = bytes.subspan((header & 0x7FFFFFFF) + ((flags & 16) / 4));
+    }
+    return false;
+  }
+  const auto length = [&](u32 nibble) {
+    for (u32 more = nibble == 15 ? 255 : 0; more == 255; nibble += more) {
+      more = take(bytes, 1);
+    }
+    return nibble;
+  };
+  while (true) {
+    const u32 token = take(bytes, 1);
+    const u32 literals = length(token >> 4);
+    bytes = bytes.subspan(literals);
+    if (bytes.empty() || take(bytes, 2) == 0) {
+      return !bytes.empty();
+    }
+    length(token & 15);
+  }
+}
+
+/// Returns how many chunks the stock decoder accepts and Billow does not, but for LZ4's with an
+/// offset of zero.
 u32 compare(const TestBatch& batch, Format format) {
   u32 stricter = 0;
   Data expected(slot_bytes);
@@ -77,30 +118,30 @@ u32 compare(const TestBatch& batch, Format format) {
       EXPECT_TRUE(size && same(batch.output_of(chunk), View(expected).first(*size)))
           << "chunk " << chunk;
     } else if (size) {
-      ++stricter;
+      const View bytes = View(batch.input).subspan(input.offset, input.size);
+      const bool is_lz4 = format == Format::lz4 || format == Format::lz4_block;
+      stricter += is_lz4 && has_zero_offset(format, bytes) ? 0 : 1;
     }
   }
   return stricter;
 }
 
-/// BILLOW_MUTATIONS asks for a longer run.
+/// BILLOW_MUTATIONS and BILLOW_FIRST_MUTATION ask for a longer run.
 TEST_P(Damaged, ChunksAreJudgedAsByTheStockDecoder) {
   constexpr u32 in_a_batch = 1000;
-  const bool may_be_stricter =
-      GetParam() == Format::zstd || GetParam() == Format::lz4 || GetParam() == Format::lz4_block;
   const std::array valid{samples(GetParam(), false), samples(GetParam(), true)};
   std::array<u64, 2> stricter{};
   const u64 count = setting("BILLOW_MUTATIONS", 2 * in_a_batch);
-  for (u32 seed = 0; seed < count / in_a_batch && !HasFailure(); ++seed) {
+  const auto first = static_cast<u32>(setting("BILLOW_FIRST_MUTATION", 0) / in_a_batch);
+  for (u32 seed = first; seed < first + (count / in_a_batch) && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     TestBatch batch = damaged_chunks(valid.at(seed % 2), in_a_batch, seed);
     batch.run(best_device(), {.format = GetParam()});
     stricter.at(seed % 2) += compare(batch, GetParam());
   }
-  // libzstd and liblz4 skip the checks that docs/reliability.md lists, and leave that damage to a
-  // checksum.
-  EXPECT_TRUE(stricter[0] == 0 || may_be_stricter) << stricter[0];
-  EXPECT_TRUE(stricter[1] == 0 || GetParam() == Format::lz4_block) << stricter[1];
+  // libzstd skips the check that docs/reliability.md names, and leaves that damage to a checksum.
+  EXPECT_TRUE(stricter[0] == 0 || GetParam() == Format::zstd) << stricter[0];
+  EXPECT_EQ(stricter[1], 0);
 }
 
 TEST_P(Damaged, ChunksBreakNoRuleOfTheReferenceDevice) {

@@ -74,6 +74,13 @@ class Run final : public runtime::Fence {
     return event;
   }
 
+  /// Work that is dropped unfinished may still be using its modules and the caller's memory.
+  ~Run() override {
+    if (end_ && driver_.query_event(end_.get()) == Result::not_ready) {
+      context_.drain();
+    }
+  }
+
   void finish() { end_ = record(event_without_timing); }
 
   bool is_done() override {
@@ -145,7 +152,9 @@ class Backend final : public runtime::Backend {
     if (heap == Heap::device) {
       driver_.check(driver_.fill(memory.get(), 0, bytes / 4, stream_.get()));
     }
-    return std::make_unique<Allocation>(memory, memory.get());
+    const std::shared_ptr<void> owner(
+        memory.get(), [memory, context = tools_.context](void*) { context->drain(); });
+    return std::make_unique<Allocation>(owner, memory.get());
   }
 
   std::unique_ptr<runtime::Allocation> wrap(std::byte* address, u64 bytes,
@@ -178,10 +187,15 @@ class Backend final : public runtime::Backend {
       origin_ = Run(context_, stream_.get(), nullptr).record(0);
     }
     auto run = std::make_unique<Run>(context_, stream_.get(), timed ? origin_.get() : nullptr);
-    for (const runtime::Command& command : commands) {
-      std::visit(*run, command);
+    try {
+      for (const runtime::Command& command : commands) {
+        std::visit(*run, command);
+      }
+      run->finish();
+    } catch (...) {
+      context_.drain();  // The runtime takes it that nothing was started.
+      throw;
     }
-    run->finish();
     return run;
   }
 

@@ -45,6 +45,7 @@ struct Driver {
   BILLOW_CUDA_CALL(release_context, cuDevicePrimaryCtxRelease_v2, int device);
   BILLOW_CUDA_CALL(push_context, cuCtxPushCurrent_v2, Handle);
   BILLOW_CUDA_CALL(pop_context, cuCtxPopCurrent_v2, Handle*);
+  BILLOW_CUDA_CALL(synchronize, cuCtxSynchronize, void);
   BILLOW_CUDA_CALL(allocate, cuMemAlloc_v2, void**, std::size_t);
   BILLOW_CUDA_CALL(free, cuMemFree_v2, void*);
   BILLOW_CUDA_CALL(allocate_pinned, cuMemHostAlloc, void**, std::size_t, unsigned flags);
@@ -79,19 +80,28 @@ class Context : public std::enable_shared_from_this<Context> {
   /// Makes it current on this thread, and then puts the caller's own back.
   class Scope {
    public:
-    explicit Scope(const Context& context) : context_(context) {
-      context.driver.push_context(context.handle_);
-    }
+    /// If the context is broken, the calls that follow say so.
+    explicit Scope(const Context& context)
+        : context_(context),
+          is_pushed_(context.driver.push_context(context.handle_) == Result::success) {}
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
     ~Scope() {
-      Handle popped = nullptr;
-      context_.driver.pop_context(&popped);
+      if (Handle popped = nullptr; is_pushed_) {
+        context_.driver.pop_context(&popped);
+      }
     }
 
    private:
     const Context& context_;
+    bool is_pushed_;
   };
+
+  /// Waits for all work in it, on any stream. Freeing memory is not promised to.
+  void drain() const {
+    const Scope scope(*this);
+    driver.synchronize();
+  }
 
   /// An object that `create` makes from these arguments, and that `destroy` ends in this context.
   template <class Create, class... Arguments>

@@ -94,8 +94,15 @@ void Gpu::checked(const std::function<void()>& calls, bool is_raw) const {
   calls();
   const std::optional<std::string> exhausted = pop_error(device());
   const std::optional<std::string> invalid = pop_error(device());
+  // wgpu-native 27 reports these two as validation errors where wgpu has wrapped them in another.
+  const auto says = [&](const char* words) {
+    return invalid && !is_raw && invalid->find(words) != std::string::npos;
+  };
+  if (says("device is lost")) {
+    lost_ = invalid;
+  }
   require_alive();
-  if (exhausted) {
+  if (exhausted || says("Not enough memory")) {
     throw Error(ErrorCode::out_of_memory, "the device is out of memory",
                 "free some buffers, or use a smaller memory budget");
   }

@@ -53,7 +53,7 @@ class Gpu {
  private:
   void require_alive() const;
 
-  std::optional<std::string> lost_;  ///< Why, once it is.
+  mutable std::optional<std::string> lost_;  ///< Why, once it is.
   DeviceHandle device_;
   QueueHandle queue_;
   bool has_clock_ = false;

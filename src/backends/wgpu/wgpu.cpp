@@ -180,8 +180,8 @@ std::vector<runtime::Candidate> find_devices(bool debug) {
       .flags = debug ? WGPUInstanceFlag_Debug : WGPUInstanceFlag_DiscardHalLabels};
   const WGPUInstanceDescriptor descriptor{.nextInChain = &extras.chain};
   const Handle<WGPUInstance, wgpuInstanceRelease> instance(wgpuCreateInstance(&descriptor));
-  std::vector<WGPUAdapter> adapters(
-      wgpuInstanceEnumerateAdapters(instance.get(), nullptr, nullptr));
+  // The call takes no size, and searches anew each time, so counting first would prove nothing.
+  std::vector<WGPUAdapter> adapters(1024);
   adapters.resize(wgpuInstanceEnumerateAdapters(instance.get(), nullptr, adapters.data()));
 
   std::vector<std::pair<WGPUAdapterType, runtime::Candidate>> found;

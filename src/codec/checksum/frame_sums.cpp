@@ -48,15 +48,16 @@ Kernel sum_kernel(std::string name, const std::function<SumRun()>& prepare, AddT
 }
 
 Kernel verify_kernel(std::string name,
-                     const std::function<Val<u32>(const FrameBytes&)>& checksum_of) {
-  const auto verify = [checksum_of](Val<u32> lanes_a_job, In<Setup> setup, In<Job> jobs,
-                                    In<Outcome> outcomes, In<FrameEnd> frames, In<u32> output,
-                                    InOut<Verdict> verdicts) {
+                     const std::function<Val<u32>(const FrameBytes&)>& checksum_of,
+                     u32 most_bytes) {
+  const auto verify = [=](Val<u32> lanes_a_job, In<Setup> setup, In<Job> jobs, In<Outcome> outcomes,
+                          In<FrameEnd> frames, In<u32> output, InOut<Verdict> verdicts) {
     if_(global_index() / lanes_a_job >= jobs.size(), [] { return_(); });
     const JobOutput job(jobs, outcomes, global_index() / lanes_a_job);
     Ref<Verdict> verdict = verdicts[job.number];
     const Val<u32> open_frames =
         convert<u32>(setup[0].resumable != 0 && job.outcome.stop < first_fault);
+    Var<u32> checked;
     for_(global_index() % lanes_a_job, job.outcome.size.frames + open_frames, lanes_a_job,
          [&](const Val<u32>& number) {
            const Val<FrameEnd> frame = frames[job.job.first.frames + number];
@@ -66,6 +67,11 @@ Kernel verify_kernel(std::string name,
            Var<u32> checksum = frame.checksum;
            if (checksum_of) {
              if_(has(frame.flags, flag::has_checksum), [&] {
+               checked += frame.end - begin;
+               if_(checked > most_bytes, [&] {
+                 atomic_max(verdict.fault, Stop::tired);
+                 break_();
+               });
                checksum =
                    checksum_of({Output(output), frame, begin, frame.end - begin,
                                 (history.bytes.low | history.bytes.high) != 0, history.checksum});

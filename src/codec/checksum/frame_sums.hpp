@@ -36,7 +36,9 @@ struct FrameBytes {
 };
 
 /// A kernel that checks the size of each frame, and also its checksum if `checksum_of` is given.
+/// A lane that would pass it more than `most_bytes` in all leaves its job tired instead.
 Kernel verify_kernel(std::string name,
-                     const std::function<Val<u32>(const FrameBytes&)>& checksum_of);
+                     const std::function<Val<u32>(const FrameBytes&)>& checksum_of,
+                     u32 most_bytes = ~u32{0});
 
 }  // namespace billow::codec

@@ -45,6 +45,7 @@ class Decoder {
       };
       const Val<HeaderEnd> header =
           codes_.load(is_fixed, words, 8 * (source.at & ~in_context) + source.detail);
+      span_.spend(effort::tables);
       has_codes_ = true;
       has_fixed_codes_ = is_fixed;
       if_(is_new && !is_fixed, [&] {

@@ -113,7 +113,7 @@ void find(Val<u32> pieces, In<Setup> setup, In<Job> jobs, In<u32> input, InOut<S
          .phase = select(kind == Kind::member, Val<Phase>(Phase::next_frame),
                          select(kind == Kind::stored, Val<Phase>(Phase::stored), Phase::block)),
          .frame = frame_info(setup[0].format)}};
-    start_span(setup[0], starts, work, job.first_span + 1 + piece, number, cursor);
+    start_span(starts, work, job.first_span + 1 + piece, number, cursor);
   });
 }
 

@@ -16,6 +16,8 @@ constexpr u32 comment = 16;
 constexpr u32 zlib_has_dictionary = 0x20;
 /// Few names or comments have more bytes.
 constexpr u32 long_text = 4096;
+constexpr u32 max_text = 1 << 20;
+constexpr u32 header_bytes_an_effort = 32;
 
 Val<u32> big_endian(const Val<u32>& word) {
   return (rotl(word, 8) & 0x00FF00FF) | (rotl(word, 24) & 0xFF00FF00);
@@ -33,11 +35,13 @@ Val<u32> read_gzip_header(Span& span) {
   if_(has(flags, gzip_flag::extra), [&] { size += 2 + span.input.load16(at + size); });
   for (const u32 text : {gzip_flag::name, gzip_flag::comment}) {
     if_(has(flags, text) && span.is_running(), [&] {
-      // Only a job's first span is sure that this is a header, and so may read on to any length.
+      // Only a job's first span is sure that this is a header, and so may read on.
       const Val<bool> is_sure = span.slot == span.job.first_span && !span.guesses;
-      const Val<u32> reach = select(is_sure, span.left(), min(span.left(), size + long_text));
+      const Val<u32> reach =
+          min(span.left(), size + select(is_sure, max_text, Val<u32>(long_text)));
       while_([&] { return size < reach && span.input.load8(at + size) != 0; }, [&] { size += 1; });
-      span.stop_if(size >= reach && reach < span.left(), Stop::tired);
+      span.stop_if(size >= reach && reach < span.left(),
+                   select(is_sure, Val<Stop>(Stop::long_header), Stop::tired));
       size += 1;
     });
   }
@@ -51,6 +55,7 @@ Val<u32> read_gzip_header(Span& span) {
     });
     size += 2;
   });
+  span.spend(size / header_bytes_an_effort);
   return size;
 }
 

@@ -136,10 +136,9 @@ void Wave::parse(Commands& commands, const Scratch& scratch, const Buffer<u32>& 
   const auto split = [&](const Kernel& kernel, u64 count) {
     commands.run(kernel, threads(count), scratch.setup, jobs, input, scratch.starts, scratch.work);
   };
-  const auto link = [&](bool is_again = false) {
-    commands.run(link_spans, each_job, is_again ? 1U : 0U, scratch.setup, jobs, scratch.ends,
-                 scratch.starts, scratch.sequences, scratch.frames, scratch.outcomes,
-                 scratch.verdicts);
+  const auto link = [&] {
+    commands.run(link_spans, each_job, scratch.setup, jobs, scratch.ends, scratch.starts,
+                 scratch.sequences, scratch.frames, scratch.outcomes, scratch.verdicts);
   };
   commands.write(scratch.setup, std::span(&setup_, 1));
   commands.write(jobs, jobs_);
@@ -185,14 +184,13 @@ void Wave::parse(Commands& commands, const Scratch& scratch, const Buffer<u32>& 
     split(lz4::split_spans, split_jobs_);
   }
   run_spans(decode, pass::guesses);
-  commands.run(adopt_guesses, threads(all_pieces), pieces, scratch.setup, jobs, scratch.ends,
-               scratch.starts, scratch.work);
+  commands.run(adopt_guesses, threads(all_pieces), pieces, jobs, scratch.ends, scratch.starts,
+               scratch.work);
   // A span can write only once it knows its place.
   run_spans(decode, pass::measures);
   link();
-  run_spans(decode, pass::is_linked | writes);
-  if (setup_.resumable == 0) {
-    link(true);
+  if (!only_measures_) {
+    run_spans(decode, pass::writes);
   }
 }
 

@@ -16,15 +16,8 @@ void merge(In<Job> jobs, In<Outcome> outcomes, In<Verdict> verdicts, InOut<u32> 
 }
 
 Val<ChunkStatus> status_of(const Val<Stop>& stop, const Val<Job>& job) {
-  const std::initializer_list<std::pair<Stop, Val<ChunkStatus>>> meanings{
-      {Stop::finished, ChunkStatus::ok},
-      {Stop::finished_before_junk, ChunkStatus::stray_bytes},
-      {Stop::truncated, ChunkStatus::truncated},
-      {Stop::too_big, job.if_full},
-      {Stop::bad_checksum, ChunkStatus::bad_checksum},
-      {Stop::needs_dictionary, ChunkStatus::needs_dictionary}};
-  Var<ChunkStatus> status = ChunkStatus::corrupt;
-  for (const auto& [reason, meaning] : meanings) {
+  Var<ChunkStatus> status = select(stop == Stop::too_big, job.if_full, ChunkStatus::corrupt);
+  for (const auto& [reason, meaning] : statuses) {
     status = select(stop == reason, meaning, status);
   }
   return status;

@@ -14,7 +14,6 @@ extern const Kernel seed_spans;
 /// Starts a span at each place that a pass of guesses has found.
 extern const Kernel adopt_guesses;
 /// Follows each job's chain of spans, gives each its place in the output, and finds the outcome.
-/// Run again, it takes only the jobs that had to start over.
 extern const Kernel link_spans;
 
 /// Turns sequences into bytes, with one workgroup a job.

@@ -82,7 +82,8 @@ Val<Outcome> outcome_of(const Val<Setup>& setup, const Val<Job>& job, const Val<
     // Spans that start inside a zlib stream have not seen its header.
     outcome.cursor.frame.flags |= ends[job.first_span].cursor.frame.flags & flag::no_dictionary;
   });
-  if_(chain.is_cut != 0 || outcome.stop <= Stop::landed || outcome.stop == Stop::tired,
+  if_(outcome.stop <= Stop::landed, [&] { outcome.stop = Stop::tired; });
+  if_(chain.is_cut != 0 || (outcome.stop == Stop::tired && setup.resumable != 0),
       [&] { outcome.stop = Stop::full; });
   if_(setup.resumable == 0, [&] {
     if_(outcome.stop == Stop::full, [&] { outcome.stop = Stop::too_big; });
@@ -92,33 +93,11 @@ Val<Outcome> outcome_of(const Val<Setup>& setup, const Val<Job>& job, const Val<
   return outcome;
 }
 
-/// A span that has gone far without landing gives up, which bounds the work on false starts. If it
-/// was a true one, a stream just ends its slab there, but a chunk has to be parsed again as one
-/// span.
-Val<bool> start_over(const Val<Job>& job, const Val<Chain>& chain, const InOut<SpanStart>& starts,
-                     const In<SpanEnd>& ends) {
-  const Val<bool> gave_up = chain.is_cut == 0 && ends[chain.last].stop == Stop::tired;
-  if_(gave_up, [&] {
-    storage_barrier();
-    parallel::share_out(0, job.spans, [&](const Val<u32>& span) {
-      starts[job.first_span + span].steps = select(span == 0, all_steps, 0);
-    });
-  });
-  return gave_up;
-}
-
-void link(Val<u32> is_again, In<Setup> setup, In<Job> jobs, In<SpanEnd> ends,
-          InOut<SpanStart> starts, InOut<PackedSequence> sequences, InOut<FrameEnd> frames,
-          Out<Outcome> outcomes, Out<Verdict> verdicts) {
+void link(In<Setup> setup, In<Job> jobs, In<SpanEnd> ends, InOut<SpanStart> starts,
+          InOut<PackedSequence> sequences, InOut<FrameEnd> frames, Out<Outcome> outcomes,
+          Out<Verdict> verdicts) {
   const Val<Job> job = jobs[group_index()];
-  if_(
-      is_again != 0 && [&] { return workgroup_any(starts[job.first_span].steps != all_steps); },
-      [] { return_(); });
-  if_(is_again != 0, [] { storage_barrier(); });
   const Val<Chain> chain = follow_chain(job, starts, ends);
-  if_(
-      setup[0].resumable == 0 && [&] { return start_over(job, chain, starts, ends); },
-      [] { return_(); });
   if_(setup[0].resumable != 0, [] { storage_barrier(); });
   if_(local_index() == 0, [&] {
     Var<Outcome> outcome = outcome_of(setup[0], job, chain, ends);
@@ -127,7 +106,7 @@ void link(Val<u32> is_again, In<Setup> setup, In<Job> jobs, In<SpanEnd> ends,
       block.lead += chain.size.bytes - starts[job.first_span + block.span].before.bytes;
       block.span = 0;
     });
-    if_(outcome.stop >= first_fault && setup[0].resumable == 0,
+    if_(outcome.stop >= Stop::tired && setup[0].resumable == 0,
         [&] { outcome.size = Val<Tally>{}; });
     outcomes[group_index()] = outcome;
     verdicts[group_index()] = Val<Verdict>{};
@@ -144,28 +123,27 @@ void seed(In<Setup> setup, In<Job> jobs, InOut<SpanStart> starts, InOut<u32> wor
   const Val<u32> number = global_index();
   if_(number < jobs.size(), [&] {
     const Val<Job> job = jobs[number];
-    start_span(setup[0], starts, work, job.first_span, number, first_cursor(setup[0], job));
+    start_span(starts, work, job.first_span, number, first_cursor(setup[0], job));
   });
 }
 
-void adopt(Val<u32> pieces, In<Setup> setup, In<Job> jobs, In<SpanEnd> ends,
-           InOut<SpanStart> starts, InOut<u32> work) {
+void adopt(Val<u32> pieces, In<Job> jobs, In<SpanEnd> ends, InOut<SpanStart> starts,
+           InOut<u32> work) {
   const Val<u32> number = global_index() / pieces;
   const Val<u32> span = 1 + global_index() % pieces;
   const Val<u32> slot = jobs[number].first_span + span;
   if_(
       span < jobs[number].spans && [&] { return ends[slot].stop == Stop::landed; },
-      [&] { start_span(setup[0], starts, work, slot, number, ends[slot].cursor); });
+      [&] { start_span(starts, work, slot, number, ends[slot].cursor); });
 }
 
 }  // namespace
 
-const Kernel adopt_guesses{
-    "adopt_guesses", {"pieces", "setup", "jobs", "ends", "starts", "work"}, adopt};
+const Kernel adopt_guesses{"adopt_guesses", {"pieces", "jobs", "ends", "starts", "work"}, adopt};
 const Kernel seed_spans{"seed_spans", {"setup", "jobs", "starts", "work"}, seed};
 const Kernel link_spans{
     "link_spans",
-    {"is_again", "setup", "jobs", "ends", "starts", "sequences", "frames", "outcomes", "verdicts"},
+    {"setup", "jobs", "ends", "starts", "sequences", "frames", "outcomes", "verdicts"},
     {.workgroup_size = lanes},
     link};
 

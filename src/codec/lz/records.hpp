@@ -74,6 +74,9 @@ BILLOW_STRUCT(History, (Wide, bytes), (u32, checksum), (u32, kept));
 BILLOW_STRUCT(Setup, (Format, format), (u32, verify), (u32, resumable), (u32, last),
               (Cursor, start), (History, history), (Dictionary, dictionary), (Tally, arena));
 
+/// One workgroup resolves this much in a fraction of a second.
+inline constexpr u32 max_job_output = 256 << 20;
+
 /// The status of a job that found its wave's arena used up. It is tried again.
 inline constexpr auto deferred = static_cast<ChunkStatus>(~u32{0});
 /// The `chunk` of a job that an earlier try has done.

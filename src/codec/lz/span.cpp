@@ -51,8 +51,7 @@ Span::Span(const SpanBindings& bindings, Team team, const Pieces& pieces, const 
            bindings.starts[slot].cursor, bindings.starts[slot].before),
       bindings(bindings),
       slot(slot),
-      measures(has(pass, pass::measures) ||
-               (has(pass, pass::is_linked) && bindings.starts[slot].steps == all_steps)),
+      measures(has(pass, pass::measures)),
       writes(has(pass, pass::writes)),
       guesses(has(pass, pass::guesses)),
       team_(team),
@@ -78,6 +77,8 @@ Val<u32> Span::take_steps(const Val<u32>& most, const std::function<void()>& ste
            const Val<bool> has_paused = stop == Stop::landed || stop == Stop::starved ||
                                         stop == Stop::tired || stop == Stop::full;
            steps += convert<u32>(!goes_on_ && (kept_ || !has_paused));
+           spend(1);
+           stop_if(effort_ > effort::most, Stop::tired);
          });
   if_(is_running() && ahead.fault != Stop::running, [&] {
     stop = ahead.fault;
@@ -107,8 +108,9 @@ void Span::run(const std::function<void()>& step) {
 void Span::run_ahead(const std::function<void()>& step) {
   const Val<u32> steps = take_steps(bindings.starts[slot].steps, step);
   if_(leads(), [&] {
-    bindings.ends[slot].stop = select(stop >= first_fault, stop, Stop::running);
-    bindings.ends[slot].steps = select(stop >= first_fault, steps - 1, all_steps);
+    const Val<bool> has_failed = stop >= first_fault || stop == Stop::tired;
+    bindings.ends[slot].stop = select(has_failed, stop, Stop::running);
+    bindings.ends[slot].steps = select(has_failed, steps - 1, all_steps);
   });
 }
 

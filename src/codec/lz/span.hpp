@@ -18,11 +18,17 @@ inline constexpr u32 writes = 2;
 /// start before that piece it goes into the first block, jumps to just before the piece, and parses
 /// on in the hope of falling into step. A wrong guess is one that no span lands on.
 inline constexpr u32 guesses = 4;
-/// It comes after the link, and measures only a span that starts its job over.
-inline constexpr u32 is_linked = 8;
 /// Another kernel has run ahead of it.
-inline constexpr u32 follows = 16;
+inline constexpr u32 follows = 8;
 }  // namespace pass
+
+/// What things cost, in units of about a step that reads a header: two microseconds on a GPU.
+namespace effort {
+inline constexpr u32 round = 4;  ///< Of speculation.
+inline constexpr u32 tables = 16;
+/// A span is then tired, so that no input keeps a dispatch running until the driver resets it.
+inline constexpr u32 most = 1 << 16;
+}  // namespace effort
 
 /// For formats whose spans end by landing on each other. After its first span, a job has a slot for
 /// each piece of its input.
@@ -65,6 +71,7 @@ class Span : public Walk {
   void run(const std::function<void()>& step);
   /// The same, for a kernel that comes before the one which reports. That one stops at its fault.
   void run_ahead(const std::function<void()>& step);
+  void spend(const Val<u32>& effort) { effort_ += effort; }
   void keep_step() { kept_ = true; }
   /// If `condition` holds, the next call of the step is more of the same one.
   void go_on_with_step(const Val<bool>& condition) { goes_on_ = condition; }
@@ -102,6 +109,7 @@ class Span : public Walk {
   Pieces pieces_;
   Val<u32> own_slot_;
   Var<u32> next_;
+  Var<u32> effort_;
   Var<bool> kept_;
   Var<bool> goes_on_;
 };

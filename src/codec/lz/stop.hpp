@@ -1,6 +1,8 @@
 #pragma once
 
-#include "billow/ir.hpp"
+#include <array>
+
+#include "billow/decompress.hpp"
 
 namespace billow::codec {
 
@@ -12,7 +14,7 @@ enum class Stop : u32 {
   finished,
   finished_before_junk,  ///< Bytes that are not a gzip member follow.
   starved,               ///< It can go on with more input.
-  tired,                 ///< It has gone too far without landing.
+  tired,                 ///< It has done as much as one dispatch may.
   full,                  ///< It can go on with more room.
 
   bad_checksum,
@@ -21,6 +23,7 @@ enum class Stop : u32 {
   bad_offset,
   truncated,
   too_big,
+  long_header,
   needs_dictionary,
   bad_magic,
   junk_after_frame,
@@ -31,5 +34,16 @@ enum class Stop : u32 {
 };
 
 inline constexpr Stop first_fault = Stop::bad_checksum;
+
+/// What a chunk's stop means to the caller. Any other means that it is corrupt.
+inline constexpr std::array<std::pair<Stop, ChunkStatus>, 7> statuses{{
+    {Stop::finished, ChunkStatus::ok},
+    {Stop::finished_before_junk, ChunkStatus::stray_bytes},
+    {Stop::tired, ChunkStatus::over_limit},
+    {Stop::long_header, ChunkStatus::over_limit},
+    {Stop::truncated, ChunkStatus::truncated},
+    {Stop::bad_checksum, ChunkStatus::bad_checksum},
+    {Stop::needs_dictionary, ChunkStatus::needs_dictionary},
+}};
 
 }  // namespace billow::codec

@@ -26,6 +26,7 @@ Val<Stretch> decode_window(Span& span, const Val<u32>& begin, const Val<u32>& en
     last.stop = Stop::full;
   });
   span.keep_step();
+  span.spend(lanes.rounds * effort::round);
   return last;
 }
 

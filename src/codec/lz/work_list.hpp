@@ -8,21 +8,17 @@ namespace billow::codec {
 
 inline constexpr u32 all_steps = ~u32{0};
 
-/// Even with a block to each line, a workgroup takes a fraction of a second for this many.
-inline constexpr u32 max_resumable_steps = 16384;
+/// One lane that passes over a job to cut it takes a fraction of a second for this many.
+inline constexpr u32 max_cutting_steps = 1 << 18;
 
 inline void list_span(const InOut<u32>& work, const Val<u32>& slot) {
   work[1 + atomic_add(work[0], 1)] = slot;
 }
 
 /// Starts a span that runs until it lands on another.
-inline void start_span(const Val<Setup>& setup, const InOut<SpanStart>& starts,
-                       const InOut<u32>& work, const Val<u32>& slot, const Val<u32>& job,
-                       const Val<Cursor>& cursor) {
-  starts[slot] =
-      Val<SpanStart>{{.job = job,
-                      .cursor = cursor,
-                      .steps = select(setup.resumable != 0, max_resumable_steps, all_steps)}};
+inline void start_span(const InOut<SpanStart>& starts, const InOut<u32>& work, const Val<u32>& slot,
+                       const Val<u32>& job, const Val<Cursor>& cursor) {
+  starts[slot] = Val<SpanStart>{{.job = job, .cursor = cursor, .steps = all_steps}};
   list_span(work, slot);
 }
 

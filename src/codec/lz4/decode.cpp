@@ -12,6 +12,9 @@ namespace {
 /// A guess has this far to fall into step.
 constexpr u32 warm_up_bytes = 1024;
 constexpr u32 min_match = 4;
+/// No job has room for more, so no lane need read a length to its end.
+constexpr u32 max_length = max_job_output;
+constexpr u32 hashed_bytes_an_effort = 512;
 /// After a match's length come at least a token and the five literals that end every block.
 constexpr u32 min_after_match = 6;
 
@@ -32,7 +35,7 @@ Val<u32> read_length(const Input& input, const Val<u32>& nibble, Var<u32>& at,
       const Val<u32> last = (word >> (8 * full_bytes)) & 0xFF;
       length = add_sat(length, 255 * full_bytes + last);
       at += full_bytes + 1;
-      break_if(last != 255 || at > end);
+      break_if(last != 255 || at > end || length > max_length);
     });
   });
   return length;
@@ -44,26 +47,30 @@ template <class OnToken>
 Val<Stretch> parse(const Input& input, const Val<u32>& entry, const Val<u32>& limit,
                    const Val<u32>& end, const Val<u32>& available, const OnToken& on_token) {
   Var<Stretch> so_far = Val<Stretch>{{.exit = entry}};
-  while_([&] { return so_far.exit < limit; },
-         [&] {
-           const Val<u32> token = input.load8(so_far.exit);
-           Var<u32> at = so_far.exit + 1;
-           const Val<u32> literals = read_length(input, token >> 4, at, available);
-           const Val<u32> literals_end = at + min(literals, available);
-           at = literals_end + 2;
-           Var<u32> match_length =
-               add_sat(read_length(input, token & 15, at, available), min_match);
-           if_(at + min_after_match > available, [&] {
-             so_far.stop =
-                 select(literals_end == end && end == available, Stop::finished, Stop::starved);
-             break_if(so_far.stop == Stop::starved || literals == 0);
-             match_length = 0;
-           });
-           on_token(Val<Tally>(so_far.size), Token{literals, literals_end, match_length});
-           so_far.size.bytes = add_sat(so_far.size.bytes, add_sat(literals, match_length));
-           so_far.size.sequences += 1;
-           so_far.exit = at;
-         });
+  while_(
+      [&] { return so_far.exit < limit; },
+      [&] {
+        const Val<u32> token = input.load8(so_far.exit);
+        Var<u32> at = so_far.exit + 1;
+        const Val<u32> literals = read_length(input, token >> 4, at, available);
+        const Val<u32> literals_end = at + min(literals, available);
+        at = literals_end + 2;
+        Var<u32> match_length = add_sat(read_length(input, token & 15, at, available), min_match);
+        if_(at + min_after_match > available || max(literals, match_length) > max_length, [&] {
+          if_(max(literals, select(literals_end < available, match_length, 0)) > max_length, [&] {
+            so_far.stop = Stop::full;
+            break_();
+          });
+          so_far.stop =
+              select(literals_end == end && end == available, Stop::finished, Stop::starved);
+          break_if(so_far.stop == Stop::starved || literals == 0);
+          match_length = 0;
+        });
+        on_token(Val<Tally>(so_far.size), Token{literals, literals_end, match_length});
+        so_far.size.bytes = add_sat(so_far.size.bytes, add_sat(literals, match_length));
+        so_far.size.sequences += 1;
+        so_far.exit = at;
+      });
   return so_far;
 }
 
@@ -148,6 +155,7 @@ void verify_block(Span& span, const Val<u32>& begin, const Val<u32>& end) {
     const Val<u32> hash =
         parallel::on_one_lane<u32>([&] { return xxh32(span.input, begin, end - begin); });
     span.stop_if(hash != span.input.load32(end), Stop::bad_checksum);
+    span.spend((end - begin) / hashed_bytes_an_effort);
   });
 }
 

@@ -9,9 +9,6 @@
 namespace billow::codec::lz4 {
 namespace {
 
-/// Keeps the dispatch short on a stream of tiny blocks; the next slab takes the rest.
-constexpr u32 max_resumable_split_steps = 1 << 18;
-
 void split(In<Setup> setup, In<Job> jobs, In<u32> input, InOut<SpanStart> starts, InOut<u32> work) {
   const Val<Job> job = jobs[global_index()];
   if_(job.spans <= 1, [] { return_(); });
@@ -23,18 +20,17 @@ void split(In<Setup> setup, In<Job> jobs, In<u32> input, InOut<SpanStart> starts
                      },
                      [](const Val<u32>&) {}};
   const Pieces pieces{piece_bytes};
-  for_(0, select(walk.setup.resumable != 0, max_resumable_split_steps, all_steps),
-       [&](const Val<u32>& steps) {
-         const Val<Cursor> cursor = walk.cursor;
-         const Val<u32> slot = pieces.slot_at(job, cursor.at);
-         break_if(cursor.at == job.input_end);
-         step(walk, skip);
-         const Val<bool> leaves_piece =
-             !walk.is_running() || walk.left() == 0 || pieces.slot_at(job, walk.cursor.at) != slot;
-         if_(leaves_piece && steps != 0,
-             [&] { start_span(walk.setup, starts, work, slot, global_index(), cursor); });
-         break_if(!walk.is_running());
-       });
+  for_(0, max_cutting_steps, [&](const Val<u32>& steps) {
+    const Val<Cursor> cursor = walk.cursor;
+    const Val<u32> slot = pieces.slot_at(job, cursor.at);
+    break_if(cursor.at == job.input_end);
+    step(walk, skip);
+    const Val<bool> leaves_piece =
+        !walk.is_running() || walk.left() == 0 || pieces.slot_at(job, walk.cursor.at) != slot;
+    if_(leaves_piece && steps != 0,
+        [&] { start_span(starts, work, slot, global_index(), cursor); });
+    break_if(!walk.is_running());
+  });
 }
 
 }  // namespace

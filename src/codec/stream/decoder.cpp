@@ -144,10 +144,11 @@ void StreamDecoder::pass_on(SlabOutput output) {
   if (const u64 allowed = options_.max_output - summary_.output_bytes;
       output.bytes.size() > allowed) {
     output.bytes = output.bytes.slice(0, allowed);
-    output.fault =
+    output.fault = Fault(
         Error(ErrorCode::limit_exceeded,
               fmt::format("the output is larger than the limit of {} bytes", options_.max_output),
-              "raise the limit, if you trust the input");
+              "raise the limit, if you trust the input"),
+        Stop::too_big);
   }
   summary_.output_bytes += output.bytes.size();
   summary_.stray_bytes = output.stop == Stop::finished_before_junk;
@@ -162,7 +163,7 @@ void StreamDecoder::pass_on(SlabOutput output) {
   }
   if (output.fault) {
     download_->drain();  // A checksum on the host may fail before it.
-    throw Error(*output.fault);
+    throw Fault(*output.fault);
   }
 }
 

@@ -21,6 +21,8 @@ std::pair<const char*, const char*> describe(Stop fault) {
               "pass the dictionary if it was compressed with one, or get an intact copy of it"};
     case Stop::truncated:
       return {"is truncated", "check that it was written or downloaded whole"};
+    case Stop::long_header:
+      return {"has a name or comment longer than the limit of 1 MiB", "use `gzip -d`"};
     case Stop::needs_dictionary:
       return {"needs a dictionary that was not given", "pass the one that it was compressed with"};
     case Stop::junk_after_frame:
@@ -38,13 +40,15 @@ std::pair<const char*, const char*> describe(Stop fault) {
 
 }  // namespace
 
-Error error_for(Stop fault, Format format, Side side, u64 position) {
+Fault error_for(Stop fault, Format format, Side side, u64 position) {
   const auto [problem, fix] = describe(fault);
   const bool is_exact = fault == Stop::truncated || fault == Stop::junk_after_frame;
   const char* place = side == Side::output ? " of its output" : is_exact ? "" : " or soon after";
-  return {ErrorCode::invalid_data,
-          fmt::format("the {} data {} (at byte {}{})", name_of(format), problem, position, place),
-          fix};
+  return {
+      Error(fault == Stop::long_header ? ErrorCode::limit_exceeded : ErrorCode::invalid_data,
+            fmt::format("the {} data {} (at byte {}{})", name_of(format), problem, position, place),
+            fix),
+      fault};
 }
 
 }  // namespace billow::codec

@@ -18,7 +18,7 @@ constexpr u64 memory_per_byte = 14;
 constexpr u64 bytes_per_sequence = 8;
 constexpr u64 bytes_per_frame = 512;
 constexpr u64 min_room = 256 << 10;
-constexpr u64 max_room = u64{256} << 20;
+constexpr u64 max_room = max_job_output;
 constexpr u64 min_input = 64 << 10;
 /// Whatever the budget, a span of zstd has to fit, and an LZ4 block with a checksum.
 constexpr u64 room_for_any_block = 16 << 20;
@@ -89,7 +89,7 @@ void SlabSizes::learn(Stop stop, u64 given, const Tally& room, u64 consumed,
     throw Error(ErrorCode::limit_exceeded,
                 fmt::format("one block or header needs more than {} bytes of {}", had,
                             is_starved ? "input" : "output"),
-                "allow more memory, or decompress it as a batch of one");
+                "allow more memory, or use the stock decoder");
   }
   least = std::min(std::bit_ceil(had + (had / 2)), most);
 }

@@ -6,7 +6,6 @@
 #include <bit>
 
 #include "codec/driver/formats.hpp"
-#include "codec/stream/faults.hpp"
 
 namespace billow::codec {
 
@@ -61,12 +60,12 @@ void Slabs::cut_at_any_fault(const Flight& flight, SlabOutput& output) {
     output.bytes = output.bytes.slice(0, position);
     output.fault = error_for(fault, setup_.format, Side::output, produced_ + position);
     if (fault == Stop::beyond_window && verdict.reach <= setup_.start.frame.window) {
-      output.fault = Error(
-          ErrorCode::limit_exceeded,
-          fmt::format(
-              "the data needs {} bytes of history, and the memory budget and the device allow {}",
-              verdict.reach, window_.kept()),
-          "allow more memory, or use a device with larger bindings");
+      output.fault = Fault(Error(ErrorCode::limit_exceeded,
+                                 fmt::format("the data needs {} bytes of history, and the memory "
+                                             "budget and the device allow {}",
+                                             verdict.reach, window_.kept()),
+                                 "allow more memory, or use a device with larger bindings"),
+                           Stop::tired);
     }
   } else if (outcome.stop >= first_fault) {
     output.fault = error_for(outcome.stop, setup_.format, Side::input,

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "codec/driver/wave.hpp"
+#include "codec/stream/faults.hpp"
 #include "codec/stream/input_queue.hpp"
 #include "codec/stream/slab_sizes.hpp"
 #include "codec/stream/window.hpp"
@@ -14,7 +15,7 @@ struct SlabOutput {
   Buffer<std::byte> bytes;
   std::vector<FrameEnd> frames;
   Stop stop;
-  std::optional<Error> fault;  ///< The stream's first, which the bytes go up to.
+  std::optional<Fault> fault;  ///< The stream's first, which the bytes go up to.
 };
 
 /// Decodes a stream of known format one slab at a time. A slab is a wave of one job that can be

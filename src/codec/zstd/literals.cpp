@@ -40,6 +40,7 @@ class Decoder {
             [&](const Val<u32>& index) { return span_.description_word(source, index); },
             source.at & ~in_context);
         loaded_ = source.at;
+        span_.spend(effort::tables);
       });
       const Val<u32> begin = select(literals.coding == Coding::huffman, table_end_, literals.begin);
       span_.stop_if(table_end_ == parallel::none || begin >= literals.end, Stop::bad_table);

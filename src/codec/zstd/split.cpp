@@ -39,6 +39,7 @@ void split(In<Setup> setup, In<Job> jobs, In<u32> input, InOut<SpanStart> starts
   const Val<Job> job = jobs[number];
   Walk walk(setup[0], job, input, first_cursor(setup[0], job), {});
   const Val<u32> last_slot = job.first_span + job.spans - 1;
+  Var<u32> all_taken;
   for_(job.first_span, last_slot + 1, [&](const Val<u32>& slot) {
     Ref<SpanStart> start = starts[slot];
     start = Val<SpanStart>{{.job = number,
@@ -52,6 +53,11 @@ void split(In<Setup> setup, In<Job> jobs, In<u32> input, InOut<SpanStart> starts
     const Val<u32> steps = pass_span(walk);
     break_if(!walk.is_running() || walk.left() < min_span_input);
     start.steps = steps;
+    all_taken += steps;
+    if_(all_taken >= max_cutting_steps, [&] {
+      start.next = 0;
+      break_();
+    });
   });
 }
 
@@ -60,7 +66,11 @@ void claim(In<Setup> setup, In<u32> input, InOut<Job> jobs, InOut<Tally> claimed
   if_(global_index() >= jobs.size(), [] { return_(); });
   Ref<Job> job = jobs[global_index()];
   Walk walk(setup[0], job, input, first_cursor(setup[0], job), {});
-  while_([&] { return walk.is_running(); }, [&] { pass_step(walk); });
+  for_(0, max_cutting_steps, [&](const Val<u32>&) {
+    pass_step(walk);
+    break_if(!walk.is_running());
+  });
+  if_(walk.is_running(), [&] { job.if_full = ChunkStatus::over_limit; });
 
   const Val<Tally> size{{.literals = (walk.done.literals + 3) & ~3U,
                          .sequences = walk.done.sequences + 1,

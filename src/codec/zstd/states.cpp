@@ -18,6 +18,7 @@ constexpr u32 max_sequence_bits = 31 + 16 + 16 + 9 + 9 + 8;
 constexpr u32 unrolled = 8;
 /// After this many sequences, lanes that have ended a block get to start their next.
 constexpr u32 turn = 512;
+constexpr u32 sequences_an_effort = 32;
 
 /// The more lanes share an instruction, the longer each waits for the others. So they are as few as
 /// will fill the memory of a multiprocessor with a workgroup for each of its four schedulers.
@@ -48,6 +49,7 @@ class StateWalk {
         literal_length_ = first_cell(Table::literal_lengths);
         offset_ = first_cell(Table::offsets);
         match_length_ = first_cell(Table::match_lengths);
+        span_.spend(effort::tables);
         left_ = block.sequences;
         next_ = span_.job.first.sequences + span_.done.sequences;
       });
@@ -69,6 +71,7 @@ class StateWalk {
     for_(rows_end, end, [&](const Val<u32>& place) { advance(visit, place); });
     next_ = end;
     left_ -= count;
+    span_.spend(count / sequences_an_effort);
     // The last sequence moves no state, so the stream ends with its extra bits.
     span_.stop_if(left_ == 0 && bits_.top() + last_state_bits_ != bottom_, Stop::bad_symbols);
   }

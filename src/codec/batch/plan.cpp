@@ -1,4 +1,4 @@
-#include "codec/driver/plan.hpp"
+#include "codec/batch/plan.hpp"
 
 #include <fmt/format.h>
 
@@ -125,7 +125,8 @@ class Planner {
       const auto at_most = [](u32 count, u64 limit) {
         return static_cast<u32>(std::min<u64>(count, limit));
       };
-      job.room = {at_most(wanted.bytes, max_output()), at_most(wanted.literals, max_output()),
+      const u64 most = std::min<u64>(max_output(), max_job_output);
+      job.room = {at_most(wanted.bytes, most), at_most(wanted.literals, most),
                   at_most(wanted.sequences, binding_ / sizeof(PackedSequence)),
                   at_most(wanted.frames, binding_ / sizeof(FrameEnd))};
       job.if_full = job.room == wanted ? ChunkStatus::too_big : ChunkStatus::over_limit;

@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "codec/driver/plan.hpp"
+#include "codec/batch/as_stream.hpp"
+#include "codec/batch/plan.hpp"
 
 namespace billow {
 namespace {
@@ -66,11 +67,18 @@ Format named_format(const DecompressOptions& options) {
 }  // namespace
 
 struct BatchDecoder::State {
+  State(const Device& device, const DecompressOptions& given)
+      : codec(device, named_format(given), given.dictionary, given.verify),
+        dictionary(given.dictionary.begin(), given.dictionary.end()),
+        options(given) {
+    options.dictionary = dictionary;
+  }
+
   /// With no `output`, it only measures.
   std::vector<PlannedWave> plan(const Buffer<std::byte>& input, std::span<const Chunk> chunks,
                                 const Buffer<std::byte>* output, Sizing sizing) const {
     check_chunks(chunks, input.size(), output != nullptr ? output->size() : 0);
-    return plan_waves(codec, memory, output != nullptr ? sizing : Sizing::none, chunks,
+    return plan_waves(codec, options.memory, output != nullptr ? sizing : Sizing::none, chunks,
                       in_order_of(chunks, &Chunk::input), input,
                       output != nullptr ? *output : input);
   }
@@ -95,6 +103,20 @@ struct BatchDecoder::State {
 
   std::vector<ChunkResult> run(const Buffer<std::byte>& input, std::span<const Chunk> chunks,
                                const Buffer<std::byte>* output) const {
+    std::vector<ChunkResult> results = run_waves(input, chunks, output);
+    for (std::size_t number = 0; number < chunks.size(); ++number) {
+      if (const auto [from, to] = chunks[number];
+          results[number].status == ChunkStatus::over_limit) {
+        results[number] = decode_as_stream(
+            codec.device, options, input.slice(from.offset, from.size),
+            output != nullptr ? std::optional(output->slice(to.offset, to.size)) : std::nullopt);
+      }
+    }
+    return results;
+  }
+
+  std::vector<ChunkResult> run_waves(const Buffer<std::byte>& input, std::span<const Chunk> chunks,
+                                     const Buffer<std::byte>* output) const {
     std::vector<PlannedWave> waves =
         plan(input, chunks, output,
              codec.setup.format == Format::zstd ? Sizing::likely : Sizing::worst_case);
@@ -117,13 +139,12 @@ struct BatchDecoder::State {
   }
 
   Codec codec;
-  u64 memory;
+  std::vector<std::byte> dictionary;
+  DecompressOptions options;
 };
 
 BatchDecoder::BatchDecoder(const Device& device, const DecompressOptions& options)
-    : state_(std::make_shared<const State>(
-          Codec(device, named_format(options), options.dictionary, options.verify),
-          options.memory)) {}
+    : state_(std::make_shared<const State>(device, options)) {}
 
 void BatchDecoder::record(Commands& commands, const Buffer<std::byte>& input,
                           std::span<const Chunk> chunks, const Buffer<std::byte>& output,
