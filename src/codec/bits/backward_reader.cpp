@@ -3,7 +3,7 @@
 namespace billow::codec {
 namespace {
 
-constexpr u32 fetch_words = 8;
+constexpr u32 fetch_words = 16;
 constexpr u32 fetch_bits = 32 * fetch_words;
 
 }  // namespace

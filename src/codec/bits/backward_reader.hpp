@@ -21,7 +21,7 @@ class BackwardReader {
   void start(const Val<u32>& top);
   /// The bit above the next one. It may pass below zero.
   Val<u32> top() const { return low_ + peek_bits; }
-  /// Allows peeks until `bits` more have been skipped, which are at most 1,500.
+  /// Allows peeks until `bits` more have been skipped, which are at most 1,440.
   void reserve(u32 bits);
   /// The 32 bits that follow two fields, whose sizes are taken modulo 32.
   Val<u32> peek(const Val<u32>& first_field, const Val<u32>& second_field) const;

@@ -16,6 +16,7 @@ std::vector<billow::Kernel> billow::built_in_kernels() {
           zstd::read_dictionary,
           zstd::claim_room,
           zstd::split_spans,
+          zstd::order_spans,
           zstd::measure_spans,
           zstd::decode_literals,
           zstd::decode_literals_wide,

@@ -45,6 +45,7 @@ Scratch::Scratch(const Device& device, const ScratchSizes& sizes)
       jobs(device.allocate<Job>(sizes.jobs, Contents::undefined)),
       claimed(device.allocate<Tally>(1, Contents::undefined)),
       work(device.allocate<u32>(sizes.spans + 1, Contents::undefined)),
+      unordered_work(device.allocate<u32>(sizes.spans + 1, Contents::undefined)),
       starts(device.allocate<SpanStart>(sizes.spans, Contents::undefined)),
       ends(device.allocate<SpanEnd>(sizes.spans, Contents::undefined)),
       sequences(device.allocate<PackedSequence>(sizes.sequences, Contents::undefined)),

@@ -29,6 +29,7 @@ struct Scratch {
   Buffer<Job> jobs;
   Buffer<Tally> claimed;
   Buffer<u32> work;
+  Buffer<u32> unordered_work;
   Buffer<SpanStart> starts;
   Buffer<SpanEnd> ends;
   Buffer<PackedSequence> sequences;

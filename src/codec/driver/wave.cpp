@@ -133,8 +133,10 @@ void Wave::parse(Commands& commands, const Scratch& scratch, const Buffer<u32>& 
                  scratch.work, scratch.setup, jobs, scratch.starts, input, codec_->context,
                  scratch.ends, scratch.sequences, scratch.literals, scratch.frames);
   };
+  const Buffer<u32>& found_work =
+      setup_.format == Format::zstd ? scratch.unordered_work : scratch.work;
   const auto split = [&](const Kernel& kernel, u64 count) {
-    commands.run(kernel, threads(count), scratch.setup, jobs, input, scratch.starts, scratch.work);
+    commands.run(kernel, threads(count), scratch.setup, jobs, input, scratch.starts, found_work);
   };
   const auto link = [&] {
     commands.run(link_spans, each_job, scratch.setup, jobs, scratch.ends, scratch.starts,
@@ -142,7 +144,7 @@ void Wave::parse(Commands& commands, const Scratch& scratch, const Buffer<u32>& 
   };
   commands.write(scratch.setup, std::span(&setup_, 1));
   commands.write(jobs, jobs_);
-  commands.clear(scratch.work.slice(0, 1));
+  commands.clear(found_work.slice(0, 1));
   commands.clear(scratch.starts.slice(0, sizes_.spans));
   if (has_arena()) {
     commands.clear(scratch.claimed);
@@ -151,6 +153,7 @@ void Wave::parse(Commands& commands, const Scratch& scratch, const Buffer<u32>& 
   }
   if (setup_.format == Format::zstd) {
     split(zstd::split_spans, jobs_.size());
+    commands.run(zstd::order_spans, groups(1), found_work, scratch.work);
     if (only_measures_) {
       run_spans(zstd::measure_spans, pass::measures);
       link();

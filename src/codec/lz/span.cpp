@@ -10,6 +10,8 @@ using parallel::none;
 
 /// Enough to pass a frame's header and a block's.
 constexpr u32 max_guess_steps = 4;
+/// A large GPU runs about this many at once, even if each takes all the memory that it may.
+constexpr u32 least_groups = 600;
 /// Bounds the work spent on a false start.
 constexpr u32 max_pieces = 256;
 
@@ -206,8 +208,10 @@ Kernel lane_span_kernel(std::string name, const KernelOptions& options, u32 (*la
                         const std::function<void(Span&)>& body) {
   return with_bindings(std::move(name), options,
                        [=](const SpanBindings& bindings, const Val<u32>& pass, const Val<u32>&) {
-                         const Val<u32> number = group_index() * lanes() + local_index();
-                         if_(local_index() < lanes() && number < bindings.work[0], [&] {
+                         // Few spans spread over more workgroups.
+                         const Val<u32> used = min(1 + bindings.work[0] / least_groups, lanes());
+                         const Val<u32> number = group_index() * used + local_index();
+                         if_(local_index() < used && number < bindings.work[0], [&] {
                            const Val<u32> slot = bindings.work[1 + number];
                            Span span(bindings, Team::lane, {}, slot, slot, pass);
                            body(span);

@@ -9,8 +9,8 @@ namespace billow::codec {
 namespace {
 
 constexpr u32 rows = tile_bytes / 32;
-/// The loads that a lane has in flight at once, and the chains that it follows together.
-constexpr std::size_t at_once = 4;
+/// The chains that a lane follows together.
+constexpr std::size_t chains = 4;
 /// The step of bytes that are not the job's, or that have no source.
 constexpr u32 no_source = known;
 
@@ -215,15 +215,13 @@ Cells Tile::resolve(const Val<u32>& position, const EarlierBytes& earlier) {
 
   clear_marks();
   if_(needs_history, [&] { take_from_history(position, cells); });
-  for (std::size_t first = 0; first < own.size(); first += at_once) {
-    gather(position, earlier, std::span(cells).subspan(first, at_once));
-    for (std::size_t which = first; which < first + at_once; ++which) {
-      cells_.unchecked(own[which]) = cells[which];
-    }
+  gather(position, earlier, cells);
+  for (std::size_t which = 0; which < own.size(); ++which) {
+    cells_.unchecked(own[which]) = cells[which];
   }
   barrier();
-  for (std::size_t first = 0; first < own.size(); first += at_once) {
-    follow(std::span(cells).subspan(first, at_once), std::span(own).subspan(first, at_once));
+  for (std::size_t first = 0; first < own.size(); first += chains) {
+    follow(std::span(cells).subspan(first, chains), std::span(own).subspan(first, chains));
   }
   return {cells.begin(), cells.end()};
 }

@@ -15,6 +15,9 @@ extern const Kernel read_dictionary;
 extern const Kernel claim_room;
 /// Cuts jobs into spans. Headers tell where each span's literals and sequences go.
 extern const Kernel split_spans;
+/// Puts the longest spans first. Those that share a workgroup then end together, and none is left
+/// running alone at the end.
+extern const Kernel order_spans;
 /// Finds what each span produces, with no scratch.
 extern const Kernel measure_spans;
 extern const Kernel decode_literals;

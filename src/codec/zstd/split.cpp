@@ -1,8 +1,10 @@
 /// Blocks state their sizes and counts, so one lane can pass over a job to measure it or to cut it.
 
+#include "codec/bits/field.hpp"
 #include "codec/lz/work_list.hpp"
 #include "codec/zstd/frames.hpp"
 #include "codec/zstd/kernels.hpp"
+#include "parallel/scan.hpp"
 
 namespace billow::codec::zstd {
 namespace {
@@ -11,6 +13,12 @@ namespace {
 constexpr u32 max_resumable_blocks = 64;
 /// A job's last few bytes are not worth a span of their own.
 constexpr u32 min_span_input = 8;
+
+/// An entry of the list that is yet to be put in order. The longest spans have the lowest rank.
+constexpr Field slot_field{0, 24};
+constexpr Field rank_field{24, 8};
+constexpr u32 ranks = 1U << rank_field.bits;
+constexpr u32 sequences_a_rank = 128;
 
 void pass_step(Walk& walk) {
   step(walk, {[](const Val<Block>&) { return Val<u32>(0); },
@@ -47,10 +55,14 @@ void split(In<Setup> setup, In<Job> jobs, In<u32> input, InOut<SpanStart> starts
                             .steps = all_steps,
                             .next = select(slot == last_slot, 0, slot + 1),
                             .before = walk.done}};
-    list_span(work, slot);
     // In a batch, the last slot takes all that is left.
-    break_if(walk.setup.resumable == 0 && slot == last_slot);
+    if_(walk.setup.resumable == 0 && slot == last_slot, [&] {
+      list_span(work, slot);
+      break_();
+    });
     const Val<u32> steps = pass_span(walk);
+    const Val<u32> sequences = walk.done.sequences - start.before.sequences;
+    list_span(work, slot | rank_field.holding(sub_sat(ranks - 1, sequences / sequences_a_rank)));
     break_if(!walk.is_running() || walk.left() < min_span_input);
     start.steps = steps;
     all_taken += steps;
@@ -59,6 +71,24 @@ void split(In<Setup> setup, In<Job> jobs, In<u32> input, InOut<SpanStart> starts
       break_();
     });
   });
+}
+
+void order(In<u32> unordered, Out<u32> work) {
+  const SharedArray<u32> places("places", ranks);
+  const auto each_entry = [&](const auto& visit) {
+    barrier();
+    parallel::share_out(0, unordered[0],
+                        [&](const Val<u32>& number) { visit(unordered[1 + number]); });
+    barrier();
+  };
+  places[local_index()] = 0;
+  each_entry([&](const Val<u32>& entry) { atomic_add(places[rank_field.of(entry)], 1); });
+  const Val<u32> own = places[local_index()];
+  places[local_index()] = 1 + parallel::workgroup_scan(own).inclusive - own;
+  each_entry([&](const Val<u32>& entry) {
+    work[atomic_add(places[rank_field.of(entry)], 1)] = slot_field.of(entry);
+  });
+  if_(local_index() == 0, [&] { work[0] = unordered[0]; });
 }
 
 /// The lists start with an entry for each job, which ends its list if it gets no room.
@@ -97,6 +127,7 @@ void claim(In<Setup> setup, In<u32> input, InOut<Job> jobs, InOut<Tally> claimed
 const Kernel claim_room{
     "zstd_claim", {"setup", "input", "jobs", "claimed"}, {.workgroup_size = 32}, claim};
 
+const Kernel order_spans{"zstd_order", {"unordered", "work"}, {.workgroup_size = 512}, order};
 const Kernel split_spans{
     "zstd_split", {"setup", "jobs", "input", "starts", "work"}, {.workgroup_size = 32}, split};
 

@@ -15,7 +15,7 @@ namespace {
 constexpr u32 max_lanes = 8;
 /// The extra bits of an offset and of two lengths, and the bits of three states.
 constexpr u32 max_sequence_bits = 31 + 16 + 16 + 9 + 9 + 8;
-constexpr u32 unrolled = 8;
+constexpr u32 unrolled = 16;
 /// After this many sequences, lanes that have ended a block get to start their next.
 constexpr u32 turn = 512;
 constexpr u32 sequences_an_effort = 32;
