@@ -10,7 +10,7 @@ dependencies:
   - mold=2.40.4
   - cmake=4.4.4
   - ninja=1.13.2
-  - python=3.11
+  - python=3.12
   - ruff=0.16.9
   - mypy=2.3.0
   # The library and the command
@@ -32,3 +32,16 @@ dependencies:
   - zstd=1.5.7
   - lz4-c=1.10.0
   - pigz=2.8
+  # Python, and its tests
+  - nanobind=2.12.0
+  - numpy=2.5.4
+  - pandas=3.0.6
+  - zarr=3.4.1
+  - distributed=2026.8.0
+  - pytest=9.1.1
+  # Packages
+  - scikit-build-core=1.1.1
+  - pip=26.2.1
+  - auditwheel=6.6.0
+  - patchelf=0.19.2
+  - rattler-build=0.63.0

@@ -10,16 +10,18 @@ target_link_libraries(billow-demo PRIVATE billow_stock)
 add_test(NAME demo COMMAND billow-demo)
 
 add_executable(billow-bench
-  main.cpp batches.cpp by_hand.cpp commands.cpp inputs.cpp measure.cpp runtime.cpp slow_inputs.cpp
-  streams.cpp)
+  main.cpp algorithms.cpp batches.cpp by_hand.cpp commands.cpp inputs.cpp measure.cpp runtime.cpp slow_inputs.cpp
+  search.cpp streams.cpp)
 add_dependencies(billow-bench billow-cli)
 target_compile_definitions(billow-bench PRIVATE BILLOW_COMMAND="$<TARGET_FILE:billow-cli>")
 target_link_libraries(billow-bench PRIVATE billow_stock CLI11::CLI11 nlohmann_json::nlohmann_json wgpu::wgpu)
 if(nvcomp_FOUND)
   find_package(CUDAToolkit REQUIRED)
-  target_sources(billow-bench PRIVATE nvcomp.cpp)
+  add_custom_command(OUTPUT cub.o DEPENDS cub.cu cub.hpp
+    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -O2 -arch=sm_90 -Xcompiler -fPIC -c ${CMAKE_CURRENT_SOURCE_DIR}/cub.cu)
+  target_sources(billow-bench PRIVATE nvcomp.cpp cub.o)
   target_link_libraries(billow-bench PRIVATE nvcomp::nvcomp CUDA::cudart_static)
 else()
-  target_sources(billow-bench PRIVATE nvcomp_absent.cpp)
+  target_sources(billow-bench PRIVATE cuda_absent.cpp)
 endif()
 add_test(NAME bench COMMAND billow-bench --corpus $<TARGET_FILE:billow-cli> --shrink 1024 --repeats 1)

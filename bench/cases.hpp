@@ -15,6 +15,10 @@ void run_slow_inputs(Bench& bench);
 /// `command`: whole processes on files of several sizes.
 void run_commands(Bench& bench);
 
+/// `algorithms`: reduce and scan, beside CUB.
+void run_algorithms(Bench& bench);
+/// `search` in resident text, and `grep`: the command on gzipped logs, beside ripgrep.
+void run_searches(Bench& bench);
 /// `runtime`: a dispatch, a copy kernel and transfers, beside wgpu's own calls.
 void run_runtime(Bench& bench);
 

@@ -53,8 +53,9 @@ int run(int count, char** words) {
   app.add_option("--json", json, "Where to write the results");
   app.add_option("--cases", bench.cases)
       ->delimiter(',')
-      ->check(CLI::IsMember({"small-chunks", "large-chunks", "few-chunks", "files", "stream",
-                             "awkward", "slow", "command", "runtime"}));
+      ->check(
+          CLI::IsMember({"small-chunks", "large-chunks", "few-chunks", "files", "stream", "awkward",
+                         "slow", "command", "runtime", "algorithms", "search", "grep"}));
   app.add_option("--formats", bench.formats)
       ->delimiter(',')
       ->check(CLI::IsMember({"lz4", "deflate", "zstd"}));
@@ -80,7 +81,7 @@ int run(int count, char** words) {
     throw std::runtime_error("the corpus is empty");
   }
   for (const auto run_cases : {run_runtime, run_batches, run_streams, run_awkward_streams,
-                               run_slow_inputs, run_commands}) {
+                               run_slow_inputs, run_commands, run_algorithms, run_searches}) {
     run_cases(bench);
   }
   return 0;

@@ -14,8 +14,15 @@ inline constexpr int exit_ok = 0;
 inline constexpr int exit_error = 1;
 inline constexpr int exit_warning = 2;
 
+/// As grep's.
+inline constexpr int grep_no_match = 1;
+inline constexpr int grep_error = 2;
+
+/// On a terminal, it warns of a device that is not a GPU.
+Device open_device(const DeviceOptions& options, bool is_quiet);
+
 struct DecompressArguments {
-  std::vector<std::filesystem::path> files;
+  std::vector<std::string> files;
   std::filesystem::path output;
   std::filesystem::path dictionary;
   DecompressOptions options;
@@ -28,6 +35,18 @@ struct DecompressArguments {
 };
 
 int decompress_files(const DeviceOptions& device, const DecompressArguments& arguments);
+struct GrepArguments {
+  std::vector<std::string> files;  ///< Perhaps after the pattern.
+  std::vector<std::string> texts;
+  std::vector<std::string> pattern_files;
+  bool count = false;
+  bool numbers = false;
+  bool ignore_case = false;
+  bool verify = true;
+};
+
+int grep_files(const DeviceOptions& device, GrepArguments arguments);
+
 struct WgslArguments {
   std::filesystem::path shader;
   std::filesystem::path input;

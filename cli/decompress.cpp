@@ -45,11 +45,7 @@ class Decompressor {
   /// It opens on first use, so that a mistake in the arguments is reported at once.
   const Device& device() {
     if (!device_) {
-      device_ = Device::open(device_options_);
-      if (is_watched_ && device_->info().kind == DeviceKind::software) {
-        fmt::print(stderr, "billow: running on the CPU, through {}, which is slow\n",
-                   device_->info().name);
-      }
+      device_ = open_device(device_options_, arguments_.quiet);
     }
     return *device_;
   }
@@ -148,8 +144,8 @@ int decompress_files(const DeviceOptions& device, const DecompressArguments& arg
   }
   Decompressor decompressor(device, arguments);
   int status = exit_ok;
-  for (const fs::path& path :
-       arguments.files.empty() ? std::vector<fs::path>{"-"} : arguments.files) {
+  for (const std::string& path :
+       arguments.files.empty() ? std::vector<std::string>{"-"} : arguments.files) {
     const int of_file = decompressor.run(path);
     status = status == exit_error || of_file == exit_ok ? status : of_file;
   }

@@ -127,6 +127,11 @@ std::vector<std::byte> read_whole(std::string_view role, const fs::path& path) t
               error.fix());
 }
 
+std::string read_text(std::string_view role, const fs::path& path) {
+  const std::vector<std::byte> bytes = read_whole(role, path);
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
 OutputFile::OutputFile(fs::path path, bool may_replace)
     : path_(std::move(path)), may_replace_(may_replace) {
   std::error_code ignored;

@@ -34,6 +34,8 @@ class InputFile {
 /// All of a file. An error names it by its `role`.
 std::vector<std::byte> read_whole(std::string_view role, const std::filesystem::path& path);
 
+std::string read_text(std::string_view role, const std::filesystem::path& path);
+
 /// Where output goes. A regular file is written under a temporary name, which `commit` renames and
 /// which otherwise is removed, also when a signal ends the process. One may exist at a time.
 class OutputFile {

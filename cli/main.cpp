@@ -14,14 +14,38 @@ CLI::Validator size_in_bytes() {
   return CLI::AsSizeValue(false).description("");
 }
 
+/// Takes each word as it is, where a list would take "[a,b]" for two.
+CLI::Option* add_words(CLI::App& app, const char* name, std::vector<std::string>& words,
+                       const char* help) {
+  const auto take = [&](const std::string& word) { words.push_back(word); };
+  return app.add_option_function<std::string>(name, take, help)->trigger_on_parse();
+}
+
+void add_operands(CLI::App& app, std::vector<std::string>& words, const char* help) {
+  add_words(app, "FILE", words, help)->take_all()->expected(0, -1)->allow_extra_args(false);
+}
+
+/// Removes `--` and what follows it, which CLI11 would hand back to the main command as options.
+std::vector<std::string> take_last_operands(std::vector<std::string>& words) {
+  const auto mark =
+      std::ranges::adjacent_find(words, [](const std::string& before, const std::string& word) {
+        return word == "--" && before != "-e" && before != "--regexp";
+      });
+  if (mark == words.end()) {
+    return {};
+  }
+  std::vector<std::string> operands(mark + 2, words.end());
+  words.erase(mark + 1, words.end());
+  return operands;
+}
+
 void add_decompress_options(CLI::App& app, DecompressArguments& arguments) {
   std::map<std::string, Format> formats;
   for (const Format format : {Format::automatic, Format::gzip, Format::zlib, Format::deflate,
                               Format::zstd, Format::lz4, Format::lz4_block}) {
     formats.emplace(name_of(format), format);
   }
-  app.add_option("FILE", arguments.files,
-                 "With none, or -, standard input goes to standard output");
+  add_operands(app, arguments.files, "With none, or -, standard input goes to standard output");
   CLI::Option* to_stdout =
       app.add_flag("-c,--stdout", arguments.to_stdout, "Write to standard output");
   CLI::Option* output =
@@ -49,6 +73,19 @@ void add_decompress_options(CLI::App& app, DecompressArguments& arguments) {
   app.add_flag("!--no-verify", arguments.options.verify, "Skip checksums");
 }
 
+void add_grep_options(CLI::App& app, GrepArguments& arguments) {
+  add_words(app, "-e,--regexp", arguments.texts, "A text to search for");
+  add_words(app, "-f,--file", arguments.pattern_files, "A file with one text on each line")
+      ->type_name("FILE");
+  add_operands(app, arguments.files,
+               "After the text, if there is no -e or -f; - is standard input");
+  app.add_flag("-c,--count", arguments.count, "Print the number of matching lines");
+  app.add_flag("-n,--line-number", arguments.numbers, "Print each line's number");
+  app.add_flag("-i,--ignore-case", arguments.ignore_case, "Of ASCII letters");
+  app.add_flag("!--no-verify", arguments.verify, "Skip checksums");
+  app.add_flag("-F,--fixed-strings,-a,--text")->group("");
+}
+
 /// `billow -d` is `billow decompress`, also among other short flags, as in `-dc`.
 std::vector<std::string> with_subcommand(const CLI::App& app, std::vector<std::string> words) {
   const auto is_subcommand = [&](const std::string& word) {
@@ -67,7 +104,8 @@ std::vector<std::string> with_subcommand(const CLI::App& app, std::vector<std::s
 }
 
 int run(std::vector<std::string> words) {
-  CLI::App app("Decompresses gzip, zlib, deflate, zstd and LZ4 data on a GPU.", "billow");
+  CLI::App app("Decompresses and searches gzip, zlib, deflate, zstd and LZ4 data on a GPU.",
+               "billow");
   app.set_version_flag("-V,--version", "billow " BILLOW_VERSION);
   app.require_subcommand(1)->fallthrough();
   DeviceOptions device;
@@ -76,10 +114,8 @@ int run(std::vector<std::string> words) {
   app.add_option_function<std::string>(
          "--certificate",
          [&](const std::string& path) {
-           const std::vector<std::byte> json = read_whole("the certificate", path);
            // An empty file must not pass for no certificate.
-           device.certificate.assign(reinterpret_cast<const char*>(json.data()), json.size())
-               .append("\n");
+           device.certificate = read_text("the certificate", path) + "\n";
          },
          "Run only ops that passed in this output of `certify --json`")
       ->type_name("FILE");
@@ -88,6 +124,10 @@ int run(std::vector<std::string> words) {
   DecompressArguments arguments;
   decompress->add_flag("-d,--decompress")->group("");
   add_decompress_options(*decompress, arguments);
+
+  CLI::App* grep = app.add_subcommand("grep", "Search files, compressed or not, as grep -F does");
+  GrepArguments search;
+  add_grep_options(*grep, search);
 
   CLI::App* devices = app.add_subcommand("devices", "List the devices, best first");
   bool as_json = false;
@@ -118,15 +158,27 @@ int run(std::vector<std::string> words) {
   wgsl->add_option("--workgroup-size", shader.workgroup_size,
                    "Needed unless the shader states it as a number");
 
+  std::vector<std::string> last_operands;
   try {
     words = with_subcommand(app, std::move(words));
+    last_operands = take_last_operands(words);
     std::ranges::reverse(words);
     app.parse(words);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? exit_ok : exit_error;
+    return app.exit(error) == 0 ? exit_ok : grep->parsed() ? grep_error : exit_error;
   }
+  std::ranges::copy(last_operands,
+                    std::back_inserter(grep->parsed() ? search.files : arguments.files));
   if (decompress->parsed()) {
     return decompress_files(device, arguments);
+  }
+  if (grep->parsed()) {
+    try {
+      return grep_files(device, search);
+    } catch (const std::exception& error) {
+      fmt::print(stderr, "billow: {}\n", error.what());
+      return grep_error;
+    }
   }
   if (certify->parsed()) {
     return certify_device(device, as_json);

@@ -6,14 +6,13 @@
 namespace billow::cli {
 
 int run_wgsl(DeviceOptions device, const WgslArguments& arguments) {
-  const std::vector<std::byte> source = read_whole("the shader", arguments.shader);
+  const std::string text = read_text("the shader", arguments.shader);
   const std::vector<std::byte> input = read_whole("the input", arguments.input);
   // The best device of all may be one that has no WGSL.
   if (device.select == "auto" ||
       (device.select.empty() && std::getenv("BILLOW_DEVICE") == nullptr)) {
     device.select = "wgpu";
   }
-  const std::string_view text(reinterpret_cast<const char*>(source.data()), source.size());
   OutputFile("-", false)
       .write(Device::open(device).dispatch_wgsl(text, input, arguments.output_size,
                                                 arguments.workgroup_size));

@@ -21,8 +21,8 @@ void count(Val<u32> bytes, In<u32> data, InOut<u32> bins) {
   atomic_add(bins[local_index()], own[local_index()]);
 }
 
-const Kernel histogram{
-    "histogram",
+const Kernel count_bytes{
+    "count_bytes",
     {"bytes", {"data", {.hints = {.read_once = true}}}, {"bins", {.count = values}}},
     {.workgroup_size = values},
     count};
@@ -39,6 +39,6 @@ bool example(const Device& device) {
     ++expected[std::to_integer<u32>(byte)];
   }
   std::vector<u32> bins(values);
-  device.run(histogram, groups(64), static_cast<u32>(data.size()), data, bins);
+  device.run(count_bytes, groups(64), static_cast<u32>(data.size()), data, bins);
   return bins == expected;
 }

@@ -3,3 +3,8 @@ target_link_libraries(billow-ops PRIVATE billow_ir billow_warnings fmt::fmt)
 
 find_package(Python REQUIRED)
 add_test(NAME docs COMMAND Python::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/docs.py --check $<TARGET_FILE:billow-ops>)
+
+# So that the fuzzer keeps compiling. `./dev check fuzz` builds it with the parsers instrumented.
+add_library(billow_fuzz OBJECT fuzz.cpp)
+target_include_directories(billow_fuzz PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(billow_fuzz PRIVATE billow::billow billow_warnings)

@@ -2,6 +2,7 @@
 
 /// All of Billow.
 
+#include "billow/algorithms.hpp"
 #include "billow/bytes.hpp"
 #include "billow/certify.hpp"
 #include "billow/collective.hpp"
@@ -11,3 +12,5 @@
 #include "billow/error.hpp"
 #include "billow/kernel.hpp"
 #include "billow/reflect.hpp"
+#include "billow/search.hpp"
+#include "billow/workgroup.hpp"

@@ -35,7 +35,7 @@ Val<u32> subgroup_lane(Location where = Location::current());
 Val<Vec4<u32>> subgroup_ballot(const Val<bool>& condition, Location where = Location::current());
 
 /// The `x` of another lane, which must exist.
-template <detail::Device X>
+template <detail::OnDevice X>
 auto subgroup_shuffle(const X& x, const Val<u32>& lane, Location where = Location::current()) {
   using T = typename X::Type;
   const Val<T> value(x, where);
@@ -49,20 +49,20 @@ auto subgroup_shuffle(const X& x, const Val<u32>& lane, Location where = Locatio
   }
 }
 
-template <detail::Device X>
+template <detail::OnDevice X>
 auto subgroup_sum(const X& x, Location where = Location::current()) {
   return detail::emit_alike(ir::Op::subgroup_sum, where, x);
 }
-template <detail::Device X>
+template <detail::OnDevice X>
 auto subgroup_min(const X& x, Location where = Location::current()) {
   return detail::emit_alike(ir::Op::subgroup_min, where, x);
 }
-template <detail::Device X>
+template <detail::OnDevice X>
 auto subgroup_max(const X& x, Location where = Location::current()) {
   return detail::emit_alike(ir::Op::subgroup_max, where, x);
 }
 /// The sum of `x` over the lanes up to and including this one.
-template <detail::Device X>
+template <detail::OnDevice X>
 auto subgroup_scan(const X& x, Location where = Location::current()) {
   return detail::emit_alike(ir::Op::subgroup_scan, where, x);
 }

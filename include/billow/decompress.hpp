@@ -36,6 +36,8 @@ struct DecompressOptions {
   u64 max_output = std::numeric_limits<u64>::max();
   /// The working memory to stay under, in bytes.
   u64 memory = u64{1} << 30;
+  /// Whether a stream, or one call, passes input on unchanged if it is of no compressed format.
+  bool allow_plain = false;
 };
 
 /// Decompresses all of `input`. Bad input is an `Error` with the code `invalid_data`.
@@ -69,7 +71,7 @@ enum class ChunkStatus : u32 {
   too_big,           ///< Its output does not fit its slot.
   bad_checksum,      ///< It decodes, to bytes other than those that were compressed.
   needs_dictionary,  ///< It names a dictionary that was not given.
-  over_limit,        ///< It is too large for a batch on this device; a `Stream` takes any size.
+  over_limit,        ///< It passes a limit. `record` has lower ones than `run`.
 };
 
 /// `size` is the number of bytes written to the slot; the rest of the slot is unchanged.
@@ -83,7 +85,8 @@ class BatchDecoder {
   BatchDecoder(const Device& device, const DecompressOptions& options);
 
   /// Adds the work to the caller's list, with no read-back. `results` gets one element a chunk.
-  /// It has to plan for the worst case, so for much zstd `run` is faster.
+  /// It has to plan for the worst case, so for much zstd `run` is faster. And it leaves a chunk
+  /// that would make a dispatch too long as `over_limit`, where `run` decodes it as a stream.
   void record(Commands& commands, const Buffer<std::byte>& input, std::span<const Chunk> chunks,
               const Buffer<std::byte>& output, const Buffer<ChunkResult>& results) const;
 
@@ -108,7 +111,7 @@ class BatchDecoder {
 
 /// What a whole stream held.
 struct StreamSummary {
-  Format format = Format::automatic;
+  Format format = Format::automatic;  ///< It stays so for plain input.
   u64 output_bytes = 0;
   bool stray_bytes = false;  ///< Bytes other than zeros follow the last gzip member.
 };
@@ -145,7 +148,7 @@ class Stream {
   std::unique_ptr<State> state_;
 };
 
-/// The kernels that the decoders are made of, for `explain`.
+/// The kernels that the decoders and the search are made of, for `explain`.
 std::vector<Kernel> built_in_kernels();
 
 }  // namespace billow

@@ -8,14 +8,14 @@ namespace billow {
 namespace detail {
 
 template <class X>
-concept Device =
+concept OnDevice =
     std::derived_from<X, Val<typename X::Type>> || std::derived_from<X, Ref<typename X::Type>>;
 
 /// The element type of the first device value among the arguments; for constants alone, the
 /// unsigned type of a plain integer.
 template <class X, class... Rest>
 auto first_type() {
-  if constexpr (Device<X>) {
+  if constexpr (OnDevice<X>) {
     return typename X::Type{};
   } else if constexpr (sizeof...(Rest) > 0) {
     return first_type<Rest...>();
@@ -29,7 +29,7 @@ using Common = decltype(first_type<X...>());
 
 /// Arguments of one scalar type, at least one of them on the device.
 template <class... X>
-concept Alike = (Device<X> || ...) && Scalar<Common<X...>> &&
+concept Alike = (OnDevice<X> || ...) && Scalar<Common<X...>> &&
                 (std::convertible_to<const X&, Val<Common<X...>>> && ...);
 
 template <class... X>
@@ -97,21 +97,21 @@ auto clamp(const X& x, const A& low, const B& high, Location where = Location::c
   return min(max(x, low, where), high, where);
 }
 
-template <detail::Device X>
+template <detail::OnDevice X>
   requires std::is_signed_v<typename X::Type>
 auto abs(const X& x, Location where = Location::current()) {
   return detail::emit_alike(ir::Op::abs, where, x);
 }
 
 /// The same number as another type. Floats truncate and saturate, and NaN gives zero.
-template <Scalar To, detail::Device X>
+template <Scalar To, detail::OnDevice X>
 Val<To> convert(const X& x, Location where = Location::current()) {
   const Val<typename X::Type> value(x, where);
   return Val<To>(detail::builder().cast(ir::Op::convert, detail::ir_type<To>, value.ir(), where));
 }
 
 /// The same 32 bits as another type.
-template <Scalar To, detail::Device X>
+template <Scalar To, detail::OnDevice X>
   requires(sizeof(To) == 4 && sizeof(typename X::Type) == 4)
 Val<To> bitcast(const X& x, Location where = Location::current()) {
   const Val<typename X::Type> value(x, where);
@@ -164,7 +164,7 @@ Val<f32> trunc(const Val<f32>& x, Location where = Location::current());
 namespace detail {
 
 template <class X>
-concept DeviceVector = Device<X> && is_vector<typename X::Type>;
+concept DeviceVector = OnDevice<X> && is_vector<typename X::Type>;
 
 template <class T>
 Val<T> vector_op(ir::Op op, const Operand<T>& a, const Operand<T>& b) {

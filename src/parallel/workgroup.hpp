@@ -14,13 +14,7 @@ Val<u32> workgroup_min(const Val<u32>& value);
 /// The first lane where `condition` holds, or `none`. It is uniform.
 Val<u32> first_lane(const Val<bool>& condition);
 
-/// The `value` of one lane, as a uniform value.
-template <class T>
-Val<T> broadcast(const Val<T>& value, const Val<u32>& lane) {
-  Shared<T> chosen("broadcast");
-  if_(local_index() == lane, [&] { chosen = value; });
-  return uniform_load(chosen);
-}
+using billow::detail::broadcast;
 
 /// Runs `work` on lane 0 alone, and gives its result to all as a uniform value.
 template <class T, class Work>

@@ -1,5 +1,3 @@
-/// The command, run as its users run it.
-
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -8,55 +6,13 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
-#include "stock/process.hpp"
-#include "support/samples.hpp"
+#include "support/command.hpp"
 
 namespace billow::test {
 namespace {
 
-namespace fs = std::filesystem;
-using stock::read_file;
 using testing::HasSubstr;
 using testing::UnorderedElementsAre;
-
-class Command : public testing::Test {
- protected:
-  /// Runs a shell's command in the folder, where `$billow` is the program. Returns its exit status.
-  int shell(const std::string& script) {
-    const int status =
-        stock::Process({"bash", "-o", "pipefail", "-c", "cd \"$1\" && billow=$2 && " + script,
-                        "bash", folder.path(), program},
-                       {.out = logs / "out", .error = logs / "error"})
-            .wait();
-    const auto text_of = [](const Data& data) {
-      return std::string(reinterpret_cast<const char*>(data.data()), data.size());
-    };
-    out = text_of(read_file(logs / "out"));
-    error = text_of(read_file(logs / "error"));
-    return status;
-  }
-
-  void put(const fs::path& name, View contents) const {
-    stock::write_file(folder / name, contents);
-  }
-  Data get(const fs::path& name) const { return read_file(folder / name); }
-
-  std::vector<std::string> files() const {
-    std::vector<std::string> names;
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder.path())) {
-      names.push_back(entry.path().filename());
-    }
-    return names;
-  }
-
-  const std::string program = fs::read_symlink("/proc/self/exe").replace_filename("billow");
-  const Data original = text(50'000);
-  const Data gzipped = encode(Format::gzip, original);
-  stock::TemporaryFolder folder;
-  stock::TemporaryFolder logs;
-  std::string out;
-  std::string error;
-};
 
 TEST_F(Command, NamesEachOutputAndLetsTheContentDecideTheFormat) {
   put("a.txt.gz", gzipped);
@@ -69,6 +25,13 @@ TEST_F(Command, NamesEachOutputAndLetsTheContentDecideTheFormat) {
     EXPECT_TRUE(same(get(name), original));
   }
   EXPECT_EQ(error, "");
+}
+
+TEST_F(Command, TakesNamesThatLookLikeListsOrOptions) {
+  put("[a,b]", gzipped);
+  put("-x.gz", gzipped);
+  ASSERT_EQ(shell("$billow -d '[a,b]' -- -x.gz"), 0) << error;
+  EXPECT_THAT(files(), UnorderedElementsAre("[a,b]", "[a,b].out", "-x.gz", "-x"));
 }
 
 TEST_F(Command, CarriesModeAndTimeAndRemovesTheInputOnRequest) {

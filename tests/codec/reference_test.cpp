@@ -59,6 +59,13 @@ void decode_special_cases(const Device& device) {
   }
 }
 
+void search_some_text(const Device& device) {
+  const auto ignore = [](const auto&...) {};
+  Search search(Patterns(device, std::array{std::string()}), {ignore, ignore});
+  search.write(device.upload(bytes_of("one\ntwo\nthree")));
+  EXPECT_EQ(search.finish().matching_lines, 3);
+}
+
 TEST(BuiltInKernels, AllRunCleanOnTheReference) {
   const Device device =
       Device::open({.select = "reference", .reference = {.subgroup_size = 32, .seed = 1}});
@@ -66,6 +73,7 @@ TEST(BuiltInKernels, AllRunCleanOnTheReference) {
   for (const KernelTime& run : device.profile([&] {
          decode_batches(device);
          decode_special_cases(device);
+         search_some_text(device);
        })) {
     ran.insert(run.kernel);
   }

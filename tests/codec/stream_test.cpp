@@ -187,6 +187,14 @@ TEST(Streams, SayWhatElseTheInputIs) {
                          {.format = Format::gzip}));
 }
 
+TEST(Streams, PassPlainInputOnIfThatIsAllowed) {
+  for (const Data& plain :
+       {Data(), joined({bytes_of("BZh is text")}), joined({text(100), noise(300'001)})}) {
+    EXPECT_TRUE(same(
+        decompress(best_device(), plain, {.memory = small_budget, .allow_plain = true}), plain));
+  }
+}
+
 TEST(Streams, KeepThrowingWhatTheSinkThrew) {
   Stream stream(best_device(), {.memory = small_budget}, [](View) {
     throw Error(ErrorCode::invalid_argument, "the disk is full", "make room");

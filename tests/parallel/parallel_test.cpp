@@ -1,8 +1,8 @@
 #include <numeric>
 
 #include "parallel/key_sort.hpp"
-#include "parallel/scan.hpp"
 #include "parallel/speculate.hpp"
+#include "parallel/workgroup.hpp"
 #include "support/samples.hpp"
 
 namespace billow::test {
@@ -23,16 +23,15 @@ TEST_P(Workgroups, ScanInOrderWithOrWithoutSubgroups) {
     return select(later != 0, later, earlier);
   };
   for (const u32 lanes : {1U, 32U, 96U, 256U}) {
-    const Kernel scan{
-        "scan",
-        {"values", "results"},
-        {.workgroup_size = lanes},
-        [&](In<u32> values, Out<Vec2<u32>> results) {
-          Var<u32> in_memory = values[local_index()];
-          parallel::detail::scan_in_memory(in_memory, latest);
-          results[local_index()] = Val<Vec2<u32>>{
-              {parallel::workgroup_scan(values[local_index()], latest).inclusive, in_memory}};
-        }};
+    const Kernel scan{"scan",
+                      {"values", "results"},
+                      {.workgroup_size = lanes},
+                      [&](In<u32> values, Out<Vec2<u32>> results) {
+                        Var<u32> in_memory = values[local_index()];
+                        detail::scan_in_memory(in_memory, latest);
+                        results[local_index()] = Val<Vec2<u32>>{
+                            {workgroup_scan(values[local_index()], latest).inclusive, in_memory}};
+                      }};
     std::vector<u32> values = numbers(lanes, 100);
     std::ranges::replace_if(values, [](u32 value) { return value > 6; }, 0);
     std::vector<Vec2<u32>> expected;

@@ -32,9 +32,11 @@ class Fence final : public runtime::Fence {
 class Backend final : public runtime::Backend {
  public:
   Backend(std::unique_ptr<runtime::Backend> real, std::shared_ptr<Faults> faults)
-      : real_(std::move(real)), faults_(std::move(faults)) {}
+      : real_(std::move(real)), faults_(std::move(faults)), info_(real_->info()) {
+    info_.limits.binding_bytes = faults_->binding_bytes.value_or(info_.limits.binding_bytes);
+  }
 
-  const DeviceInfo& info() const override { return real_->info(); }
+  const DeviceInfo& info() const override { return info_; }
 
   std::unique_ptr<runtime::Allocation> allocate(runtime::Heap heap, u64 bytes) override {
     if (!has_run_out(faults_->allocations_left)) {
@@ -67,6 +69,7 @@ class Backend final : public runtime::Backend {
  private:
   std::unique_ptr<runtime::Backend> real_;
   std::shared_ptr<Faults> faults_;
+  DeviceInfo info_;
 };
 
 }  // namespace

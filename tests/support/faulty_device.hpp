@@ -18,6 +18,8 @@ struct Faults {
   std::atomic<bool> is_stuck = false;
   /// The device computes the second op wherever a kernel has the first.
   std::optional<std::pair<ir::Op, ir::Op>> wrong_op;
+  /// Set before the device is opened, it lowers that limit.
+  std::optional<u64> binding_bytes;
 };
 
 /// A device whose back end passes its calls on to a real one, unless `faults` says otherwise.

@@ -107,6 +107,12 @@ std::optional<Format> detect(std::span<const std::byte> head) {
   return std::nullopt;
 }
 
+bool is_foreign(std::span<const std::byte> head) {
+  return !is_text(head) && std::ranges::any_of(foreign_formats, [&](const Foreign& foreign) {
+    return text_of(head).starts_with(foreign.magic);
+  });
+}
+
 void reject_unknown(std::span<const std::byte> head, Format expected) {
   const auto fail = [&](std::string_view what, std::string_view fix) {
     return Error(

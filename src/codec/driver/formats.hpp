@@ -27,6 +27,9 @@ inline constexpr u64 telling_bytes = 64;
 /// The size of the skippable frame that starts `head`, if one does. zstd and LZ4 share these.
 std::optional<u64> skippable_size(std::span<const std::byte> head);
 std::optional<Format> detect(std::span<const std::byte> head);
+/// Whether it is compressed in a format that Billow does not decode.
+bool is_foreign(std::span<const std::byte> head);
+
 /// Throws an error that says what the input is instead of `expected`.
 [[noreturn]] void reject_unknown(std::span<const std::byte> head, Format expected);
 

@@ -2,7 +2,7 @@
 #include "codec/lz/sequence.hpp"
 #include "codec/lz/walk.hpp"
 #include "codec/lz/work_list.hpp"
-#include "parallel/scan.hpp"
+#include "parallel/workgroup.hpp"
 
 namespace billow::codec {
 namespace {
@@ -54,7 +54,7 @@ Val<Chain> follow_chain(const Val<Job>& job, const InOut<SpanStart>& starts,
 
     const Val<bool> reached = is_reached[lane] != 0;
     const Val<Tally> size = select(reached, end.size, Val<Tally>{});
-    const Val<Tally> through = sum(chain.size, parallel::workgroup_scan(size, sum).inclusive);
+    const Val<Tally> through = sum(chain.size, workgroup_scan(size, sum).inclusive);
     const Val<bool> is_taken = reached && fits(through, job.room);
     if_(exists, [&] {
       starts[slot].before = difference(through, size);

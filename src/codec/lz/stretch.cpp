@@ -1,7 +1,7 @@
 #include "codec/lz/stretch.hpp"
 
-#include "parallel/scan.hpp"
 #include "parallel/speculate.hpp"
+#include "parallel/workgroup.hpp"
 
 namespace billow::codec {
 
@@ -9,7 +9,7 @@ Val<Stretch> decode_window(Span& span, const Val<u32>& begin, const Val<u32>& en
                            const CountTokens& count, const WriteTokens& write) {
   const auto lanes = parallel::speculate<Stretch>(begin, end, segment, count);
   const Val<Tally> own = select(lanes.is_confirmed(), lanes.stretch.size, Val<Tally>{});
-  const parallel::Scanned<Tally> scanned = parallel::workgroup_scan(own, sum);
+  const Scanned<Tally> scanned = workgroup_scan(own, sum);
   const Val<Tally> before = span.done;
   const Val<Tally> through = sum(before, scanned.inclusive);
   const Val<bool> has_room = fits(through, span.job.room);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "codec/driver/formats.hpp"
 #include "codec/stream/faults.hpp"
@@ -94,8 +95,10 @@ bool StreamDecoder::has_input_for(u64 slabs) const {
 /// Does all that can be done without holding up the input.
 void StreamDecoder::advance() {
   while (!has_finished_ && has_input_for(slabs_ && slabs_->is_in_flight() ? 2 : 1)) {
-    if (!slabs_) {
+    if (!download_) {
       start();
+    } else if (!slabs_) {
+      pass_on_plain();
     } else if (slabs_->is_in_flight()) {
       pass_on(slabs_->collect());
     } else {
@@ -128,16 +131,29 @@ void StreamDecoder::start() {
     // After a skippable frame, what is not LZ4 is for zstd to accept or refuse.
     const std::optional<Format> found =
         skipped_ == 0 || detect(head) == Format::lz4 ? detect(head) : Format::zstd;
-    if (!found) {
+    if (!found && (!options_.allow_plain || is_foreign(head))) {
       reject_unknown(head, Format::automatic);
     }
-    summary_.format = *found;
+    summary_.format = found.value_or(Format::automatic);
   }
   const Format format = summary_.format;
-  slabs_ = std::make_unique<Slabs>(Codec(device_, format, dictionary_, options_.verify), input_,
-                                   sizes_, options_.memory, skipped_);
+  if (format != Format::automatic) {
+    slabs_ = std::make_unique<Slabs>(Codec(device_, format, dictionary_, options_.verify), input_,
+                                     sizes_, options_.memory, skipped_);
+  }
   download_ = std::make_unique<Download>(device_, format, options_.verify && !is_deflate(format),
                                          destination_);
+}
+
+void StreamDecoder::pass_on_plain() {
+  const u64 bytes = std::min(input_.size(), sizes_.input_bytes());
+  const Buffer<std::byte> output =
+      device_.allocate<std::byte>(std::bit_ceil(bytes), Contents::undefined).slice(0, bytes);
+  Commands commands = device_.commands();
+  record_copy(commands, output, input_.front(commands, bytes));
+  commands.submit();
+  input_.drop(bytes);
+  pass_on({output, {}, input_has_ended_ && input_.size() == 0 ? Stop::finished : Stop::starved});
 }
 
 void StreamDecoder::pass_on(SlabOutput output) {
@@ -154,7 +170,7 @@ void StreamDecoder::pass_on(SlabOutput output) {
   summary_.stray_bytes = output.stop == Stop::finished_before_junk;
   has_finished_ = output.stop == Stop::finished || summary_.stray_bytes;
   // The device then has work while the host sets up the way back.
-  if (!has_finished_ && !output.fault && has_input_for(1)) {
+  if (slabs_ && !has_finished_ && !output.fault && has_input_for(1)) {
     slabs_->launch(input_has_ended_);
   }
   download_->push(output.bytes, std::move(output.frames), sizes_.piece_bytes(), sizes_.pieces());

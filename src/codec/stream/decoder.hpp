@@ -21,6 +21,7 @@ class StreamDecoder {
   bool has_input_for(u64 slabs) const;
   void advance();
   void start();
+  void pass_on_plain();
   void pass_on(SlabOutput output);
 
   Device device_;

@@ -1,6 +1,6 @@
 #include "codec/zstd/huffman.hpp"
 
-#include "parallel/scan.hpp"
+#include "parallel/workgroup.hpp"
 
 namespace billow::codec::zstd {
 namespace {
@@ -108,7 +108,7 @@ Val<u32> HuffmanTable::load(const Words& words, const Val<u32>& at) {
   parallel::share_out(0, count,
                       [&](const Val<u32>& symbol) { own += (1 << weights_[symbol]) >> 1; });
   // The last symbol's weight is what makes the total a power of two.
-  const Val<u32> total = parallel::workgroup_scan(own).total;
+  const Val<u32> total = workgroup_scan(own).total;
   max_bits_ = 32 - clz(total);
   const Val<u32> rest = (1 << max_bits_) - total;
   Var<u32> end = none;

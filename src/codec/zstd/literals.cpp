@@ -5,8 +5,8 @@
 #include "codec/zstd/frames.hpp"
 #include "codec/zstd/huffman.hpp"
 #include "codec/zstd/kernels.hpp"
-#include "parallel/scan.hpp"
 #include "parallel/speculate.hpp"
+#include "parallel/workgroup.hpp"
 
 namespace billow::codec::zstd {
 namespace {
@@ -95,7 +95,7 @@ class Decoder {
                 return parse(entry, limit, [](const Val<u32>&) {});
               });
           const Val<u32> own = select(found.is_confirmed(), found.stretch.count, 0);
-          const parallel::Scanned<u32> scanned = parallel::workgroup_scan(own);
+          const Scanned<u32> scanned = workgroup_scan(own);
           if_(own != 0 && done + scanned.total <= count, [&] {
             ByteWriter writer(span_.bindings.literals, first + done + scanned.inclusive - own);
             parse(found.entry, found.limit, [&](const Val<u32>& literal) { writer.put(literal); });

@@ -3,7 +3,7 @@
 #include "codec/lz/sequence.hpp"
 #include "codec/zstd/kernels.hpp"
 #include "codec/zstd/repeats.hpp"
-#include "parallel/scan.hpp"
+#include "parallel/workgroup.hpp"
 
 namespace billow::codec::zstd {
 namespace {
@@ -18,7 +18,7 @@ void chain(In<Job> jobs, In<SpanStart> starts, InOut<SpanEnd> ends) {
     const Val<bool> exists = slot < slots_end && [&] { return starts[slot].steps != 0; };
     Var<Repeats> own = constant(same_repeats);
     if_(exists, [&] { own = ends[slot].cursor.repeats; });
-    const parallel::Scanned<Repeats> scanned = parallel::workgroup_scan(Val<Repeats>(own), compose);
+    const Scanned<Repeats> scanned = workgroup_scan(Val<Repeats>(own), compose);
     if_(exists, [&] { ends[slot].cursor.repeats = compose(earlier, scanned.inclusive); });
     earlier = compose(earlier, scanned.total);
   });

@@ -3,7 +3,7 @@
 #include "codec/zstd/kernels.hpp"
 #include "codec/zstd/repeats.hpp"
 #include "codec/zstd/sequence_states.hpp"
-#include "parallel/scan.hpp"
+#include "parallel/workgroup.hpp"
 
 namespace billow::codec::zstd {
 namespace {
@@ -43,8 +43,7 @@ Val<Effect> write_row(const Span& span, const Val<Block>& block, const Val<u32>&
     through.push_back(select(own_first + step < block.sequences, with, so_far));
   }
 
-  const parallel::Preceding<Effect> scanned =
-      parallel::workgroup_exclusive_scan(through.back(), before, then);
+  const Preceding<Effect> scanned = workgroup_exclusive_scan(through.back(), before, then);
   for (u32 step = 0; step < sequences_a_lane; ++step) {
     const Val<Effect> effect = then(scanned.exclusive, through[step + 1]);
     if_(own_first + step < block.sequences, [&] {

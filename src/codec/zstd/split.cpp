@@ -4,7 +4,7 @@
 #include "codec/lz/work_list.hpp"
 #include "codec/zstd/frames.hpp"
 #include "codec/zstd/kernels.hpp"
-#include "parallel/scan.hpp"
+#include "parallel/workgroup.hpp"
 
 namespace billow::codec::zstd {
 namespace {
@@ -84,7 +84,7 @@ void order(In<u32> unordered, Out<u32> work) {
   places[local_index()] = 0;
   each_entry([&](const Val<u32>& entry) { atomic_add(places[rank_field.of(entry)], 1); });
   const Val<u32> own = places[local_index()];
-  places[local_index()] = 1 + parallel::workgroup_scan(own).inclusive - own;
+  places[local_index()] = 1 + workgroup_scan(own).inclusive - own;
   each_entry([&](const Val<u32>& entry) {
     work[atomic_add(places[rank_field.of(entry)], 1)] = slot_field.of(entry);
   });

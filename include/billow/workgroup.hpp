@@ -1,12 +1,15 @@
 #pragma once
 
-/// Inclusive scans under any associative `combine(earlier, later)`.
+/// Scans and reductions over the lanes of a workgroup, for use inside a kernel. `combine(earlier,
+/// later)` takes two `Val`s and must be associative. Each has barriers, so all lanes must reach it.
 
 #include <algorithm>
 
-#include "parallel/workgroup.hpp"
+#include "billow/collective.hpp"
+#include "billow/control.hpp"
+#include "billow/memory.hpp"
 
-namespace billow::parallel {
+namespace billow {
 
 template <class T>
 struct Scanned {
@@ -18,6 +21,14 @@ namespace detail {
 
 inline constexpr u32 min_subgroup_size = 4;
 inline constexpr u32 max_subgroup_size = 128;
+
+/// The `value` of one lane, as a uniform value.
+template <class T>
+Val<T> broadcast(const Val<T>& value, const Val<u32>& lane) {
+  Shared<T> chosen("broadcast");
+  if_(local_index() == lane, [&] { chosen = value; });
+  return uniform_load(chosen);
+}
 
 template <class T, class Combine>
 void scan_by_subgroups(Var<T>& sum, const Combine& combine) {
@@ -65,7 +76,7 @@ template <class T, class Combine>
 Scanned<T> workgroup_scan(const Val<T>& value, const Combine& combine) {
   Var<T> sum = value;
   detail::scan(sum, combine);
-  return {sum, broadcast<T>(sum, workgroup_size() - 1)};
+  return {sum, detail::broadcast<T>(sum, workgroup_size() - 1)};
 }
 
 template <class T>
@@ -92,4 +103,10 @@ inline Scanned<u32> workgroup_scan(const Val<u32>& value) {
   return workgroup_scan(value, [](const Val<u32>& a, const Val<u32>& b) { return a + b; });
 }
 
-}  // namespace billow::parallel
+/// The values of all lanes, combined in order. It is uniform.
+template <class T, class Combine>
+Val<T> workgroup_reduce(const Val<T>& value, const Combine& combine) {
+  return workgroup_scan(value, combine).total;
+}
+
+}  // namespace billow

@@ -3,6 +3,7 @@
 #include "codec/lz/kernels.hpp"
 #include "codec/lz4/kernels.hpp"
 #include "codec/zstd/kernels.hpp"
+#include "search/kernels.hpp"
 
 std::vector<billow::Kernel> billow::built_in_kernels() {
   using namespace codec;
@@ -38,5 +39,9 @@ std::vector<billow::Kernel> billow::built_in_kernels() {
           verify_xxh32,
           verify_xxh64,
           report_jobs,
-          copy_bytes};
+          copy_bytes,
+          search::mark_rows,
+          search::list_matches,
+          search::list_lines,
+          search::gather_lines};
 }

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "stock/process.hpp"
+#include "support/samples.hpp"
+
+namespace billow::test {
+
+namespace fs = std::filesystem;
+using stock::read_file;
+
+/// The command, run as its users run it.
+class Command : public testing::Test {
+ protected:
+  /// Runs a shell's command in the folder, where `$billow` is the program. Returns its exit status.
+  int shell(const std::string& script) {
+    const int status =
+        stock::Process({"bash", "-o", "pipefail", "-c", "cd \"$1\" && billow=$2 && " + script,
+                        "bash", folder.path(), program},
+                       {.out = logs / "out", .error = logs / "error"})
+            .wait();
+    const auto text_of = [](const Data& data) {
+      return std::string(reinterpret_cast<const char*>(data.data()), data.size());
+    };
+    out = text_of(read_file(logs / "out"));
+    error = text_of(read_file(logs / "error"));
+    return status;
+  }
+
+  void put(const fs::path& name, View contents) const {
+    stock::write_file(folder / name, contents);
+  }
+  Data get(const fs::path& name) const { return read_file(folder / name); }
+
+  std::vector<std::string> files() const {
+    std::vector<std::string> names;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder.path())) {
+      names.push_back(entry.path().filename());
+    }
+    return names;
+  }
+
+  const std::string program = fs::read_symlink("/proc/self/exe").replace_filename("billow");
+  const Data original = text(50'000);
+  const Data gzipped = encode(Format::gzip, original);
+  stock::TemporaryFolder folder;
+  stock::TemporaryFolder logs;
+  std::string out;
+  std::string error;
+};
+
+}  // namespace billow::test
