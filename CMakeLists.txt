@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(billow VERSION 0.1.0 LANGUAGES CXX)
 
 option(BILLOW_COMMAND "Build the billow command" ${PROJECT_IS_TOP_LEVEL})
+option(BILLOW_PYTHON "Build the Python module" OFF)
 option(BILLOW_DEVELOP "Build the tests, the examples and the benchmark" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -10,6 +11,15 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
+# `./dev package` makes its wheel from a build that is done.
+if(BILLOW_PREBUILT)
+  install(DIRECTORY ${BILLOW_PREBUILT}/python/billow DESTINATION . FILES_MATCHING PATTERN *.so)
+  install(PROGRAMS ${BILLOW_PREBUILT}/bin/billow DESTINATION ${SKBUILD_SCRIPTS_DIR})
+  return()
+endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
@@ -20,16 +30,17 @@ target_compile_options(billow_warnings INTERFACE
 
 add_library(billow STATIC)
 add_library(billow::billow ALIAS billow)
-target_include_directories(billow PUBLIC include)
+target_include_directories(billow PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 target_compile_features(billow PUBLIC cxx_std_20)
 
 billow_layer(ir)
 billow_layer(lang USES ir)
 billow_layer(passes USES ir)
 billow_layer(emit USES lang passes LINKS xxhash::xxhash)
-billow_layer(runtime USES lang LINKS Threads::Threads nlohmann_json::nlohmann_json)
+billow_layer(runtime USES lang LINKS Threads::Threads HEADERS nlohmann_json::nlohmann_json)
 billow_layer(backends USES emit runtime LINKS wgpu::wgpu xxhash::xxhash ${CMAKE_DL_LIBS})
-billow_layer(conform USES backends LINKS xxhash::xxhash nlohmann_json::nlohmann_json)
+billow_layer(conform USES backends LINKS xxhash::xxhash HEADERS nlohmann_json::nlohmann_json)
 billow_layer(open USES conform)
 # These use the public headers alone, as any program would.
 billow_layer(parallel)
@@ -39,6 +50,12 @@ billow_layer(catalog USES search)
 
 if(BILLOW_COMMAND OR BILLOW_DEVELOP)
   add_subdirectory(cli)
+endif()
+if(BILLOW_PYTHON OR BILLOW_DEVELOP)
+  add_subdirectory(python)
+endif()
+if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
+  include(cmake/Install.cmake)
 endif()
 if(BILLOW_DEVELOP)
   enable_testing()

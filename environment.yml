@@ -12,7 +12,7 @@ dependencies:
   - ninja=1.13.2
   - python=3.12
   - ruff=0.16.9
-  - mypy=2.3.0
+  - mypy=1.20.0
   # The library and the command
   - wgpu-native=27.0.4.0
   - webgpu-headers=0.0.0.2024.11.12.bac5208

@@ -14,15 +14,19 @@ CLI::Validator size_in_bytes() {
   return CLI::AsSizeValue(false).description("");
 }
 
-/// Takes each word as it is, where a list would take "[a,b]" for two.
-CLI::Option* add_words(CLI::App& app, const char* name, std::vector<std::string>& words,
-                       const char* help) {
-  const auto take = [&](const std::string& word) { words.push_back(word); };
-  return app.add_option_function<std::string>(name, take, help)->trigger_on_parse();
-}
-
-void add_operands(CLI::App& app, std::vector<std::string>& words, const char* help) {
-  add_words(app, "FILE", words, help)->take_all()->expected(0, -1)->allow_extra_args(false);
+/// CLI11 takes a word such as "[a,b]" for a list. This ends each such word with a zero, which no
+/// argument can hold, and has every option take that off again.
+void keep_brackets(CLI::App& app, std::vector<std::string>& words) {
+  for (std::string& word : words) {
+    word.append(word.ends_with(']') ? 1 : 0, '\0');
+  }
+  std::vector<CLI::App*> commands = app.get_subcommands({});
+  commands.push_back(&app);
+  for (CLI::App* command : commands) {
+    for (CLI::Option* option : command->get_options()) {
+      option->transform([](const std::string& word) { return word.substr(0, word.find('\0')); });
+    }
+  }
 }
 
 /// Removes `--` and what follows it, which CLI11 would hand back to the main command as options.
@@ -45,7 +49,8 @@ void add_decompress_options(CLI::App& app, DecompressArguments& arguments) {
                               Format::zstd, Format::lz4, Format::lz4_block}) {
     formats.emplace(name_of(format), format);
   }
-  add_operands(app, arguments.files, "With none, or -, standard input goes to standard output");
+  app.add_option("FILE", arguments.files,
+                 "With none, or -, standard input goes to standard output");
   CLI::Option* to_stdout =
       app.add_flag("-c,--stdout", arguments.to_stdout, "Write to standard output");
   CLI::Option* output =
@@ -74,11 +79,12 @@ void add_decompress_options(CLI::App& app, DecompressArguments& arguments) {
 }
 
 void add_grep_options(CLI::App& app, GrepArguments& arguments) {
-  add_words(app, "-e,--regexp", arguments.texts, "A text to search for");
-  add_words(app, "-f,--file", arguments.pattern_files, "A file with one text on each line")
+  app.add_option("-e,--regexp", arguments.texts, "A text to search for")->allow_extra_args(false);
+  app.add_option("-f,--file", arguments.pattern_files, "A file with one text on each line")
+      ->allow_extra_args(false)
       ->type_name("FILE");
-  add_operands(app, arguments.files,
-               "After the text, if there is no -e or -f; - is standard input");
+  app.add_option("FILE", arguments.files,
+                 "After the text, if there is no -e or -f; - is standard input");
   app.add_flag("-c,--count", arguments.count, "Print the number of matching lines");
   app.add_flag("-n,--line-number", arguments.numbers, "Print each line's number");
   app.add_flag("-i,--ignore-case", arguments.ignore_case, "Of ASCII letters");
@@ -162,6 +168,7 @@ int run(std::vector<std::string> words) {
   try {
     words = with_subcommand(app, std::move(words));
     last_operands = take_last_operands(words);
+    keep_brackets(app, words);
     std::ranges::reverse(words);
     app.parse(words);
   } catch (const CLI::ParseError& error) {

@@ -1,14 +1,4 @@
-# billow_import(TARGET LIBRARY HEADER) finds a library that ships no CMake package.
-function(billow_import target library header)
-  find_library(${library}_LIBRARY ${library} REQUIRED)
-  find_path(${library}_INCLUDE ${header} PATH_SUFFIXES webgpu REQUIRED)
-  add_library(${target} SHARED IMPORTED)
-  # wgpu-native has no SONAME, and its absolute path would otherwise end up in every binary.
-  set_target_properties(${target} PROPERTIES
-    IMPORTED_LOCATION ${${library}_LIBRARY}
-    IMPORTED_NO_SONAME ON
-    INTERFACE_INCLUDE_DIRECTORIES ${${library}_INCLUDE})
-endfunction()
+include(${CMAKE_CURRENT_LIST_DIR}/Import.cmake)
 
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
@@ -19,6 +9,11 @@ billow_import(xxhash::xxhash xxhash xxhash.h)
 if(BILLOW_COMMAND OR BILLOW_DEVELOP)
   find_package(CLI11 REQUIRED)
   find_package(indicators REQUIRED)
+endif()
+
+if(BILLOW_PYTHON OR BILLOW_DEVELOP)
+  find_package(Python 3.12 REQUIRED COMPONENTS Interpreter Development.Module Development.SABIModule)
+  find_package(nanobind 2.10 CONFIG REQUIRED HINTS ${Python_SITELIB}/nanobind/cmake)
 endif()
 
 # Other decoders serve the tests, the demo and the benchmark only.

@@ -3,12 +3,13 @@ set(billow_common_headers
   <algorithm> <chrono> <filesystem> <functional> <future> <map> <memory> <optional> <random> <ranges>
   <span> <string> <variant> <vector> <fmt/format.h>)
 
-# billow_layer(NAME [USES layer...] [LINKS library...]) compiles src/NAME as one layer.
+# billow_layer(NAME [USES layer...] [LINKS library...] [HEADERS library...]) compiles src/NAME as
+# one layer.
 #
 # A layer's include path holds links to its own folder and to those that it uses, and nothing else,
 # so an include that goes against the order does not compile.
 function(billow_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LINKS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LINKS;HEADERS")
   set(target billow_${name})
   set(view ${PROJECT_BINARY_DIR}/layers/${name})
   file(MAKE_DIRECTORY ${view})
@@ -17,10 +18,10 @@ function(billow_layer name)
   add_library(${target} OBJECT ${sources})
   target_include_directories(${target} PUBLIC ${view} ${PROJECT_SOURCE_DIR}/include)
   list(TRANSFORM arg_USES PREPEND billow_)
-  target_link_libraries(${target} PUBLIC ${arg_USES} PRIVATE billow_warnings fmt::fmt ${arg_LINKS})
-  if(BILLOW_DEVELOP AND name STREQUAL ir)
+  target_link_libraries(${target} PUBLIC ${arg_USES} PRIVATE billow_warnings fmt::fmt ${arg_LINKS} ${arg_HEADERS})
+  if(name STREQUAL ir)
     target_precompile_headers(${target} PRIVATE ${billow_common_headers})
-  elseif(BILLOW_DEVELOP)
+  else()
     target_precompile_headers(${target} REUSE_FROM billow_ir)
   endif()
   target_sources(billow PRIVATE $<TARGET_OBJECTS:${target}>)

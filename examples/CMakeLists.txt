@@ -9,3 +9,7 @@ foreach(source ${examples})
   target_link_libraries(example-${name} PRIVATE example_main)
   add_test(NAME example.${name} COMMAND example-${name})
 endforeach()
+
+# `./dev check install` builds and runs it as a project of its own.
+add_library(example_unpack OBJECT installed/unpack.cpp)
+target_link_libraries(example_unpack PRIVATE billow::billow billow_warnings)

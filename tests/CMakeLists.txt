@@ -22,3 +22,6 @@ foreach(number RANGE 1 9)
     -I${PROJECT_SOURCE_DIR}/include -DMISUSE=${number} ${CMAKE_CURRENT_SOURCE_DIR}/misuse/misuse.cpp)
   set_tests_properties(misuse.${number} PROPERTIES PASS_REGULAR_EXPRESSION "misuse.cpp:[0-9:]+ error")
 endforeach()
+
+add_test(NAME python COMMAND Python::Interpreter -m pytest --quiet ${CMAKE_CURRENT_SOURCE_DIR}/python)
+set_tests_properties(python PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)

@@ -21,8 +21,10 @@ def example(argument: str) -> str:
     """`saxpy.cpp kernel` is the code between `// [kernel]` and `// [end]` in that example."""
     name, part = argument.split()
     source = (ROOT / "examples" / name).read_text()
-    code = source.split(f"// [{part}]\n")[1].split("// [end]")[0]
-    return f"```cpp\n{textwrap.dedent(code).rstrip()}\n```"
+    language = {".py": "python", ".txt": "cmake", ".cpp": "cpp"}[Path(name).suffix]
+    mark = "//" if language == "cpp" else "#"
+    code = source.split(f"{mark} [{part}]\n")[1].split(f"{mark} [end]")[0]
+    return f"```{language}\n{textwrap.dedent(code).rstrip()}\n```"
 
 
 def op_reference(program: str) -> str:

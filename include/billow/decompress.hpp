@@ -49,6 +49,12 @@ std::vector<std::byte> decompress(const Device& device, std::span<const std::byt
 u64 decompress(const Device& device, std::span<const std::byte> input, std::span<std::byte> output,
                const DecompressOptions& options = {});
 
+/// The same two with the output left on the device. The first needs room for it twice over.
+Buffer<std::byte> decompress_to_device(const Device& device, std::span<const std::byte> input,
+                                       const DecompressOptions& options = {});
+u64 decompress_to_device(const Device& device, std::span<const std::byte> input,
+                         const Buffer<std::byte>& output, const DecompressOptions& options = {});
+
 /// A range of bytes.
 struct Extent {
   u64 offset = 0;

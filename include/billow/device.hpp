@@ -93,6 +93,9 @@ class Device {
     write(buffer, host);
     return buffer;
   }
+  /// A new buffer with a copy of each of these, one after another.
+  Buffer<std::byte> gather(std::span<const std::span<const std::byte>> parts) const;
+
   /// Copies host memory to the start of `to`.
   template <Storable T>
   void write(const Buffer<T>& to, std::type_identity_t<std::span<const T>> from) const {

@@ -75,6 +75,30 @@ void Device::write_bytes(const detail::Region& to, std::span<const std::byte> fr
   });
 }
 
+Buffer<std::byte> Device::gather(std::span<const std::span<const std::byte>> parts) const {
+  std::vector<u64> starts{0};
+  for (const std::span<const std::byte> part : parts) {
+    starts.push_back(starts.back() + part.size());
+  }
+  const Buffer<std::byte> all = allocate<std::byte>(starts.back(), Contents::undefined);
+  in_pieces(all.size(), [&](u64 at, u64 bytes) {
+    const Staging piece = staging((bytes + 3) / 4 * 4, Direction::upload);
+    const std::span<std::byte> host = piece.bytes();
+    std::ranges::fill(host.subspan(bytes), std::byte{0});
+    for (u64 part = std::ranges::upper_bound(starts, at) - starts.begin() - 1, done = 0;
+         done < bytes; ++part) {
+      const std::span<const std::byte> rest = parts[part].subspan(at + done - starts[part]);
+      const u64 count = std::min(rest.size(), bytes - done);
+      std::ranges::copy(rest.first(count), host.subspan(done).begin());
+      done += count;
+    }
+    Commands list = commands();
+    list.copy(all.slice(at, bytes), piece.slice(0, bytes));
+    list.submit().wait();
+  });
+  return all;
+}
+
 void Device::read_bytes(std::span<std::byte> to, const detail::Region& from) const {
   runtime::require_readable(*context_, from, to.size());
   in_pieces(from.bytes, [&](u64 at, u64 bytes) {

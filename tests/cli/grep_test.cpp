@@ -39,10 +39,28 @@ TEST_F(Grep, PrintsWhatGrepDoesForEveryFormat) {
 TEST_F(Grep, TakesItsArgumentsAsGrepDoes) {
   put_both("a", Format::automatic, awkward);
   put_both("list", Format::automatic, bytes_of("TWO\nend"));
-  for (const char* arguments :
-       {"'' a", "-c absent a", "'[a,b]' a", "-e '[o,w]' -e '[]' a", "-e -x a", "-- -x a",
-        "$'one\\nend' a", "$'\\r' < a", "-e '' -c a", "a -n -f list -e one", "-e o - a < a",
-        "-cf /dev/null a", "devices a", "-e -d a", "--unknown a", ""}) {
+  for (const char* arguments : {"'' a",
+                                "-c absent a",
+                                "'[o,b]' a",
+                                "'[a,b]' a",
+                                "-e '[o,w]' -e '[]' -e'[[]]' a",
+                                "-e '{}' a",
+                                "'{}' a",
+                                "-e '\"one\"' a",
+                                "-e %% a",
+                                "++ a",
+                                "-e -x a",
+                                "-- -x a",
+                                "$'one\\nend' a",
+                                "$'\\r' < a",
+                                "-e '' -c a",
+                                "a -n -f list -e one",
+                                "-e o - a < a",
+                                "-cf /dev/null a",
+                                "devices a",
+                                "-e -d a",
+                                "--unknown a",
+                                ""}) {
     expect_as_grep(arguments);
   }
 }

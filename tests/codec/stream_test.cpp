@@ -187,6 +187,20 @@ TEST(Streams, SayWhatElseTheInputIs) {
                          {.format = Format::gzip}));
 }
 
+TEST(Streams, MayStayOnTheDeviceInOneBuffer) {
+  const Device& device = best_device();
+  const Data original = mixture(700'001);
+  const Data compressed = encode(Format::zstd, original);
+  const Buffer<std::byte> made = decompress_to_device(device, compressed, {.memory = small_budget});
+  EXPECT_TRUE(same(device.read(made), original));
+  const Buffer<std::byte> given = device.allocate<std::byte>(original.size() + 1);
+  EXPECT_EQ(decompress_to_device(device, compressed, given.slice(1, original.size())),
+            original.size());
+  EXPECT_TRUE(same(device.read(given), joined({bytes({0}), original})));
+  EXPECT_TRUE(fails_with(ErrorCode::limit_exceeded, "limit",
+                         [&] { decompress_to_device(device, compressed, given.slice(0, 100)); }));
+}
+
 TEST(Streams, PassPlainInputOnIfThatIsAllowed) {
   for (const Data& plain :
        {Data(), joined({bytes_of("BZh is text")}), joined({text(100), noise(300'001)})}) {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "codec/driver/codec.hpp"
 #include "codec/stream/faults.hpp"
+#include "codec/stream/into_buffer.hpp"
 
 namespace billow::codec {
 namespace {
@@ -26,15 +26,10 @@ ChunkResult decode_as_stream(const Device& device, DecompressOptions options,
   options.max_output = has_tight_slot ? slot->size() : largest_size;
   options.verify = options.verify && slot;
   ChunkResult result;
+  u64 size = 0;
   try {
-    Stream stream(device, options, [&](const Buffer<std::byte>& slab) {
-      if (slot) {
-        Commands commands = device.commands();
-        record_copy(commands, slot->slice(result.size, slab.size()), slab);
-        commands.submit().wait();
-      }
-      result.size += static_cast<u32>(slab.size());
-    });
+    const Stream::DeviceSink measure = [&](const Buffer<std::byte>& slab) { size += slab.size(); };
+    Stream stream(device, options, slot ? into_buffer(device, *slot, size) : measure);
     stream.write(input);
     result.status = stream.finish().stray_bytes ? ChunkStatus::stray_bytes : ChunkStatus::ok;
   } catch (const Fault& fault) {
@@ -46,6 +41,8 @@ ChunkResult decode_as_stream(const Device& device, DecompressOptions options,
     result.status =
         error.code() == ErrorCode::invalid_data ? ChunkStatus::corrupt : ChunkStatus::over_limit;
   }
+  device.commands().submit().wait();
+  result.size = static_cast<u32>(size);
   return result;
 }
 

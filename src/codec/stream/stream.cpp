@@ -1,6 +1,7 @@
 /// The public ways to decode a stream.
 
 #include "codec/stream/decoder.hpp"
+#include "codec/stream/into_buffer.hpp"
 
 namespace billow {
 
@@ -52,6 +53,30 @@ u64 decompress(const Device& device, std::span<const std::byte> input, std::span
   codec::StreamDecoder decoder(device, bounded, {.memory = output});
   decoder.write(input);
   return decoder.finish().output_bytes;
+}
+
+Buffer<std::byte> decompress_to_device(const Device& device, std::span<const std::byte> input,
+                                       const DecompressOptions& options) {
+  std::vector<Buffer<std::byte>> slabs;
+  Stream stream(device, options, [&](const Buffer<std::byte>& slab) { slabs.push_back(slab); });
+  stream.write(input);
+  const Buffer<std::byte> output = device.allocate<std::byte>(stream.finish().output_bytes);
+  u64 size = 0;
+  std::ranges::for_each(slabs, codec::into_buffer(device, output, size));
+  device.commands().submit().wait();
+  return output;
+}
+
+u64 decompress_to_device(const Device& device, std::span<const std::byte> input,
+                         const Buffer<std::byte>& output, const DecompressOptions& options) {
+  DecompressOptions bounded = options;
+  bounded.max_output = std::min(options.max_output, output.size());
+  u64 size = 0;
+  Stream stream(device, bounded, codec::into_buffer(device, output, size));
+  stream.write(input);
+  stream.finish();
+  device.commands().submit().wait();
+  return size;
 }
 
 }  // namespace billow

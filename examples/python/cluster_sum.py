@@ -1,0 +1,25 @@
+"""Sums a Zarr array on a Dask cluster: `python cluster_sum.py ARRAY [SCHEDULER]`."""
+
+import sys
+
+import dask.array
+import zarr
+from distributed import Client
+
+import billow.dask
+import billow.zarr
+
+
+# [cluster]
+def total(client: Client, path: str) -> float:
+    client.register_plugin(billow.dask.DevicePerWorker())
+    zarr.config.set({"codec_pipeline.path": "billow.zarr.Pipeline"})
+    array = zarr.open_array(path, mode="r")
+    # A task reads many of Zarr's chunks, which makes them one batch.
+    return float(dask.array.from_zarr(array, chunks="auto").sum().compute())
+    # [end]
+
+
+if __name__ == "__main__":
+    with Client(*sys.argv[2:]) as connection:
+        print(total(connection, sys.argv[1]))

@@ -1,0 +1,30 @@
+# Packs the build that `make` names. Its libraries are those of environment.yml.
+package:
+  name: billow
+  version: ${{ env.get("BILLOW_VERSION") }}
+
+build:
+  script:
+    env:
+      BUILT: ${{ env.get("BILLOW_BUILD") }}
+      TOOLS: ${{ env.get("BILLOW_TOOLS") }}
+    content: |
+      "$TOOLS/pip" install --quiet --no-deps --no-compile --ignore-installed --prefix "$PREFIX" "$BUILT"/packages/bare/*.whl
+      rm "$PREFIX"/lib/python*/site-packages/billow-*/direct_url.json
+      "$TOOLS/cmake" --install "$BUILT" --prefix "$PREFIX"
+
+requirements:
+  run:
+    - cuda-nvrtc 13.*
+    - fmt 12.2.*
+    - libstdcxx >=15
+    - libvulkan-loader
+    - numpy
+    - python 3.12.*
+    - wgpu-native 27.*
+    - xxhash 0.8.*
+
+about:
+  summary: Decompresses zstd, LZ4, gzip, zlib and deflate data on any GPU
+  license: Apache-2.0
+  license_file: ../LICENSE

@@ -1,0 +1,71 @@
+#pragma once
+
+/// Python's side of memory and of devices.
+
+#include <nanobind/nanobind.h>
+
+#include <billow/billow.hpp>
+#include <memory>
+
+namespace billow::python {
+
+namespace nb = nanobind;
+
+/// The bytes of any object with the buffer protocol. Making and dropping one needs the GIL.
+class HostBytes {
+ public:
+  /// One that is not contiguous is copied, or if it must be writable, refused.
+  explicit HostBytes(nb::handle object, bool is_writable = false);
+
+  std::span<std::byte> span() const {
+    return {static_cast<std::byte*>(view_->buf), static_cast<std::size_t>(view_->len)};
+  }
+
+ private:
+  std::unique_ptr<Py_buffer, void (*)(Py_buffer*)> view_;
+};
+
+/// Throws in a process that was forked after a driver had started: its threads are not there.
+void require_usable_drivers();
+bool is_forked();
+
+/// Holds what only the process that made it may use or free.
+template <class T>
+class OfThisProcess {
+ public:
+  explicit OfThisProcess(T value)
+      : value_(new T(std::move(value)), [](T* held) {
+          if (!is_forked()) {
+            delete held;
+          }
+        }) {}
+
+  const T& operator*() const {
+    require_usable_drivers();
+    return *value_;
+  }
+  const T* operator->() const { return &**this; }
+
+ private:
+  std::shared_ptr<T> value_;
+};
+
+struct Resident {
+  Device device;
+  Buffer<std::byte> bytes;
+};
+
+struct Decoder {
+  Device device;
+  DecompressOptions options;  ///< Its dictionary is the next member.
+  std::shared_ptr<const std::vector<std::byte>> dictionary;
+};
+
+using PyDevice = OfThisProcess<Device>;
+using PyBuffer = OfThisProcess<Resident>;
+using PyDecoder = OfThisProcess<Decoder>;
+
+void bind_devices(nb::module_& module);
+void bind_decoders(nb::module_& module);
+
+}  // namespace billow::python
