@@ -28,6 +28,12 @@ add_library(billow_warnings INTERFACE)
 target_compile_options(billow_warnings INTERFACE
   -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
 
+# For what goes into a wheel: the development compiler's library is newer than most systems'.
+add_library(billow_standalone INTERFACE)
+if(BILLOW_DEVELOP)
+  target_link_options(billow_standalone INTERFACE -static-libstdc++ LINKER:--exclude-libs,libstdc++.a)
+endif()
+
 add_library(billow STATIC)
 add_library(billow::billow ALIAS billow)
 target_include_directories(billow PUBLIC

@@ -14,11 +14,12 @@ CLI::Validator size_in_bytes() {
   return CLI::AsSizeValue(false).description("");
 }
 
-/// CLI11 takes a word such as "[a,b]" for a list. This ends each such word with a zero, which no
-/// argument can hold, and has every option take that off again.
-void keep_brackets(CLI::App& app, std::vector<std::string>& words) {
+/// CLI11 takes a word such as "[a,b]" for a list, and "++" for the end of a subcommand. This ends
+/// each such word with a zero, which no argument can hold, and has every option take that off
+/// again.
+void keep_as_text(CLI::App& app, std::vector<std::string>& words) {
   for (std::string& word : words) {
-    word.append(word.ends_with(']') ? 1 : 0, '\0');
+    word.append(word.ends_with(']') || word == "++" ? 1 : 0, '\0');
   }
   std::vector<CLI::App*> commands = app.get_subcommands({});
   commands.push_back(&app);
@@ -168,7 +169,7 @@ int run(std::vector<std::string> words) {
   try {
     words = with_subcommand(app, std::move(words));
     last_operands = take_last_operands(words);
-    keep_brackets(app, words);
+    keep_as_text(app, words);
     std::ranges::reverse(words);
     app.parse(words);
   } catch (const CLI::ParseError& error) {

@@ -1,6 +1,7 @@
 """Sums a Zarr array on a Dask cluster: `python cluster_sum.py ARRAY [SCHEDULER]`."""
 
 import sys
+from pathlib import Path
 
 import dask.array
 import zarr
@@ -11,10 +12,10 @@ import billow.zarr
 
 
 # [cluster]
-def total(client: Client, path: str) -> float:
+def total(client: Client, path: Path) -> float:
     client.register_plugin(billow.dask.DevicePerWorker())
     zarr.config.set({"codec_pipeline.path": "billow.zarr.Pipeline"})
-    array = zarr.open_array(path, mode="r")
+    array = zarr.open_array(path.resolve(), mode="r")  # The workers may be in other folders.
     # A task reads many of Zarr's chunks, which makes them one batch.
     return float(dask.array.from_zarr(array, chunks="auto").sum().compute())
     # [end]
@@ -22,4 +23,4 @@ def total(client: Client, path: str) -> float:
 
 if __name__ == "__main__":
     with Client(*sys.argv[2:]) as connection:
-        print(total(connection, sys.argv[1]))
+        print(total(connection, Path(sys.argv[1])))
