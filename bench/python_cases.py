@@ -37,13 +37,13 @@ def load_corpus(path: Path) -> np.ndarray:
 def measure(case: str, engine: str, run: Callable[[], Any], is_right: Callable[[Any], bool]) -> Row:
     times = []
     for _ in range(4):  # The first warms up.
-        result = None
+        result: Any = None
         start = time.perf_counter()
         result = run()
         times.append(time.perf_counter() - start)
     if not is_right(result):
         raise RuntimeError(f"{engine} gave the wrong output in {case}")
-    gbps = round(TOTAL / statistics.median(times[1:]) / 1e9, 3)
+    gbps = round(len(result) / statistics.median(times[1:]) / 1e9, 3)
     print(f"{case:16} {engine:12} {gbps:7.2f} GB/s", flush=True)
     return {
         "case": case,
@@ -89,7 +89,7 @@ def into_a_tensor(original: np.ndarray) -> list[Row]:
 def from_zarr(original: np.ndarray) -> list[Row]:
     rows = []
     pipelines = {"billow": "billow.zarr.Pipeline", "zarr": zarr.config.get("codec_pipeline.path")}
-    layouts = {"zarr-chunks": (1 << 20, None), "zarr-shards": (CHUNK, (64 << 20,))}
+    layouts = {"zarr-chunks": (1 << 20, None), "zarr-shards": (CHUNK, (16 << 20,))}
     for case, (chunk, shards) in layouts.items():
         with tempfile.TemporaryDirectory() as folder:
             zarr.create_array(folder, data=original, chunks=(chunk,), shards=shards)
@@ -110,7 +110,7 @@ def main() -> None:
     results = json.loads(arguments.json.read_text())
     original = load_corpus(arguments.corpus)
     others = [row for row in results["rows"] if row["mode"] != "python"]
-    results["rows"] = others + into_a_tensor(original) + from_zarr(original)
+    results["rows"] = others + into_a_tensor(original) + from_zarr(original[: TOTAL // 4])
     arguments.json.write_text(json.dumps(results, indent=1) + "\n")
 
 

@@ -27,4 +27,3 @@ requirements:
 about:
   summary: Decompresses zstd, LZ4, gzip, zlib and deflate data on any GPU
   license: Apache-2.0
-  license_file: ../LICENSE

@@ -55,17 +55,19 @@ void FseBuilder::spread(const Val<Distribution>& distribution, const Array<u32>&
       cells.unchecked(first + ordinary) = symbol;
     });
   });
+  constexpr u32 steps_a_trip = 4;
   const Val<u32> stride = (size >> 1) + (size >> 3) + 3;
   Var<u32> state;
   for_(0, distribution.symbols, [&](const Val<u32>& symbol) {
     Var<u32> left = sub_sat(symbols_[symbol], unused_share);
     while_([&] { return left != 0; },
            [&] {
-             if_(state < ordinary, [&] {
-               cells.unchecked(first + state) = symbol;
-               left -= 1;
-             });
-             state = (state + stride) & (size - 1);
+             for (u32 step = 0; step < steps_a_trip; ++step) {
+               const Val<bool> takes_it = left != 0 && state < ordinary;
+               if_(takes_it, [&] { cells.unchecked(first + state) = symbol; });
+               state = select(left != 0, (state + stride) & (size - 1), state);
+               left -= convert<u32>(takes_it);
+             }
            });
   });
 }

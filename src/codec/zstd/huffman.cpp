@@ -25,9 +25,10 @@ HuffmanTable::HuffmanTable()
     : fse_(1),
       sort_(symbols),
       weight_cells_("weight_cells", 1U << max_weight_log),
-      weights_("weights", symbols),
+
       sorted_("sorted", symbols),
-      entry_pairs_("entry_pairs", 1U << (max_huffman_bits - 1)) {}
+      entry_pairs_("entry_pairs", 1U << (max_huffman_bits - 1)),
+      weights_(entry_pairs_) {}
 
 /// Two states take turns until the bits run out (RFC 8878, 4.2.1.2). Returns the number of weights.
 Val<u32> HuffmanTable::decode_weights(const Words& words, const Val<Distribution>& distribution,

@@ -34,9 +34,9 @@ class HuffmanTable {
   FseBuilder fse_;
   parallel::KeySort sort_;
   SharedArray<u32> weight_cells_;
-  SharedArray<u32> weights_;
   SharedArray<u32> sorted_;
   SharedArray<u32> entry_pairs_;
+  Array<u32> weights_;  ///< In the same memory, until that is filled.
   Var<u32> max_bits_;
 };
 

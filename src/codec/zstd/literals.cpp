@@ -11,7 +11,7 @@
 namespace billow::codec::zstd {
 namespace {
 
-constexpr u32 segment_bits = 180;
+constexpr u32 segment_bits = 160;
 constexpr u32 jump_table_bytes = 6;
 
 u32 window_bits() {

@@ -9,6 +9,8 @@
 namespace billow::codec::zstd {
 namespace {
 
+/// Each reads another page of memory, and those of a subgroup wait for each other.
+constexpr u32 lanes = 4;
 /// Keeps a span of a stream within 8 MiB of output, which a slab has to take whole.
 constexpr u32 max_resumable_blocks = 64;
 /// A job's last few bytes are not worth a span of their own.
@@ -125,10 +127,10 @@ void claim(In<Setup> setup, In<u32> input, InOut<Job> jobs, InOut<Tally> claimed
 }  // namespace
 
 const Kernel claim_room{
-    "zstd_claim", {"setup", "input", "jobs", "claimed"}, {.workgroup_size = 32}, claim};
+    "zstd_claim", {"setup", "input", "jobs", "claimed"}, {.workgroup_size = lanes}, claim};
 
 const Kernel order_spans{"zstd_order", {"unordered", "work"}, {.workgroup_size = 512}, order};
 const Kernel split_spans{
-    "zstd_split", {"setup", "jobs", "input", "starts", "work"}, {.workgroup_size = 32}, split};
+    "zstd_split", {"setup", "jobs", "input", "starts", "work"}, {.workgroup_size = lanes}, split};
 
 }  // namespace billow::codec::zstd

@@ -17,7 +17,7 @@ constexpr u32 max_lanes = 8;
 constexpr u32 max_sequence_bits = 31 + 16 + 16 + 9 + 9 + 8;
 constexpr u32 unrolled = 16;
 /// After this many sequences, lanes that have ended a block get to start their next.
-constexpr u32 turn = 512;
+constexpr u32 turn = 1024;
 constexpr u32 sequences_an_effort = 32;
 
 /// The more lanes share an instruction, the longer each waits for the others. So they are as few as
