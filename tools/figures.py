@@ -18,9 +18,9 @@ TRAFFIC = {
     "lz4_decode": (1, 0),
     "zstd_split": (0, 0),
     "zstd_literals": (0.5, 0),
+    "zstd_states": (0.5, 0),
     "zstd_sequences": (0.5, 0),
     "resolve_job": (0, 1),
-    "resolve_job_wide": (0, 1),
     "expand_segments": (0, 4),
     "resolve_cells": (0, 5),
     "sum_crc32": (0, 1),
@@ -40,6 +40,11 @@ def number(value: float | None) -> str:
 
 def versus(value: float | None, peer: float | None) -> str:
     return f"{number(value)} ({value / peer:.2f}x)" if value and peer else number(value)
+
+
+def stage_ms(row: Row, kernel: str) -> float:
+    times: dict[str, float] = row["kernel_ms"]
+    return times.get(kernel, 0) + times.get(f"{kernel}_wide", 0)
 
 
 class Results:
@@ -163,9 +168,9 @@ class Results:
             for format_ in FORMATS:
                 cuda, wgpu = (self.find(case, format_, e, mode="resident") for e in (CUDA, WGPU))
                 for kernel, (inputs, outputs) in TRAFFIC.items():
-                    if cuda["kernel_ms"].get(kernel, 0) >= 0.2:
+                    if stage_ms(cuda, kernel) >= 0.2:
                         mib = inputs * cuda["input_mib"] + outputs * cuda["output_mib"]
-                        times = [number(row["kernel_ms"].get(kernel)) for row in (cuda, wgpu)]
+                        times = [number(stage_ms(row, kernel)) for row in (cuda, wgpu)]
                         floor = number(mib * 2**20 / bandwidth / 1e6)
                         rows.append([f"`{case}`", format_, f"`{kernel}`", *times, floor])
         return table(["Case", "Format", "Kernel", "CUDA, ms", "wgpu, ms", "Floor, ms"], rows)
@@ -182,6 +187,69 @@ class Results:
             row("Download of 256 MiB, GB/s", "download", "gbps"),
         ]
         return table(["", "CUDA", "wgpu", "wgpu by hand"], rows)
+
+    def slow(self) -> str:
+        def runs(case: str, engine: str) -> list[Row]:
+            return [row for row in self.rows if (row["case"], row["engine"]) == (case, engine)]
+
+        def pair(case: str, engine: str, figure: str, digits: int) -> str:
+            return " and ".join(f"{run[figure]:.{digits}f}" for run in runs(case, engine))
+
+        rows = [
+            [
+                f"`{case}`",
+                pair(case, CUDA, "input_mb", 1),
+                *(pair(case, engine, "seconds", 2) for engine in (CUDA, WGPU)),
+                pair(case, CUDA, "device_mib", 0),
+                number(max(run["longest_dispatch"] for run in runs(case, CUDA) + runs(case, WGPU))),
+            ]
+            for case in self.cases(lambda row: row["mode"] == "slow")
+        ]
+        header = ["Input", "MB", "CUDA, s", "wgpu, s", "Device MiB", "Longest dispatch, s"]
+        return table(header, rows)
+
+    def algorithms(self) -> str:
+        def row(title: str, case: str) -> list[str]:
+            cub = self.speed(case, "", "cub")
+            return [
+                title,
+                *(versus(self.speed(case, "", e), cub) for e in (CUDA, WGPU)),
+                number(cub),
+            ]
+
+        rows = [
+            row("Reduce", "reduce"),
+            row("Inclusive scan", "scan"),
+            row("Search for 32 strings", "search-32"),
+            row("Search for 10,000 strings", "search-10000"),
+        ]
+        return table(["GB/s of input", "CUDA", "wgpu", "CUB"], rows)
+
+    def grep(self) -> str:
+        commands = {
+            CUDA: "`billow grep -c`, CUDA",
+            WGPU: "`billow grep -c`, wgpu",
+            "rapidgzip": "`rapidgzip -P16` piped into `rg -F -c`",
+            "ripgrep": "`rg -z -F -c`",
+        }
+        rows = [
+            [name, number(self.find("grep", "deflate", e)["seconds"])]
+            for e, name in commands.items()
+        ]
+        return table(["Command", "Seconds"], rows)
+
+    def python(self) -> str:
+        def row(title: str, case: str, engine: str, peer: str) -> list[str]:
+            theirs = self.speed(case, "zstd", peer)
+            return [title, versus(self.speed(case, "zstd", engine), theirs), number(theirs)]
+
+        rows = [
+            row("Into a tensor, by `torch.from_dlpack`", "tensor", "billow-dlpack", "cpu"),
+            row("Into a tensor, by `out=`", "tensor", "billow-out", "cpu"),
+            row("Zarr, chunks of 1 MiB", "zarr-chunks", "billow", "zarr"),
+            row("Zarr, shards of 16 MiB with chunks of 64 KiB", "zarr-shards", "billow", "zarr"),
+        ]
+        return table(["Case", "Billow, CUDA", "Peer"], rows)
 
     def chart(self) -> str:
         engines = {CUDA: "#1b6ca8", WGPU: "#7fb8e0", "nvcomp": "#76b900", "cpu": "#999999"}

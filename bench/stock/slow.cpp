@@ -111,7 +111,7 @@ Data false_headers(u64 bytes) {
 Data chain_of_matches(u64 count) {
   Bits bits;
   bits.put(0b010, 3);
-  for (const u32 literal : {'a', 'b', 'c'}) {
+  for (const u32 literal : {1, 2, 3}) {
     bits.put_code(0x30 + literal, 8);
   }
   for (; count > 0; --count) {

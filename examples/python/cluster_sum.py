@@ -10,11 +10,14 @@ from distributed import Client
 import billow.dask
 import billow.zarr
 
+# [zarr]
+zarr.config.set({"codec_pipeline.path": "billow.zarr.Pipeline"})
+# [end]
+
 
 # [cluster]
 def total(client: Client, path: Path) -> float:
     client.register_plugin(billow.dask.DevicePerWorker())
-    zarr.config.set({"codec_pipeline.path": "billow.zarr.Pipeline"})
     array = zarr.open_array(path.resolve(), mode="r")  # The workers may be in other folders.
     # A task reads many of Zarr's chunks, which makes them one batch.
     return float(dask.array.from_zarr(array, chunks="auto").sum().compute())

@@ -29,6 +29,8 @@ class Tile {
   std::vector<Val<T>> load(const Elements& from) const {
     std::vector<Val<T>> loaded;
     std::vector<Val<T>> own;
+    loaded.reserve(run);
+    own.reserve(run);
     for (u32 row = 0; row < size; row += tile_lanes) {
       loaded.emplace_back(from[group_index() * size + row + local_index()]);
     }

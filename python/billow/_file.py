@@ -2,78 +2,16 @@ import builtins
 import contextlib
 import io
 import os
-import queue
 import sys
-import threading
-import weakref
-from collections.abc import Buffer, Callable
+from collections.abc import Buffer
 from typing import IO, Literal, Unpack, overload
 
 from billow import _native
 from billow._decode import Format, Options, prepare
 from billow._error import Error
+from billow._pump import Pump
 
 type Source = str | bytes | os.PathLike[str] | IO[bytes]
-
-_READ_BYTES = 8 << 20
-_PIECES_AHEAD = 4
-
-
-class _Stopped(Exception):
-    pass
-
-
-class _Pump:
-    """Decodes a file on a thread of its own, a few pieces ahead of the reader."""
-
-    def __init__(self, decoder: _native.Decoder, file: IO[bytes]) -> None:
-        self._file = file
-        self._pieces: queue.Queue[bytes | Exception] = queue.Queue(_PIECES_AHEAD)
-        self._last: bytes | Exception | None = None
-        self._is_stopped = False
-        self._process = os.getpid()
-        self._thread = threading.Thread(target=self._run, args=[decoder], daemon=True)
-        self._thread.start()
-
-    def next_piece(self) -> bytes:
-        """Empty at the end. The end, or a failure, is given again on each later call."""
-        if os.getpid() != self._process:
-            raise Error("no_device", "the file was opened before a fork", "use `spawn`")
-        piece = self._pieces.get() if self._last is None else self._last
-        if isinstance(piece, Exception) or not piece:
-            self._last = piece
-        if isinstance(piece, Exception):
-            raise piece
-        return piece
-
-    def stop(self) -> None:
-        if os.getpid() != self._process:
-            return
-        self._is_stopped = True
-        with contextlib.suppress(queue.Empty):
-            while True:
-                self._pieces.get_nowait()
-        # A pipe may never give the thread the input that it is waiting for.
-        self._thread.join(None if self._file.closed or self._file.seekable() else 1)
-
-    def _run(self, decoder: _native.Decoder) -> None:
-        try:
-            # As for `gzip.open`, an empty file holds nothing.
-            if first := [piece for piece in [self._read()] if piece]:
-                decoder.stream(lambda: first.pop() if first else self._read(), self._write)
-            self._pieces.put(b"")
-        except Exception as error:
-            self._pieces.put(error)
-
-    def _read(self) -> bytes:
-        if self._is_stopped:
-            raise _Stopped
-        return self._file.read(_READ_BYTES)
-
-    def _write(self, piece: bytes) -> None:
-        if self._is_stopped:
-            raise _Stopped
-        self._pieces.put(piece)
 
 
 class _Reader(io.RawIOBase):
@@ -83,7 +21,6 @@ class _Reader(io.RawIOBase):
 
     def __init__(self, source: Source, decoder: _native.Decoder) -> None:
         self._cleanup = contextlib.ExitStack()
-        self._stop: Callable[[], object] = lambda: None
         if isinstance(source, str | bytes | os.PathLike):
             source = self._cleanup.enter_context(builtins.open(source, "rb", buffering=0))  # noqa: SIM115
         self.name = getattr(source, "name", "")
@@ -93,8 +30,7 @@ class _Reader(io.RawIOBase):
         self._start()
 
     def _start(self) -> None:
-        self._pump = _Pump(self._decoder, self._file)
-        self._stop = weakref.finalize(self, self._pump.stop)
+        self._pump = Pump(self._decoder, self._file)
         self._piece = memoryview(b"")
         self._position = 0
 
@@ -126,7 +62,7 @@ class _Reader(io.RawIOBase):
         if target < self._position:
             if not self._file.seekable():
                 raise io.UnsupportedOperation("the compressed file cannot seek back")
-            self._stop()
+            self._pump.stop()
             self._file.seek(self._origin)
             self._start()
         while self._position < target and self._take(target - self._position):
@@ -134,7 +70,8 @@ class _Reader(io.RawIOBase):
         return self._position
 
     def close(self) -> None:
-        self._stop()
+        if hasattr(self, "_pump"):  # Opening may have failed.
+            self._pump.stop()
         self._cleanup.close()
         super().close()
 

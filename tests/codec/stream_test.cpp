@@ -203,7 +203,8 @@ TEST(Streams, MayStayOnTheDeviceInOneBuffer) {
 
 TEST(Streams, PassPlainInputOnIfThatIsAllowed) {
   for (const Data& plain :
-       {Data(), joined({bytes_of("BZh is text")}), joined({text(100), noise(300'001)})}) {
+       {Data(), joined({bytes_of("BZh is text")}), joined({bytes_of("80,caf\xE9,")}),
+        joined({text(100), noise(300'001)})}) {
     EXPECT_TRUE(same(
         decompress(best_device(), plain, {.memory = small_budget, .allow_plain = true}), plain));
   }

@@ -121,7 +121,7 @@ void find(Val<u32> pieces, In<Setup> setup, In<Job> jobs, In<u32> input, InOut<S
 
 const Kernel find_spans{"deflate_find",
                         {"pieces", "setup", "jobs", "input", "starts", "work"},
-                        {.workgroup_size = lanes},
+                        {.workgroup_size = 2 * lanes},
                         find};
 
 }  // namespace billow::codec::deflate

@@ -129,8 +129,14 @@ void StreamDecoder::start() {
       return;
     }
     // After a skippable frame, what is not LZ4 is for zstd to accept or refuse.
-    const std::optional<Format> found =
+    std::optional<Format> found =
         skipped_ == 0 || detect(head) == Format::lz4 ? detect(head) : Format::zstd;
+    // Text such as "80" passes for the header of zlib data that needs a dictionary.
+    constexpr std::byte needs_dictionary{0x20};
+    if (options_.allow_plain && found == Format::zlib && dictionary_.empty() &&
+        (head[1] & needs_dictionary) != std::byte{}) {
+      found.reset();
+    }
     if (!found && (!options_.allow_plain || is_foreign(head))) {
       reject_unknown(head, Format::automatic);
     }

@@ -86,6 +86,7 @@ void FseBuilder::build(const Val<Distribution>& distribution, const Array<u32>& 
   for_(first, first + size, at_once, [&](const Val<u32>& row) {
     std::vector<Val<u32>> symbols;
     std::vector<Val<u32>> entries;
+    symbols.reserve(at_once);
     for (u32 step = 0; step < at_once; ++step) {
       symbols.emplace_back(cells.unchecked(row + step));
     }
