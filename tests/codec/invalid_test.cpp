@@ -75,13 +75,14 @@ u32 take(View& bytes, u64 size) {
   return number;
 }
 
-/// For a block or a frame that liblz4 has accepted.
-bool has_zero_offset(Format format, View bytes) {
+/// Whether a block or a frame that liblz4 has accepted has an offset of zero, or a match among a
+/// block's last five bytes.
+bool breaks_an_lz4_rule(Format format, View bytes) {
   if (format == Format::lz4) {
     const u32 flags = std::to_integer<u32>(bytes[4]);
     bytes = bytes.subspan(7 + (flags & 8) + (4 * (flags & 1)));
     while (const u32 header = take(bytes, 4)) {
-      if (header >> 31 == 0 && has_zero_offset(Format::lz4_block, bytes.first(header))) {
+      if (header >> 31 == 0 && breaks_an_lz4_rule(Format::lz4_block, bytes.first(header))) {
         return true;
       }
       bytes = bytes.subspan((header & 0x7FFFFFFF) + ((flags & 16) / 4));
@@ -94,19 +95,19 @@ bool has_zero_offset(Format format, View bytes) {
     }
     return nibble;
   };
-  while (true) {
+  for (bool has_match = false;; has_match = true) {
     const u32 token = take(bytes, 1);
     const u32 literals = length(token >> 4);
     bytes = bytes.subspan(literals);
     if (bytes.empty() || take(bytes, 2) == 0) {
-      return !bytes.empty();
+      return !bytes.empty() || (has_match && literals < 5);
     }
     length(token & 15);
   }
 }
 
-/// Returns how many chunks the stock decoder accepts and Billow does not, but for LZ4's with an
-/// offset of zero.
+/// Returns how many chunks the stock decoder accepts and Billow does not, but for those of LZ4 that
+/// break a rule.
 u32 compare(const TestBatch& batch, Format format) {
   u32 stricter = 0;
   Data expected(slot_bytes);
@@ -120,7 +121,7 @@ u32 compare(const TestBatch& batch, Format format) {
     } else if (size) {
       const View bytes = View(batch.input).subspan(input.offset, input.size);
       const bool is_lz4 = format == Format::lz4 || format == Format::lz4_block;
-      stricter += is_lz4 && has_zero_offset(format, bytes) ? 0 : 1;
+      stricter += is_lz4 && breaks_an_lz4_rule(format, bytes) ? 0 : 1;
     }
   }
   return stricter;
@@ -184,6 +185,13 @@ TEST(Damaged, AChunkCutAnywhereIsTruncated) {
     batch.run(best_device(), {.format = format});
     EXPECT_THAT(batch.results, testing::Each(ChunkResult{ChunkStatus::truncated, 0})) << format;
   }
+}
+
+TEST(Damaged, AnLz4BlockEndsWithFiveLiterals) {
+  TestBatch batch;
+  batch.add(bytes({0x10, 7, 1, 0, 0x40, 1, 2, 3, 4}), 100);
+  batch.run(best_device(), {.format = Format::lz4_block});
+  EXPECT_EQ(batch.results[0].status, ChunkStatus::truncated);
 }
 
 TEST(Damaged, AnLz4OffsetOfZeroIsCorrupt) {
