@@ -25,8 +25,10 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
 add_library(billow_warnings INTERFACE)
-target_compile_options(billow_warnings INTERFACE
-  -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
+if(BILLOW_DEVELOP)
+  target_compile_options(billow_warnings INTERFACE
+    -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
+endif()
 
 # For what goes into a wheel: the development compiler's library is newer than most systems'.
 add_library(billow_standalone INTERFACE)

@@ -43,8 +43,8 @@ template <class T>
 struct Operand {
   template <class Source>
     requires std::constructible_from<Val<T>, const Source&, Location>
-  Operand(const Source& source, Location where = Location::current())
-      : value(source, where), where(where) {}
+  Operand(const Source& source, Location line = Location::current())
+      : value(source, line), where(line) {}
 
   Val<T> value;
   Location where;
