@@ -30,18 +30,10 @@ void keep_as_text(CLI::App& app, std::vector<std::string>& words) {
   }
 }
 
-/// Removes `--` and what follows it, which CLI11 would hand back to the main command as options.
-std::vector<std::string> take_last_operands(std::vector<std::string>& words) {
-  const auto mark =
-      std::ranges::adjacent_find(words, [](const std::string& before, const std::string& word) {
-        return word == "--" && before != "-e" && before != "--regexp";
-      });
-  if (mark == words.end()) {
-    return {};
-  }
-  std::vector<std::string> operands(mark + 2, words.end());
-  words.erase(mark + 1, words.end());
-  return operands;
+/// At `--`, CLI11 leaves a subcommand that has had an operand, and reads what follows as options
+/// again. It stays while one is missing, and this one always is: those before it take every word.
+void stay_after_dashes(CLI::App& command) {
+  command.add_option("NOTHING")->group("");
 }
 
 void add_decompress_options(CLI::App& app, DecompressArguments& arguments) {
@@ -52,6 +44,7 @@ void add_decompress_options(CLI::App& app, DecompressArguments& arguments) {
   }
   app.add_option("FILE", arguments.files,
                  "With none, or -, standard input goes to standard output");
+  stay_after_dashes(app);
   CLI::Option* to_stdout =
       app.add_flag("-c,--stdout", arguments.to_stdout, "Write to standard output");
   CLI::Option* output =
@@ -86,6 +79,7 @@ void add_grep_options(CLI::App& app, GrepArguments& arguments) {
       ->type_name("FILE");
   app.add_option("FILE", arguments.files,
                  "After the text, if there is no -e or -f; - is standard input");
+  stay_after_dashes(app);
   app.add_flag("-c,--count", arguments.count, "Print the number of matching lines");
   app.add_flag("-n,--line-number", arguments.numbers, "Print each line's number");
   app.add_flag("-i,--ignore-case", arguments.ignore_case, "Of ASCII letters");
@@ -99,9 +93,10 @@ std::vector<std::string> with_subcommand(const CLI::App& app, std::vector<std::s
     return !app.get_subcommands([&](const CLI::App* sub) { return sub->check_name(word); }).empty();
   };
   const auto is_decompress_flag = [](const std::string& word) {
+    const std::string flags = word.substr(0, word.find('o'));  // A name may follow `-o`.
     return word == "--decompress" ||
-           (word.starts_with('-') && word.find_first_not_of("cdfkqtv", 1) == std::string::npos &&
-            word.find('d') != std::string::npos);
+           (flags.starts_with('-') && flags.find_first_not_of("cdfkqtv", 1) == std::string::npos &&
+            flags.find('d') != std::string::npos);
   };
   if (std::ranges::find_if(words, is_decompress_flag) <
       std::ranges::find_if(words, is_subcommand)) {
@@ -115,6 +110,7 @@ int run(std::vector<std::string> words) {
                "billow");
   app.set_version_flag("-V,--version", "billow " BILLOW_VERSION);
   app.require_subcommand(1)->fallthrough();
+  app.get_formatter()->enable_default_flag_values(false);
   DeviceOptions device;
   app.add_option("--device", device.select,
                  "auto, cuda, wgpu, reference, an index or part of a name (or set BILLOW_DEVICE)");
@@ -165,18 +161,14 @@ int run(std::vector<std::string> words) {
   wgsl->add_option("--workgroup-size", shader.workgroup_size,
                    "Needed unless the shader states it as a number");
 
-  std::vector<std::string> last_operands;
   try {
     words = with_subcommand(app, std::move(words));
-    last_operands = take_last_operands(words);
     keep_as_text(app, words);
     std::ranges::reverse(words);
     app.parse(words);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? exit_ok : grep->parsed() ? grep_error : exit_error;
   }
-  std::ranges::copy(last_operands,
-                    std::back_inserter(grep->parsed() ? search.files : arguments.files));
   if (decompress->parsed()) {
     return decompress_files(device, arguments);
   }

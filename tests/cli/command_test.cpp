@@ -34,6 +34,20 @@ TEST_F(Command, TakesNamesThatLookLikeListsOrOptions) {
   EXPECT_THAT(files(), UnorderedElementsAre("[a,b]", "[a,b].out", "-x.gz", "-x"));
 }
 
+TEST_F(Command, EndsItsOptionsAtTwoDashes) {
+  put("-c", stock::encode(Format::gzip, bytes_of("a -- b\n-n\n")));
+  put("grep", get("-c"));
+  for (const auto& [arguments, printed] : {std::pair{"-dc -- -c grep", "a -- b\n-n\na -- b\n-n\n"},
+                                           {"-do -- grep && cat ./--", "a -- b\n-n\n"},
+                                           {"grep -- -n -c", "-n\n"},
+                                           {"grep a -- -c", "a -- b\n"},
+                                           {"grep -ne -- -- -c", "1:a -- b\n"},
+                                           {"explain -- copy_bytes | grep -c @compute", "1\n"}}) {
+    EXPECT_EQ(shell(std::string("$billow ") + arguments), 0) << arguments << error;
+    EXPECT_EQ(out, printed) << arguments;
+  }
+}
+
 TEST_F(Command, CarriesModeAndTimeAndRemovesTheInputOnRequest) {
   put("a.gz", gzipped);
   ASSERT_EQ(shell("chmod 640 a.gz && touch -d @1000000000 a.gz && $billow -d --rm a.gz && stat -c "
