@@ -35,6 +35,21 @@ TEST(Limits, InputThatIsBuiltToBeSlowDecodesAsAChunkAndAsAStream) {
   }
 }
 
+TEST(Limits, AWaveTakesAQuarterOfTheBudgetInInputThoughItNeedsNoScratch) {
+  const Data chunk = gzip_with_name(10'000, text(1));
+  TestBatch batch;
+  for (u32 number = 0; number < 60; ++number) {
+    batch.add_valid(chunk, text(1));
+  }
+  const auto waves = [&](u64 memory) {
+    const std::vector<KernelTime> times = best_device().profile(
+        [&] { batch.run(best_device(), {.format = Format::gzip, .memory = memory}); });
+    return std::ranges::count(times, "report_jobs", &KernelTime::kernel);
+  };
+  EXPECT_EQ(waves(4 << 20), 1);
+  EXPECT_EQ(waves(1 << 20), 3);
+}
+
 TEST(Limits, AChunkOfTooManyBlocksIsLeftByRecordAndStreamedByRun) {
   Data input = bytes({0x28, 0xB5, 0x2F, 0xFD, 0, 0x38});
   input.resize(input.size() + (3 * 270'000));

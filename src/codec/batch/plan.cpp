@@ -16,6 +16,9 @@ constexpr u32 endless = ~u32{0} - 1;
 /// hold at most a quarter of a sequence.
 constexpr Tally arena_parts{.bytes = 32, .literals = 6, .sequences = 25, .frames = 1};
 constexpr u64 input_per_sequence = 4;
+/// Input that is slow to parse may need no scratch. This bounds a wave of it by the budget all the
+/// same, so that a smaller budget gives a slow GPU shorter dispatches.
+constexpr u64 memory_per_input = 4;
 
 /// The smallest range that holds some others.
 struct Cover {
@@ -44,6 +47,7 @@ class Planner {
   Planner(const Codec& codec, u64 memory, Sizing sizing, u64 input_bytes)
       : format_(codec.setup.format),
         memory_(memory / 9 * 8),  // The pool rounds a buffer up by as much as an eighth.
+        most_input_(memory / memory_per_input),
         sizing_(sizing),
         binding_(codec.device.info().limits.binding_bytes - Bound::alignment) {
     // Even waves have room to spare, where a full one would defer a few jobs to another.
@@ -148,7 +152,8 @@ class Planner {
   }
 
   bool fits(const Totals& totals) const {
-    return totals.input.size() <= max_input() && totals.output.size() <= max_output() &&
+    return totals.input_bytes <= most_input_ && totals.input.size() <= max_input() &&
+           totals.output.size() <= max_output() &&
            (worst_case_fits(totals) || arena_for(totals) != Tally{});
   }
 
@@ -163,6 +168,7 @@ class Planner {
 
   Format format_;
   u64 memory_;
+  u64 most_input_;
   Sizing sizing_;
   u64 binding_;
   u64 even_input_;
