@@ -53,9 +53,9 @@ int run(int count, char** words) {
   app.add_option("--json", json, "Where to write the results");
   app.add_option("--cases", bench.cases)
       ->delimiter(',')
-      ->check(
-          CLI::IsMember({"small-chunks", "large-chunks", "few-chunks", "files", "stream", "awkward",
-                         "slow", "command", "runtime", "algorithms", "search", "grep"}));
+      ->check(CLI::IsMember({"small-chunks", "large-chunks", "few-chunks", "files", "stream",
+                             "awkward", "slow", "slow-batch", "command", "runtime", "algorithms",
+                             "search", "grep"}));
   app.add_option("--formats", bench.formats)
       ->delimiter(',')
       ->check(CLI::IsMember({"lz4", "deflate", "zstd"}));

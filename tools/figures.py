@@ -188,12 +188,17 @@ class Results:
         ]
         return table(["", "CUDA", "wgpu", "wgpu by hand"], rows)
 
-    def slow(self) -> str:
+    def slow(self, mode: str = "slow") -> str:
         def runs(case: str, engine: str) -> list[Row]:
-            return [row for row in self.rows if (row["case"], row["engine"]) == (case, engine)]
+            wanted = {"case": case, "engine": engine, "mode": mode}
+            return [row for row in self.rows if wanted.items() <= row.items()]
 
         def pair(case: str, engine: str, figure: str, digits: int) -> str:
             return " and ".join(f"{run[figure]:.{digits}f}" for run in runs(case, engine))
+
+        def longest(case: str) -> str:
+            both = runs(case, CUDA) + runs(case, WGPU)
+            return f"{max(run['longest_dispatch'] for run in both):.3f}"
 
         rows = [
             [
@@ -201,12 +206,15 @@ class Results:
                 pair(case, CUDA, "input_mb", 1),
                 *(pair(case, engine, "seconds", 2) for engine in (CUDA, WGPU)),
                 pair(case, CUDA, "device_mib", 0),
-                number(max(run["longest_dispatch"] for run in runs(case, CUDA) + runs(case, WGPU))),
+                longest(case),
             ]
-            for case in self.cases(lambda row: row["mode"] == "slow")
+            for case in self.cases(lambda row: row["mode"] == mode)
         ]
         header = ["Input", "MB", "CUDA, s", "wgpu, s", "Device MiB", "Longest dispatch, s"]
         return table(header, rows)
+
+    def slow_batches(self) -> str:
+        return self.slow("slow-batch")
 
     def algorithms(self) -> str:
         def row(title: str, case: str) -> list[str]:
