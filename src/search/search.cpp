@@ -46,13 +46,15 @@ class Search::State {
   Buffer<std::byte> after_held_back(const Buffer<std::byte>& more) const {
     constexpr u64 vector_bytes = sizeof(Vec4<u32>);
     const u64 bytes = held_back_.size() + more.size();
-    const u64 whole = bytes / vector_bytes * vector_bytes;
     const Buffer<std::byte> joined = device_.allocate<std::byte>(
         std::bit_ceil(std::max(bytes, vector_bytes)), Contents::undefined);
     Commands commands = device_.commands();
-    // A copy merges the words at its ends with what is there.
-    commands.clear(joined.slice(held_back_.size() / 4 * 4, 4));
-    commands.clear(joined.slice(whole, whole < bytes ? vector_bytes : 0));
+    const auto clear_unit_cut_at = [&](u64 at, u64 unit) {
+      commands.clear(joined.slice(at / unit * unit, at % unit != 0 ? unit : 0));
+    };
+    // A copy merges the words at its ends with what is there, and a search reads whole vectors.
+    clear_unit_cut_at(held_back_.size(), sizeof(u32));
+    clear_unit_cut_at(bytes, vector_bytes);
     codec::record_copy(commands, joined, held_back_);
     codec::record_copy(commands, joined.slice(held_back_.size(), more.size()), more);
     commands.submit();

@@ -98,6 +98,17 @@ TEST_P(Searches, AgreeWithTheStandardLibraryWhereverTheTextIsCut) {
   }
 }
 
+TEST_P(Searches, HoldBackAnyNumberOfBytes) {
+  for (u64 length = 1; length <= 34; ++length) {
+    const Strings patterns{std::string(length, 'a')};
+    for (const u64 size : {length - 1, length + 1}) {
+      const std::string text(size, 'a');
+      EXPECT_TRUE(with_billow(device, text, patterns, length) == with_std(text, patterns))
+          << length << " in " << size;
+    }
+  }
+}
+
 TEST_P(Searches, IgnoreTheCaseOfAsciiLettersAlone) {
   std::string text;
   Strings patterns;
