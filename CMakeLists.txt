@@ -31,8 +31,9 @@ if(BILLOW_DEVELOP)
 endif()
 
 # For what goes into a wheel: the development compiler's library is newer than most systems'.
+# Linked in, it would hide a sanitizer's `new` and `delete`.
 add_library(billow_standalone INTERFACE)
-if(BILLOW_DEVELOP)
+if(BILLOW_DEVELOP AND NOT CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize")
   target_link_options(billow_standalone INTERFACE -static-libstdc++ LINKER:--exclude-libs,libstdc++.a)
 endif()
 

@@ -9,6 +9,10 @@
 #include "support/batch.hpp"
 #include "support/faulty_device.hpp"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/allocator_interface.h>
+#endif
+
 namespace billow::test {
 namespace {
 
@@ -93,6 +97,9 @@ void decode_mixed_batches(const Device& device, u64 count) {
   }
   device.trim();
   malloc_trim(0);
+#ifdef __SANITIZE_ADDRESS__
+  __sanitizer_purge_allocator();
+#endif
 }
 
 /// BILLOW_SOAK asks for more batches.
