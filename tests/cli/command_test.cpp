@@ -102,6 +102,8 @@ TEST_F(Command, LosesNothingToASignalWhileItWrites) {
   };
   for (const int signal : {SIGINT, SIGKILL}) {
     const int writer = open((logs / "pipe").c_str(), O_RDWR | O_CLOEXEC);
+    // With room for it all, the write ends even if the command has died.
+    ASSERT_GE(fcntl(writer, F_SETPIPE_SZ, static_cast<int>(input.size())), 0);
     const stock::Process process({program, "-df", "--memory", "1M", "-o", folder / "a"},
                                  {.in = logs / "pipe"});
     ASSERT_EQ(write(writer, input.data(), input.size() - 1), input.size() - 1);
