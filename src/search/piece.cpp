@@ -1,8 +1,8 @@
 #include "search/piece.hpp"
 
 #include <algorithm>
-#include <bit>
 
+#include "codec/driver/codec.hpp"
 #include "parallel/sum.hpp"
 
 namespace billow {
@@ -13,12 +13,6 @@ constexpr u64 max_piece_bytes = 64 << 20;
 constexpr u64 max_piece_steps = u64{1} << 34;
 constexpr u64 max_piece_matches = u64{1} << 31;
 constexpr u32 findings_at_once = 1 << 20;
-
-/// Few sizes are used, so that the pool has few to keep.
-template <class T>
-Buffer<T> scratch(const Device& device, u64 count) {
-  return device.allocate<T>(std::bit_ceil(count), Contents::undefined).slice(0, count);
-}
 
 }  // namespace
 
@@ -43,8 +37,8 @@ Piece::Piece(const Patterns::State& patterns, Buffer<std::byte> text, u64 owned)
     : patterns_(patterns),
       text_(std::move(text)),
       owned_(owned),
-      rows_(scratch<Marks>(patterns.device, (owned + row_bytes - 1) / row_bytes)),
-      tallies_(scratch<Tally>(patterns.device, (rows_.size() + lanes - 1) / lanes)),
+      rows_(codec::temporary<Marks>(patterns.device, (owned + row_bytes - 1) / row_bytes)),
+      tallies_(codec::temporary<Tally>(patterns.device, (rows_.size() + lanes - 1) / lanes)),
       counts_(patterns.count) {
   const Device& device = patterns.device;
   const Buffer<u32> counts = device.allocate<u32>(std::max<u64>(patterns.count, 1));
@@ -73,8 +67,8 @@ void Piece::each_line(const std::function<void(u32, std::span<const std::byte>)>
   const Device& device = patterns_.device;
   for (u32 first = 0; first < tally_.matching_lines; first += findings_at_once) {
     const u32 count = std::min(findings_at_once, tally_.matching_lines - first);
-    const Buffer<PieceLine> found = scratch<PieceLine>(device, count);
-    const Buffer<u32> ends = scratch<u32>(device, count);
+    const Buffer<PieceLine> found = codec::temporary<PieceLine>(device, count);
+    const Buffer<u32> ends = codec::temporary<u32>(device, count);
     Commands commands = device.commands();
     commands.run(list_lines, groups(tallies_.size()), first, rows_, tallies_, found, ends);
     commands.submit();
@@ -85,7 +79,7 @@ void Piece::each_line(const std::function<void(u32, std::span<const std::byte>)>
     for (const PieceLine& line : lines) {
       bytes += line.end - line.begin;
     }
-    const Buffer<u32> joined = scratch<u32>(device, (bytes + 3) / 4);
+    const Buffer<u32> joined = codec::temporary<u32>(device, (bytes + 3) / 4);
     commands.run(gather_lines, threads(joined.size()), text_.as<u32>(), found, ends, joined);
     commands.submit();
     const std::vector<u32> words = device.read(joined);

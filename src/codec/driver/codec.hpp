@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <memory_resource>
 
 #include "codec/lz/records.hpp"
@@ -20,6 +21,12 @@ struct Codec {
       std::make_shared<std::pmr::synchronized_pool_resource>(std::pmr::pool_options{
           .max_blocks_per_chunk = 4, .largest_required_pool_block = 4 << 20});
 };
+
+/// A buffer with undefined contents, cut from one of a few sizes, so that the pool has few to keep.
+template <class T = std::byte>
+Buffer<T> temporary(const Device& device, u64 count) {
+  return device.allocate<T>(std::bit_ceil(count), Contents::undefined).slice(0, count);
+}
 
 /// Records a copy between any offsets of two buffers.
 void record_copy(Commands& commands, const Buffer<std::byte>& to, const Buffer<std::byte>& from);

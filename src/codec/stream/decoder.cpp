@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 
 #include "codec/driver/formats.hpp"
 #include "codec/stream/faults.hpp"
@@ -153,8 +152,7 @@ void StreamDecoder::start() {
 
 void StreamDecoder::pass_on_plain() {
   const u64 bytes = std::min(input_.size(), sizes_.input_bytes());
-  const Buffer<std::byte> output =
-      device_.allocate<std::byte>(std::bit_ceil(bytes), Contents::undefined).slice(0, bytes);
+  const Buffer<std::byte> output = temporary(device_, bytes);
   Commands commands = device_.commands();
   record_copy(commands, output, input_.front(commands, bytes));
   commands.submit();

@@ -1,19 +1,10 @@
 #include "codec/stream/input_queue.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "codec/driver/codec.hpp"
 
 namespace billow::codec {
-namespace {
-
-/// Few sizes are used, so that the pool has few to keep.
-Buffer<std::byte> allocate(const Device& device, u64 bytes) {
-  return device.allocate<std::byte>(std::bit_ceil(bytes), Contents::undefined).slice(0, bytes);
-}
-
-}  // namespace
 
 std::span<std::byte> InputQueue::space() {
   if (filling_.size() == 0) {
@@ -55,7 +46,7 @@ void InputQueue::release() {
   if (pieces_.empty()) {
     return;
   }
-  const Buffer<std::byte> own = allocate(device_, pieces_.back().size());
+  const Buffer<std::byte> own = temporary(device_, pieces_.back().size());
   Commands commands = device_.commands();
   record_copy(commands, own, pieces_.back());
   commands.submit();
@@ -69,7 +60,7 @@ Buffer<std::byte> InputQueue::front(Commands& commands, u64 bytes) {
   if (!pieces_.empty() && pieces_.front().size() >= bytes) {
     return pieces_.front().slice(0, bytes);
   }
-  Buffer<std::byte> joined = allocate(device_, bytes);
+  Buffer<std::byte> joined = temporary(device_, bytes);
   u64 at = 0;
   for (auto piece = pieces_.begin(); at < bytes; ++piece) {
     const u64 taken = std::min(piece->size(), bytes - at);

@@ -4,6 +4,14 @@
 #include "codec/stream/into_buffer.hpp"
 
 namespace billow {
+namespace {
+
+DecompressOptions limited_to(u64 room, DecompressOptions options) {
+  options.max_output = std::min(options.max_output, room);
+  return options;
+}
+
+}  // namespace
 
 class Stream::State : public codec::StreamDecoder {
   using StreamDecoder::StreamDecoder;
@@ -48,9 +56,7 @@ std::vector<std::byte> decompress(const Device& device, std::span<const std::byt
 
 u64 decompress(const Device& device, std::span<const std::byte> input, std::span<std::byte> output,
                const DecompressOptions& options) {
-  DecompressOptions bounded = options;
-  bounded.max_output = std::min<u64>(options.max_output, output.size());
-  codec::StreamDecoder decoder(device, bounded, {.memory = output});
+  codec::StreamDecoder decoder(device, limited_to(output.size(), options), {.memory = output});
   decoder.write(input);
   return decoder.finish().output_bytes;
 }
@@ -69,10 +75,9 @@ Buffer<std::byte> decompress_to_device(const Device& device, std::span<const std
 
 u64 decompress_to_device(const Device& device, std::span<const std::byte> input,
                          const Buffer<std::byte>& output, const DecompressOptions& options) {
-  DecompressOptions bounded = options;
-  bounded.max_output = std::min(options.max_output, output.size());
   u64 size = 0;
-  Stream stream(device, bounded, codec::into_buffer(device, output, size));
+  Stream stream(device, limited_to(output.size(), options),
+                codec::into_buffer(device, output, size));
   stream.write(input);
   stream.finish();
   device.commands().submit().wait();
