@@ -29,7 +29,7 @@ void measure_command(Bench& bench, Row row, Words command, u64 output_bytes) {
   row.gbps = static_cast<double>(output_bytes) / seconds / 1e9;
   row.figures["seconds"] = seconds;
   const Data log = stock::read_file(folder / "log");
-  const std::string text(reinterpret_cast<const char*>(log.data()), log.size());
+  const std::string text(stock::text_of(log));
   if (std::smatch peaks;
       std::regex_search(text, peaks, std::regex(R"((\d+) MiB on the device and (\d+))"))) {
     row.figures["device_mib"] = std::stod(peaks[1]);

@@ -11,11 +11,8 @@
 namespace billow::bench {
 namespace {
 
+using stock::text_of;
 using Words = std::vector<std::string>;
-
-std::string_view text_of(View bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
 
 /// Strings of 8 to 23 bytes from anywhere in the text, so that each occurs, and some very often.
 Words draw_patterns(View text, u64 count) {

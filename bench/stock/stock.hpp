@@ -44,4 +44,8 @@ inline View bytes_of(std::string_view text) {
   return std::as_bytes(std::span(text));
 }
 
+inline std::string_view text_of(View bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
 }  // namespace billow::stock

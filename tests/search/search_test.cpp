@@ -18,10 +18,6 @@ struct Findings {
   bool operator==(const Findings&) const = default;
 };
 
-std::string string_of(View bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
-
 /// For patterns that differ.
 Findings with_std(const std::string& text, const Strings& patterns) {
   Findings found{.counts = std::vector<u64>(patterns.size())};
@@ -58,7 +54,7 @@ Findings with_billow(const Device& device, const std::string& text, const String
                  },
                  [&](u64 number, View part) {
                    EXPECT_TRUE(found.lines.empty() || found.lines.rbegin()->first <= number);
-                   found.lines[number] += string_of(part);
+                   found.lines[number] += text_of(part);
                  }});
   const Buffer<std::byte> whole = device.upload(bytes_of(text));
   for (u64 at = 0; at < text.size(); at += piece_bytes) {
@@ -167,7 +163,7 @@ TEST(Searches, BringBackOnlyTheLinesThatMatch) {
   const Data original = joined({text(400'000), bytes_of("\na needle\n"), text(400'000, 2)});
   std::string lines;
   Search search(Patterns(best_device(), Strings{"needle"}),
-                {.lines = [&](u64, View part) { lines += string_of(part); }});
+                {.lines = [&](u64, View part) { lines += text_of(part); }});
   const u64 before = best_device().statistics().downloaded_bytes;
   Stream stream(best_device(), {.memory = 1 << 20},
                 [&](const Buffer<std::byte>& slab) { search.write(slab); });

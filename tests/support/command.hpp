@@ -18,9 +18,6 @@ class Command : public testing::Test {
                         "bash", folder.path(), program},
                        {.out = logs / "out", .error = logs / "error"})
             .wait();
-    const auto text_of = [](const Data& data) {
-      return std::string(reinterpret_cast<const char*>(data.data()), data.size());
-    };
     out = text_of(read_file(logs / "out"));
     error = text_of(read_file(logs / "error"));
     return status;

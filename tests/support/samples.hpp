@@ -20,6 +20,7 @@ using stock::append;
 using stock::bytes_of;
 using stock::Data;
 using stock::encode;
+using stock::text_of;
 using stock::View;
 
 inline constexpr std::array all_formats{Format::gzip, Format::zlib, Format::deflate,
