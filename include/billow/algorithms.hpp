@@ -46,8 +46,7 @@ std::vector<u64> histogram(const Device& device, const Kernel& kernel, const Lay
 }  // namespace detail
 
 /// An associative way to combine two values, which need not commute, and the value that changes
-/// nothing: `Operator<u32> sum{0, [](Val<u32> earlier, Val<u32> later) { return earlier + later;
-/// }}`.
+/// nothing: `Operator<u32> sum{0, std::plus{}}`. `combine` gets the earlier value first.
 template <DeviceType T>
 class Operator {
  public:

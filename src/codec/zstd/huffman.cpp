@@ -25,7 +25,6 @@ HuffmanTable::HuffmanTable()
     : fse_(1),
       sort_(symbols),
       weight_cells_("weight_cells", 1U << max_weight_log),
-
       sorted_("sorted", symbols),
       entry_pairs_("entry_pairs", 1U << (max_huffman_bits - 1)),
       weights_(entry_pairs_) {}
