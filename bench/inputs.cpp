@@ -12,7 +12,7 @@ std::map<std::string, Data> tar_files(View archive) {
   constexpr u64 block = 512;
   std::map<std::string, Data> files;
   while (archive.size() >= block && archive[0] != std::byte{0}) {
-    const std::string header(reinterpret_cast<const char*>(archive.data()), block);
+    const std::string header(stock::text_of(archive.first(block)));
     const u64 size = std::stoull(header.substr(124, 12), nullptr, 8);
     if (header[156] == '0' && size > 0) {
       const std::filesystem::path path = header.substr(0, header.find('\0'));
