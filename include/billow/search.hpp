@@ -37,8 +37,8 @@ struct Match {
   bool operator==(const Match&) const = default;
 };
 
-/// What a search reports besides its counts. Each is called from `write` and `finish`, some time
-/// after its text was written, and nothing crosses to the host for one that is left out.
+/// What a search reports besides its counts. Each is called from `write`, `flush` and `finish`,
+/// some time after its text was written, and nothing crosses to the host for one that is left out.
 struct SearchSinks {
   /// Every match, those that overlap too: by offset, and the shorter first.
   std::function<void(std::span<const Match>)> matches;
@@ -62,6 +62,9 @@ class Search {
   ~Search();
 
   void write(const Buffer<std::byte>& text);
+  /// Waits until the sinks have had the findings in the text so far, but for an end of it that may
+  /// be the start of a pattern. If no pattern holds a newline, they have had every complete line.
+  void flush();
   /// Ends the text, and returns once the sinks have had everything.
   SearchSummary finish();
 

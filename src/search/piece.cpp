@@ -21,6 +21,7 @@ Patterns::State::State(Device on, const search::Trie& trie, u64 patterns)
       shape(device.upload(std::array{trie.shape})),
       edges(device.upload(trie.edges)),
       filter(device.upload(trie.filter)),
+      bytes_used(trie.bytes_used),
       count(patterns),
       overlap(std::max<u64>(trie.longest, 1) - 1),
       piece_bytes(std::min({max_piece_bytes, max_piece_steps / (overlap + 1),

@@ -11,6 +11,7 @@ struct Patterns::State {
   Buffer<search::TrieShape> shape;
   Buffer<search::Edge> edges;
   Buffer<u32> filter;
+  std::bitset<256> bytes_used;
   u64 count;
   u64 overlap;      ///< The bytes after its first that a match may have.
   u64 piece_bytes;  ///< No count in a piece overflows, and no dispatch is long.

@@ -27,6 +27,16 @@ class Search::State {
     }
   }
 
+  void flush() {
+    require_open();
+    const std::vector<std::byte> tail = device_.read(held_back_);
+    const auto in_no_pattern = std::find_if(tail.rbegin(), tail.rend(), [&](std::byte byte) {
+      return !patterns_->bytes_used[std::to_integer<u32>(byte)];
+    });
+    start(after_held_back(held_back_.slice(0, 0)), in_no_pattern - tail.rbegin());
+    settle(nullptr);
+  }
+
   SearchSummary finish() {
     require_open();
     has_finished_ = true;
@@ -146,6 +156,10 @@ Search::~Search() = default;
 
 void Search::write(const Buffer<std::byte>& text) {
   state_->write(text);
+}
+
+void Search::flush() {
+  state_->flush();
 }
 
 SearchSummary Search::finish() {

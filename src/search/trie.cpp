@@ -68,6 +68,9 @@ Trie::Trie(std::span<const std::string> patterns, bool ignore_case) : filter(fil
     const u32 state = insert(edges, shape.slot_shift, pattern);
     u32& ending = state == root ? shape.empty_pattern : edges[state].y;
     ending = std::min(ending, number);
+    for (const unsigned char byte : pattern) {
+      bytes_used.set(byte).set(ignore_case && byte >= 'a' && byte <= 'z' ? byte - 0x20 : byte);
+    }
     u32 prefix = 0;
     std::memcpy(&prefix, pattern.data(), shortest);
     filter[filter_bit(prefix) / 32] |= 1U << (filter_bit(prefix) % 32);

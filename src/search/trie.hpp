@@ -3,6 +3,7 @@
 /// The patterns as a trie, whose edges lie in one hash table. A state is the slot of the edge that
 /// leads to it, so a step is one load. A filter on the first few bytes spares most places the walk.
 
+#include <bitset>
 #include <span>
 #include <string>
 
@@ -39,6 +40,7 @@ struct Trie {
   TrieShape shape;
   std::vector<Edge> edges;
   std::vector<u32> filter;
+  std::bitset<256> bytes_used;  ///< Those that a match may hold.
   u64 longest = 0;
   u64 most_at_a_place = 1;  ///< Of patterns that can match there together.
 };

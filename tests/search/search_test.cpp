@@ -105,6 +105,23 @@ TEST_P(Searches, HoldBackAnyNumberOfBytes) {
   }
 }
 
+TEST_P(Searches, ReportEachCompleteLineWhenFlushed) {
+  std::string lines;
+  Search search(Patterns(device, Strings{"ab", "a long pattern"}, {.ignore_case = true}),
+                {.lines = [&](u64, View part) { lines += text_of(part); }});
+  const auto after = [&](std::string_view more) {
+    search.write(device.upload(bytes_of(more)));
+    search.flush();
+    return std::exchange(lines, "");
+  };
+  EXPECT_EQ(after(""), "");
+  EXPECT_EQ(after("no\nab\nA LONG"), "ab\n");
+  EXPECT_EQ(after(" PATTERN\n"), "A LONG PATTERN\n");
+  EXPECT_EQ(after("a"), "");
+  EXPECT_EQ(after("b\n"), "ab\n");
+  EXPECT_THAT(search.finish().matches, testing::ElementsAre(2, 1));
+}
+
 TEST_P(Searches, IgnoreTheCaseOfAsciiLettersAlone) {
   std::string text;
   Strings patterns;
