@@ -5,8 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "billow/argument.hpp"
-#include "billow/kernel.hpp"
+#include "billow/typed_kernel.hpp"
 
 namespace billow {
 
@@ -72,6 +71,13 @@ class Commands {
     return run(kernel, grid,
                std::span<const Argument>(
                    std::vector<Argument>{Argument(std::forward<Args>(arguments))...}));
+  }
+  template <class Arguments>
+  Outputs run(const TypedKernel<Arguments>& kernel, const Grid& grid,
+              const std::type_identity_t<Arguments>& arguments) {
+    std::vector<Argument> list;
+    arguments.billow_append(list);
+    return run(kernel, grid, std::span<const Argument>(list));
   }
   /// For arguments whose number is known only at run time.
   Outputs run(const Kernel& kernel, const Grid& grid, std::span<const Argument> arguments);

@@ -116,9 +116,18 @@ class Device {
 
   /// Runs one kernel and waits for it.
   template <class... Args>
+    requires(!ArgumentStruct<std::remove_cvref_t<Args>> && ...)
   Outputs run(const Kernel& kernel, const Grid& grid, Args&&... arguments) const {
     Commands list = commands();
     Outputs outputs = list.run(kernel, grid, std::forward<Args>(arguments)...);
+    list.submit().wait();
+    return outputs;
+  }
+  template <class Arguments>
+  Outputs run(const TypedKernel<Arguments>& kernel, const Grid& grid,
+              const std::type_identity_t<Arguments>& arguments) const {
+    Commands list = commands();
+    Outputs outputs = list.run(kernel, grid, arguments);
     list.submit().wait();
     return outputs;
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "ir/fail.hpp"
 #include "runtime/command_list.hpp"
 
 namespace billow::runtime {
@@ -194,3 +195,11 @@ CheckedArguments check_arguments(const Context& context, const ir::Program& prog
 }
 
 }  // namespace billow::runtime
+
+void billow::detail::fail_for_argument(const std::string& value, ir::Type type,
+                                       const Location& where) {
+  throw Error(ErrorCode::invalid_argument,
+              fmt::format("{}: the argument {} does not fit its type, {}", short_location(where),
+                          value, ir::name_of(type)),
+              "pass a value in the type's range, or cast it if you mean its low bits");
+}
