@@ -10,10 +10,6 @@
 namespace billow::cli {
 namespace {
 
-const char* name_of(DeviceKind kind) {
-  return kind == DeviceKind::gpu ? "gpu" : kind == DeviceKind::software ? "software" : "reference";
-}
-
 nlohmann::ordered_json to_json(std::size_t index, const DeviceInfo& info) {
   const Limits& limits = info.limits;
   return {{"index", index},
@@ -67,18 +63,21 @@ void print_layout(const Reflection& kernel) {
 }  // namespace
 
 int list_devices(bool as_json) {
+  const DeviceSurvey survey = Device::survey();
   nlohmann::ordered_json all = nlohmann::ordered_json::array();
-  for (const DeviceInfo& info : Device::list()) {
+  for (const DeviceInfo& info : survey.devices) {
     if (!as_json) {
-      fmt::print("{}  {:9}  {:9}  {} ({})\n", all.size(), info.backend, name_of(info.kind),
-                 info.name, info.driver);
+      const std::string backend =
+          info.cuda_ordinal < 0 ? info.backend : fmt::format("cuda:{}", info.cuda_ordinal);
+      fmt::print("{}  {:9}  {:9}  {} ({})\n", all.size(), backend, name_of(info.kind), info.name,
+                 info.driver);
     }
     all.push_back(to_json(all.size(), info));
   }
   if (as_json) {
     fmt::print("{}\n", all.dump(2));
   }
-  for (const std::string& reason : Device::absences()) {
+  for (const std::string& reason : survey.absences) {
     fmt::print(as_json ? stderr : stdout, "-  {}\n", reason);
   }
   return exit_ok;

@@ -15,7 +15,7 @@ build:
 
 requirements:
   run:
-    - cuda-nvrtc 13.*
+    - cuda-nvrtc >=12,<14
     - fmt 12.2.*
     - libstdcxx >=15
     - libvulkan-loader

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "billow/commands.hpp"
@@ -16,6 +17,9 @@ enum class DeviceKind : std::uint8_t {
   software,   ///< A driver that runs on the CPU, such as lavapipe.
   reference,  ///< Billow's interpreter: slow, and the definition of what a kernel means.
 };
+
+/// "gpu", "software" or "reference".
+std::string_view name_of(DeviceKind kind);
 
 struct DeviceInfo {
   std::string name;
@@ -34,8 +38,9 @@ struct ReferenceOptions {
 };
 
 struct DeviceOptions {
-  /// "auto", a back end, an index into `Device::list()`, or part of a name. Left empty, it is the
-  /// environment's `BILLOW_DEVICE`, or else "auto", which prefers a real GPU.
+  /// "auto", a back end, "cuda:N" as CUDA numbers its GPUs, an index into `Device::list()`, or part
+  /// of a name. Left empty, it is the environment's `BILLOW_DEVICE`, or else "auto", which prefers
+  /// a real GPU.
   std::string select;
   /// How long a wait may take before it is an error.
   std::chrono::milliseconds timeout = std::chrono::seconds(30);
@@ -47,6 +52,21 @@ struct DeviceOptions {
   ReferenceOptions reference;
   /// A `cudaStream_t` of the primary context, on which a CUDA device then does all of its work.
   std::optional<void*> cuda_stream;
+  /// With no `cuda_stream`, a CUDA device works on the legacy default stream rather than on one of
+  /// its own. Unlike `cuda_stream`, this does not rule out other devices.
+  bool use_default_cuda_stream = false;
+  /// More folders like `site-packages`, in which to look for the NVRTC that pip installs.
+  std::vector<std::string> python_path;
+  /// Called with the reason when "auto" opens another device although NVIDIA's driver is installed.
+  std::function<void(const std::string&)> warn;
+};
+
+/// What one search of the machine finds.
+struct DeviceSurvey {
+  /// Every device that `Device::open` can choose from, best first.
+  std::vector<DeviceInfo> devices;
+  /// For each back end that offers no device or passes over one, the reason.
+  std::vector<std::string> absences;
 };
 
 /// What a new buffer holds.
@@ -60,9 +80,10 @@ enum class Contents : std::uint8_t {
 class Device {
  public:
   static Device open(const DeviceOptions& options = {});
-  /// Every device that `open` can choose from, best first.
+  /// Searches for devices as `open` does with these options, but ignores `select`.
+  static DeviceSurvey survey(const DeviceOptions& options = {});
+  /// The two halves of `survey()`.
   static std::vector<DeviceInfo> list();
-  /// For each back end that offers no device here, the reason.
   static std::vector<std::string> absences();
 
   explicit Device(std::shared_ptr<runtime::Context> context) : context_(std::move(context)) {}

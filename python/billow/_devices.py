@@ -1,8 +1,12 @@
 import os
+import sys
 import threading
+import warnings
 from typing import NamedTuple
 
 from billow import _native
+
+_PACKAGE = os.path.dirname(__file__)
 
 
 class DeviceInfo(NamedTuple):
@@ -10,6 +14,11 @@ class DeviceInfo(NamedTuple):
     backend: str  # "cuda", "wgpu" or "reference"
     kind: str  # "gpu", "software" or "reference"
     driver: str
+
+
+def _python_path() -> list[str]:
+    """Where pip may have put NVRTC."""
+    return [folder for folder in sys.path if os.path.isdir(os.path.join(folder, "nvidia"))]
 
 
 class _Registry:
@@ -27,9 +36,16 @@ class _Registry:
     def get(self, select: str | int | None) -> _native.Device:
         name = self.default if select is None else str(select)
         with self._lock:
-            if name not in self._opened:
-                self._opened[name] = _native.open_device(name)
-            return self._opened[name]
+            if name in self._opened:
+                return self._opened[name]
+            device, complaints = _native.open_device(name, _python_path())
+            if (ordinal := device.cuda_ordinal()) >= 0:
+                # All names of one GPU share its kernels and its pool of memory.
+                device = self._opened.setdefault(f"cuda:{ordinal}", device)
+            self._opened[name] = device
+        for complaint in complaints:
+            warnings.warn(complaint, RuntimeWarning, skip_file_prefixes=(_PACKAGE,))
+        return device
 
 
 registry = _Registry()
@@ -37,13 +53,13 @@ registry = _Registry()
 
 def devices() -> list[DeviceInfo]:
     """Every device, best first."""
-    return [DeviceInfo(*description) for description in _native.list_devices()]
+    return [DeviceInfo(*description) for description in _native.list_devices(_python_path())]
 
 
 def use_device(select: str | int) -> DeviceInfo:
     """Opens a device, and makes it the default of this process.
 
-    `select` is "auto", a back end, an index into `devices()`, or part of a name.
+    `select` is "auto", a back end, "cuda:N", an index into `devices()`, or part of a name.
     """
     info = DeviceInfo(*registry.get(select).describe())
     registry.default = str(select)

@@ -12,25 +12,29 @@ using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 using Description = std::tuple<std::string, std::string, std::string, std::string>;
 
 Description describe(const DeviceInfo& info) {
-  constexpr std::array kinds{"gpu", "software", "reference"};
-  return {info.name, info.backend, kinds.at(static_cast<std::size_t>(info.kind)), info.driver};
+  return {info.name, info.backend, std::string(name_of(info.kind)), info.driver};
 }
 
-std::vector<Description> list_devices() {
+std::vector<Description> list_devices(const std::vector<std::string>& python_path) {
   require_usable_drivers();
   std::vector<Description> all;
-  std::ranges::transform(Device::list(), std::back_inserter(all), describe);
+  std::ranges::transform(Device::survey({.python_path = python_path}).devices,
+                         std::back_inserter(all), describe);
   return all;
 }
 
-/// On CUDA, work goes to the legacy default stream, which DLPack has a name for.
-PyDevice open_device(const std::string& select) {
+/// The device, and the warnings that opening it gave. On CUDA, work goes to the legacy default
+/// stream, which DLPack has a name for.
+std::tuple<PyDevice, std::vector<std::string>> open_device(
+    const std::string& select, const std::vector<std::string>& python_path) {
   require_usable_drivers();
-  const Device device = Device::open({.select = select});
-  return PyDevice(
-      device.info().backend == "cuda"
-          ? Device::open({.select = select, .cuda_stream = std::optional<void*>(nullptr)})
-          : device);
+  std::vector<std::string> warnings;
+  const PyDevice device(
+      Device::open({.select = select,
+                    .use_default_cuda_stream = true,
+                    .python_path = python_path,
+                    .warn = [&](const std::string& text) { warnings.push_back(text); }}));
+  return {device, warnings};
 }
 
 /// The caller keeps the array alive.
@@ -58,6 +62,7 @@ void bind_devices(nb::module_& module) {
   module.def("open_device", open_device, WithoutGil());
   nb::class_<PyDevice>(module, "Device")
       .def("describe", [](const PyDevice& self) { return describe(self->info()); })
+      .def("cuda_ordinal", [](const PyDevice& self) { return self->info().cuda_ordinal; })
       .def("wrap", wrap, nb::arg().noconvert());
   nb::class_<PyBuffer>(module, "Buffer")
       .def("__len__", [](const PyBuffer& self) { return self->bytes.size(); })

@@ -7,7 +7,7 @@
 #include <cctype>
 #include <cstdlib>
 
-#include "backends/cuda/cuda.hpp"
+#include "backends/cuda/discovery.hpp"
 #include "backends/reference/reference.hpp"
 #include "backends/wgpu/wgpu.hpp"
 #include "billow/control.hpp"
@@ -22,14 +22,19 @@ namespace {
 /// In the order of preference.
 constexpr std::array<std::string_view, 3> backends{"cuda", "wgpu", "reference"};
 
-runtime::Search search(std::string_view backend, const DeviceOptions& options) {
+/// With a `cuda_ordinal`, CUDA offers that GPU alone.
+runtime::Search search(std::string_view backend, const DeviceOptions& options,
+                       std::optional<int> cuda_ordinal = {}) {
   if (backend == "cuda") {
-    return cuda::find_devices(options.cuda_stream);
+    return cuda::find_devices(options, cuda_ordinal);
   }
   if (backend == "wgpu") {
-    return {wgpu::find_devices(options.debug),
-            Error(ErrorCode::no_device, "there is no Vulkan, Metal or D3D12 device",
-                  "install a GPU driver, or Mesa's lavapipe to run on the CPU")};
+    runtime::Search found{wgpu::find_devices(options.debug)};
+    if (found.devices.empty()) {
+      found.absence = Error(ErrorCode::no_device, "there is no Vulkan or Metal device",
+                            "install a GPU driver, or Mesa's lavapipe to run on the CPU");
+    }
+    return found;
   }
   return {{reference::find_device(options.reference)}};
 }
@@ -39,18 +44,29 @@ std::string lower_case(std::string text) {
   return text;
 }
 
-bool matches(const std::string& request, std::size_t index, const DeviceInfo& info) {
-  if (request == "auto") {
-    return info.kind != DeviceKind::reference;
-  }
-  const bool is_index = request.size() <= 2 && std::ranges::all_of(request, [](unsigned char c) {
-                          return std::isdigit(c);
-                        });
-  if (is_index) {
-    return request == std::to_string(index);
-  }
-  return request == info.backend || lower_case(info.name).find(request) != std::string::npos;
+bool is_small_number(std::string_view text) {
+  return !text.empty() && text.size() <= 2 &&
+         std::ranges::all_of(text, [](unsigned char c) { return std::isdigit(c); });
 }
+
+/// What `DeviceOptions::select` asks for.
+struct Request {
+  std::string text;  ///< In lower case. For "cuda:N" it is "cuda".
+  std::optional<int> cuda_ordinal;
+
+  bool is_auto() const { return text == "auto"; }
+  bool names_backend() const { return std::ranges::count(backends, text) > 0; }
+
+  bool matches(std::size_t index, const DeviceInfo& info) const {
+    if (is_auto()) {
+      return info.kind != DeviceKind::reference;
+    }
+    if (is_small_number(text)) {
+      return text == std::to_string(index);
+    }
+    return text == info.backend || lower_case(info.name).find(text) != std::string::npos;
+  }
+};
 
 /// Mesa's lavapipe before version 23 leaves any loop after 65,535 trips, and says nothing.
 void require_long_loops(const Device& device) {
@@ -95,56 +111,88 @@ Device open_candidate(const runtime::Candidate& candidate, const DeviceOptions& 
   return device;
 }
 
-std::string request_of(const DeviceOptions& options) {
+Request request_of(const DeviceOptions& options) {
   const char* const from_environment = std::getenv("BILLOW_DEVICE");
-  const std::string request =
-      options.select.empty() && from_environment != nullptr ? from_environment : options.select;
-  return request.empty() ? "auto" : lower_case(request);
+  const std::string text = lower_case(
+      options.select.empty() && from_environment != nullptr ? from_environment : options.select);
+  constexpr std::string_view numbered = "cuda:";
+  if (text.starts_with(numbered) && is_small_number(text.substr(numbered.size()))) {
+    return {"cuda", std::stoi(text.substr(numbered.size()))};
+  }
+  return {text.empty() ? "auto" : text};
+}
+
+/// Whoever has NVIDIA's driver expects CUDA, and would otherwise learn of its loss by the speed.
+void warn_if_cuda_is_passed_over(const DeviceInfo& opened, const std::optional<Error>& cuda_failure,
+                                 const DeviceOptions& options) {
+  if (options.warn && opened.backend != "cuda" && cuda_failure &&
+      cuda_failure->code() != ErrorCode::uncertified && cuda::has_driver()) {
+    options.warn(fmt::format("using {} through {} instead of CUDA: {}", opened.name, opened.backend,
+                             cuda_failure->what()));
+  }
 }
 
 }  // namespace
 
-std::vector<DeviceInfo> Device::list() {
-  std::vector<DeviceInfo> infos;
+std::string_view name_of(DeviceKind kind) {
+  constexpr std::array names{"gpu", "software", "reference"};
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+DeviceSurvey Device::survey(const DeviceOptions& options) {
+  DeviceSurvey all;
   for (const std::string_view backend : backends) {
-    std::ranges::transform(search(backend, {}).devices, std::back_inserter(infos),
+    const runtime::Search found = search(backend, options);
+    std::ranges::transform(found.devices, std::back_inserter(all.devices),
                            &runtime::Candidate::info);
+    if (found.absence) {
+      all.absences.push_back(fmt::format("{}: {}", backend, found.absence->what()));
+    }
   }
-  return infos;
+  return all;
+}
+
+std::vector<DeviceInfo> Device::list() {
+  return survey().devices;
 }
 
 std::vector<std::string> Device::absences() {
-  std::vector<std::string> reasons;
-  for (const std::string_view backend : backends) {
-    if (const runtime::Search found = search(backend, {}); found.devices.empty() && found.absence) {
-      reasons.push_back(fmt::format("{}: {}", backend, found.absence->what()));
-    }
-  }
-  return reasons;
+  return survey().absences;
 }
 
 /// A search takes tenths of a second, so each back end is searched only if it is needed.
 Device Device::open(const DeviceOptions& options) {
-  const std::string request = request_of(options);
-  const bool names_backend = std::ranges::count(backends, request) > 0;
+  const Request request = request_of(options);
   std::exception_ptr first_refusal;
+  std::optional<Error> cuda_failure;
   std::vector<std::string> names;
   std::vector<std::string> absences;
   std::string fix;
   for (const std::string_view backend : backends) {
-    const runtime::Search found =
-        names_backend && backend != request ? runtime::Search{} : search(backend, options);
-    if (found.devices.empty() && found.absence) {
+    if (request.names_backend() && backend != request.text) {
+      continue;
+    }
+    const runtime::Search found = search(backend, options, request.cuda_ordinal);
+    if (found.absence) {
       absences.push_back(found.absence->message());
       fix = found.absence->fix();
+      cuda_failure = backend == "cuda" ? found.absence : cuda_failure;
     }
     for (const runtime::Candidate& candidate : found.devices) {
+      std::optional<Device> device;
       try {
-        if (matches(request, names.size(), candidate.info)) {
-          return open_candidate(candidate, options);
+        if (request.matches(names.size(), candidate.info)) {
+          device = open_candidate(candidate, options);
         }
-      } catch (const Error&) {
+      } catch (const Error& error) {
         first_refusal = first_refusal ? first_refusal : std::current_exception();
+        cuda_failure = backend == "cuda" ? error : cuda_failure;
+      }
+      if (device) {
+        if (request.is_auto()) {
+          warn_if_cuda_is_passed_over(candidate.info, cuda_failure, options);
+        }
+        return *device;
       }
       names.push_back(fmt::format("{} ({})", names.size(), candidate.info.name));
     }
@@ -152,11 +200,11 @@ Device Device::open(const DeviceOptions& options) {
   if (first_refusal) {
     std::rethrow_exception(first_refusal);
   }
-  if (request == "auto" || names_backend) {
+  if (request.is_auto() || request.names_backend()) {
     throw Error(ErrorCode::no_device,
                 fmt::format("no GPU was found: {}", fmt::join(absences, "; ")), fix);
   }
-  throw Error(ErrorCode::no_device, fmt::format("no device matches `{}`", request),
+  throw Error(ErrorCode::no_device, fmt::format("no device matches `{}`", request.text),
               fmt::format("choose one of {}", fmt::join(names, ", ")));
 }
 

@@ -16,7 +16,9 @@ using testing::ElementsAre;
 void expect_compiles(const Kernel& kernel,
                      const std::vector<std::string>& options = {"-arch=sm_90"}) {
   const std::string source = explain(kernel, Listing::cuda, reference_device().info().limits);
-  EXPECT_THAT(cuda::Compiler().compile(source, options), testing::StartsWith("\177ELF"))
+  EXPECT_THAT(
+      cuda::Compiler::find(/*driver_major=*/13, /*architecture=*/90).compile(source, options),
+      testing::StartsWith("\177ELF"))
       << kernel.name();
 }
 
@@ -118,7 +120,7 @@ TEST(Cuda, WorksOnTheCallersMemoryAndStream) {
   if (best_device().info().backend != "cuda") {
     GTEST_SKIP() << "the device is not CUDA";
   }
-  const auto context = std::make_shared<cuda::Context>(cuda::Driver(), 0);
+  const auto context = std::make_shared<cuda::Context>(cuda::Driver::start(), 0);
   const cuda::Driver& driver = context->driver;
   const cuda::Context::Scope scope(*context);
   const auto stream =

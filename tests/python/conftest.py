@@ -1,10 +1,15 @@
+import os
 import random
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+import billow
+
+BUILD = Path(billow.__file__).parents[2]
 EXAMPLES = Path(__file__).parents[2] / "examples" / "python"
 
 
@@ -32,3 +37,35 @@ def run_python(tmp_path):
         return done.stdout
 
     return run
+
+
+class Machine:
+    """What the processes that a test starts find in place of NVIDIA's libraries."""
+
+    def __init__(self, folder, monkeypatch):
+        self._folder = folder
+        self._monkeypatch = monkeypatch
+        monkeypatch.setenv("LD_LIBRARY_PATH", str(folder / "lib"), prepend=os.pathsep)
+        monkeypatch.delenv("BILLOW_DEVICE", raising=False)
+        self.install("lib/libcuda.so.1")
+        self.describe(version=13000, gpus=90, log=folder / "calls")
+
+    def describe(self, **settings):
+        """tools/mock_cuda.cpp lists the settings."""
+        for name, value in settings.items():
+            self._monkeypatch.setenv(f"MOCK_CUDA_{name.upper()}", str(value))
+
+    def install(self, *files):
+        for file in files:
+            (self._folder / file).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(BUILD / "tools" / "libbillow_mock_cuda.so", self._folder / file)
+
+    def calls(self, name):
+        """The argument of each call of this function of the driver."""
+        lines = (self._folder / "calls").read_text().splitlines()
+        return [int(argument) for called, argument in map(str.split, lines) if called == name]
+
+
+@pytest.fixture
+def machine(tmp_path, monkeypatch):
+    return Machine(tmp_path, monkeypatch)

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "backends/cuda/pipeline.hpp"
-
 namespace billow::cuda {
 namespace {
 
@@ -208,70 +206,11 @@ class Backend final : public runtime::Backend {
   std::shared_ptr<void> origin_;
 };
 
-DeviceInfo describe(const Driver& driver, const Compiler& compiler, int device) {
-  std::array<char, 256> name{};
-  std::size_t memory = 0;
-  int version = 0;
-  driver.check(driver.device_name(name.data(), name.size(), device));
-  driver.check(driver.device_memory(&memory, device));
-  driver.check(driver.version(&version));
-  memory -= memory % runtime::binding_alignment;
-  return {.name = name.data(),
-          .backend = "cuda",
-          .driver = fmt::format("CUDA {}.{}, NVRTC {}", version / 1000, version % 1000 / 10,
-                                compiler.version()),
-          .limits = {.binding_bytes =
-                         std::min<u64>(memory, (u64{1} << 32) - runtime::binding_alignment),
-                     .buffer_bytes = memory,
-                     .bindings = 32,
-                     .workgroup_size = 1024,
-                     .workgroup_bytes = 49152,
-                     .subgroups = true,
-                     .int64 = true,
-                     .multiprocessor_bytes = static_cast<u32>(
-                         driver.attribute_of(device, Attribute::multiprocessor_bytes))},
-          .cuda_ordinal = device};
-}
-
 }  // namespace
 
-runtime::Search find_devices(std::optional<void*> stream) try {
-  const Driver driver;
-  int count = 0;
-  if (driver.init(0) != Result::success || driver.device_count(&count) != Result::success ||
-      count == 0) {
-    throw Error(ErrorCode::no_device, "the NVIDIA driver finds no GPU",
-                "check `nvidia-smi` and CUDA_VISIBLE_DEVICES");
-  }
-  const Compiler compiler;
-  runtime::Search found;
-  for (int ordinal = 0; ordinal < count; ++ordinal) {
-    int device = 0;
-    driver.check(driver.get_device(&device, ordinal));
-    const DeviceInfo info = describe(driver, compiler, device);
-    const int resident_lanes = driver.attribute_of(device, Attribute::resident_lanes);
-    const int architecture = (10 * driver.attribute_of(device, Attribute::major)) +
-                             driver.attribute_of(device, Attribute::minor);
-    int version = 0;
-    driver.check(driver.version(&version));
-    if (!compiler.supports(architecture) || version / 1000 < std::stoi(compiler.version())) {
-      found.absence =
-          Error(ErrorCode::no_device,
-                fmt::format("{} cannot run what NVRTC compiles ({})", info.name, info.driver),
-                "install the NVRTC that goes with its driver");
-      continue;
-    }
-    found.devices.push_back({info, [=] {
-                               return std::make_unique<Backend>(
-                                   info,
-                                   Toolchain{std::make_shared<Context>(driver, device), compiler,
-                                             architecture, resident_lanes},
-                                   stream);
-                             }});
-  }
-  return found;
-} catch (const Error& error) {
-  return {.absence = error};
+std::unique_ptr<runtime::Backend> make_backend(DeviceInfo info, Toolchain tools,
+                                               std::optional<void*> stream) {
+  return std::make_unique<Backend>(std::move(info), std::move(tools), stream);
 }
 
 }  // namespace billow::cuda

@@ -1,10 +1,12 @@
 #pragma once
 
+#include "backends/cuda/pipeline.hpp"
 #include "runtime/backend.hpp"
 
 namespace billow::cuda {
 
-/// The NVIDIA GPUs that both the driver and NVRTC can serve. With no `stream`, each makes its own.
-runtime::Search find_devices(std::optional<void*> stream);
+/// The back end for one GPU. With no `stream`, it makes its own.
+std::unique_ptr<runtime::Backend> make_backend(DeviceInfo info, Toolchain tools,
+                                               std::optional<void*> stream);
 
 }  // namespace billow::cuda

@@ -11,7 +11,16 @@ namespace billow::cuda {
 
 using Handle = void*;
 
-enum class Result : int { success = 0, out_of_memory = 2, not_ready = 600 };
+enum class Result : int {
+  success = 0,
+  out_of_memory = 2,
+  stub_library = 34,
+  no_device = 100,
+  not_ready = 600,
+  system_not_ready = 802,
+  driver_mismatch = 803,
+  compatibility_not_supported = 804
+};
 enum class Attribute : int {
   resident_lanes = 39,
   major = 75,
@@ -26,14 +35,21 @@ inline constexpr unsigned event_without_timing = 2;
 #define BILLOW_CUDA_CALL(name, symbol, ...) \
   Result (*const name)(__VA_ARGS__) = library.find<Result(__VA_ARGS__)>(#symbol)
 
+/// The driver's library, if this machine has one.
+std::optional<Library> load_driver();
+
+/// tools/mock_cuda.cpp must define each of these functions too.
 struct Driver {
+  /// Loads the driver and initialises it, or throws the reason why it offers no GPU.
+  static Driver start();
+
   /// Throws the error for a result other than success.
   void check(Result result) const;
+  /// Such as "CUDA_ERROR_NO_DEVICE (100), no CUDA-capable device is detected".
+  std::string describe(Result result) const;
   int attribute_of(int device, Attribute which) const;
 
-  Library library{{"libcuda.so.1"},
-                  Error(ErrorCode::no_device, "there is no NVIDIA driver",
-                        "install one, if this machine has an NVIDIA GPU")};
+  Library library;
   BILLOW_CUDA_CALL(init, cuInit, unsigned flags);
   BILLOW_CUDA_CALL(version, cuDriverGetVersion, int*);
   BILLOW_CUDA_CALL(device_count, cuDeviceGetCount, int*);
@@ -66,6 +82,7 @@ struct Driver {
   BILLOW_CUDA_CALL(launch, cuLaunchKernel, Handle, unsigned x, unsigned y, unsigned z,
                    unsigned lanes_x, unsigned lanes_y, unsigned lanes_z, unsigned shared_bytes,
                    Handle stream, void** arguments, void** extra);
+  BILLOW_CUDA_CALL(error_name, cuGetErrorName, Result, const char**);
   BILLOW_CUDA_CALL(error_text, cuGetErrorString, Result, const char**);
 };
 

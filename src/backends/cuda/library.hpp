@@ -4,7 +4,7 @@
 
 #include <dlfcn.h>
 
-#include <initializer_list>
+#include <optional>
 #include <string>
 
 #include "billow/error.hpp"
@@ -14,14 +14,10 @@ namespace billow::cuda {
 /// It stays loaded, since CUDA's libraries keep threads and state of their own.
 class Library {
  public:
-  /// Loads the first of `names` that exists, or throws `missing`.
-  Library(std::initializer_list<const char*> names, const Error& missing) {
-    for (const char* name : names) {
-      handle_ = handle_ != nullptr ? handle_ : dlopen(name, RTLD_NOW | RTLD_LOCAL);
-    }
-    if (handle_ == nullptr) {
-      throw missing;
-    }
+  /// `file` is a path, or a name to look for on the library path.
+  static std::optional<Library> load(const std::string& file) {
+    void* const handle = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
+    return handle != nullptr ? std::optional(Library(handle)) : std::nullopt;
   }
 
   template <class Function>
@@ -34,8 +30,16 @@ class Library {
     return reinterpret_cast<Function*>(address);
   }
 
+  /// The path of the file that defines the function `name`.
+  std::string file_of(const char* name) const {
+    Dl_info info{};
+    return dladdr(find<void>(name), &info) != 0 ? info.dli_fname : "";
+  }
+
  private:
-  void* handle_ = nullptr;
+  explicit Library(void* handle) : handle_(handle) {}
+
+  void* handle_;
 };
 
 }  // namespace billow::cuda
