@@ -1,6 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
 project(billow VERSION 0.1.0 LANGUAGES CXX)
 
+if(WIN32)
+  message(FATAL_ERROR "Billow does not build on Windows: it uses POSIX calls throughout.")
+endif()
+
 option(BILLOW_COMMAND "Build the billow command" ${PROJECT_IS_TOP_LEVEL})
 option(BILLOW_PYTHON "Build the Python module" OFF)
 option(BILLOW_DEVELOP "Build the tests, the examples and the benchmark" OFF)
