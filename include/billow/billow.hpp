@@ -13,4 +13,5 @@
 #include "billow/kernel.hpp"
 #include "billow/reflect.hpp"
 #include "billow/search.hpp"
+#include "billow/threads.hpp"
 #include "billow/workgroup.hpp"

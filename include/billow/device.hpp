@@ -42,7 +42,7 @@ struct DeviceOptions {
   /// of a name. Left empty, it is the environment's `BILLOW_DEVICE`, or else "auto", which prefers
   /// a real GPU.
   std::string select;
-  /// How long a wait may take before it is an error.
+  /// A wait is an error once the device has finished no submission for this long.
   std::chrono::milliseconds timeout = std::chrono::seconds(30);
   /// Passes the labels of GPU objects on to the driver, for a capture tool or a validation layer.
   bool debug = false;
@@ -52,6 +52,9 @@ struct DeviceOptions {
   ReferenceOptions reference;
   /// A `cudaStream_t` of the primary context, on which a CUDA device then does all of its work.
   std::optional<void*> cuda_stream;
+  /// Each thread that waits for the device calls this after 5 ms, and then every 50 ms. If it
+  /// throws, the wait ends with that exception; the work itself is not cancelled.
+  std::function<void()> while_waiting;
   /// With no `cuda_stream`, a CUDA device works on the legacy default stream rather than on one of
   /// its own. Unlike `cuda_stream`, this does not rule out other devices.
   bool use_default_cuda_stream = false;

@@ -103,7 +103,8 @@ Device open_candidate(const runtime::Candidate& candidate, const DeviceOptions& 
       permit.require(*passes::lower(program));
     };
   }
-  const Device device(std::make_shared<runtime::Context>(candidate.open(), options.timeout, gate));
+  const Device device(std::make_shared<runtime::Context>(candidate.open(), options.timeout, gate,
+                                                         options.while_waiting));
   // A certificate has tested that already.
   if (candidate.info.kind == DeviceKind::software && !gate) {
     require_long_loops(device);

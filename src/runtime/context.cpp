@@ -16,9 +16,11 @@ Range range_of(const detail::Region& region) {
   return {region.storage->block()->allocation.get(), region.offset, (region.bytes + 3) / 4 * 4};
 }
 
-Context::Context(std::unique_ptr<Backend> backend, std::chrono::milliseconds timeout, Gate gate)
+Context::Context(std::unique_ptr<Backend> backend, std::chrono::milliseconds timeout, Gate gate,
+                 std::function<void()> while_waiting)
     : backend_(std::move(backend)),
       timeout_(timeout),
+      while_waiting_(std::move(while_waiting)),
       pool_(*backend_, statistics_),
       pipelines_(*backend_, statistics_, std::move(gate)) {}
 
@@ -130,21 +132,36 @@ void Context::retire_finished() {
 
 void Context::wait(u64 number) {
   const auto start = std::chrono::steady_clock::now();
+  auto last_progress = start;
+  auto next_call = start + 5ms;
+  u64 seen_retired = retired_;
   // One thread polls for all: many would keep the lock from those that have work to submit.
   std::unique_lock poller(polling_, std::defer_lock);
   while (retired_ < number) {
     if (poller.owns_lock() || poller.try_lock()) {
       retire_finished();
     }
-    const auto waited = std::chrono::steady_clock::now() - start;
     if (retired_ >= number) {
       return;
     }
-    if (waited > timeout_) {
+    const auto now = std::chrono::steady_clock::now();
+    if (const u64 retired = retired_; std::exchange(seen_retired, retired) != retired) {
+      last_progress = now;
+    }
+    if (now - last_progress > timeout_) {
       throw Error(ErrorCode::timeout,
                   fmt::format("{} did not finish within {}", info().name, timeout_),
-                  "submit less work at a time, or raise `DeviceOptions::timeout`");
+                  "submit less work at a time, or raise `DeviceOptions::timeout`, which is the "
+                  "command's `--timeout`");
     }
+    if (while_waiting_ && now >= next_call) {
+      if (poller.owns_lock()) {
+        poller.unlock();  // The call may block.
+      }
+      while_waiting_();
+      next_call = now + 50ms;
+    }
+    const auto waited = now - start;
     // Short work is worth a spin; after that, a nap costs a small share of the time so far.
     if (waited < 1ms) {
       std::this_thread::yield();

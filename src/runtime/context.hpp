@@ -49,7 +49,8 @@ struct Flight {
 /// An open device: its back end, and the state that all users of it share under one lock.
 class Context : public std::enable_shared_from_this<Context> {
  public:
-  Context(std::unique_ptr<Backend> backend, std::chrono::milliseconds timeout, Gate gate = {});
+  Context(std::unique_ptr<Backend> backend, std::chrono::milliseconds timeout, Gate gate = {},
+          std::function<void()> while_waiting = {});
   ~Context();
 
   const DeviceInfo& info() const { return backend_->info(); }
@@ -74,6 +75,7 @@ class Context : public std::enable_shared_from_this<Context> {
   std::recursive_mutex mutex_;  ///< Recursive, since dropping a block under it takes it again.
   std::unique_ptr<Backend> backend_;
   std::chrono::milliseconds timeout_;
+  std::function<void()> while_waiting_;
   Statistics statistics_;
   Pool pool_;
   PipelineCache pipelines_;

@@ -1,37 +1,22 @@
 #include "billow/device.hpp"
 
 #include <algorithm>
-#include <future>
-#include <thread>
 
+#include "billow/threads.hpp"
 #include "runtime/command_list.hpp"
 
 namespace billow {
 namespace {
 
 constexpr u64 piece_bytes = u64{4} << 20;
-constexpr u64 max_copy_threads = 12;
 
 /// Calls `move(offset, bytes)` for each piece of a transfer. Each thread has one piece in flight,
 /// so together they make a ring of staging buffers: some are being filled or drained, which one
 /// thread does at a quarter of the bus's speed, while the others are on the bus.
 void in_pieces(u64 bytes, const std::function<void(u64, u64)>& move) {
-  std::atomic<u64> next = 0;
-  const auto work = [&] {
-    for (u64 at = next.fetch_add(piece_bytes); at < bytes; at = next.fetch_add(piece_bytes)) {
-      move(at, std::min(piece_bytes, bytes - at));
-    }
-  };
-  const u64 threads =
-      std::min({bytes / piece_bytes, u64{std::thread::hardware_concurrency()}, max_copy_threads});
-  std::vector<std::future<void>> helpers;
-  for (u64 thread = 1; thread < threads; ++thread) {
-    helpers.push_back(std::async(std::launch::async, work));
-  }
-  work();
-  for (std::future<void>& helper : helpers) {
-    helper.get();
-  }
+  parallel_for((bytes + piece_bytes - 1) / piece_bytes, [&](u64 piece) {
+    move(piece * piece_bytes, std::min(piece_bytes, bytes - (piece * piece_bytes)));
+  });
 }
 
 }  // namespace

@@ -21,12 +21,15 @@ class Fence final : public runtime::Fence {
   Fence(std::unique_ptr<runtime::Fence> real, const Faults& faults)
       : real_(std::move(real)), faults_(faults) {}
 
-  bool is_done() override { return !faults_.is_stuck && real_->is_done(); }
+  bool is_done() override {
+    return !faults_.is_stuck && polls_++ >= faults_.slow_polls && real_->is_done();
+  }
   std::vector<runtime::Interval> intervals() override { return real_->intervals(); }
 
  private:
   std::unique_ptr<runtime::Fence> real_;
   const Faults& faults_;
+  int polls_ = 0;
 };
 
 class Backend final : public runtime::Backend {
@@ -75,11 +78,12 @@ class Backend final : public runtime::Backend {
 }  // namespace
 
 Device faulty_device(std::shared_ptr<Faults> faults, bool is_reference,
-                     std::chrono::milliseconds timeout) {
+                     std::chrono::milliseconds timeout, std::function<void()> while_waiting) {
   const runtime::Candidate real =
       is_reference ? reference::find_device() : wgpu::find_devices(false).at(0);
-  return Device(std::make_shared<runtime::Context>(
-      std::make_unique<Backend>(real.open(), std::move(faults)), timeout));
+  return Device(
+      std::make_shared<runtime::Context>(std::make_unique<Backend>(real.open(), std::move(faults)),
+                                         timeout, runtime::Gate{}, std::move(while_waiting)));
 }
 
 }  // namespace billow::test

@@ -16,6 +16,8 @@ struct Faults {
   /// Submissions that succeed, before the device is lost.
   std::atomic<int> submissions_left = never;
   std::atomic<bool> is_stuck = false;
+  /// The times that a submission is still found unfinished, once those before it have finished.
+  std::atomic<int> slow_polls = 0;
   /// The device computes the second op wherever a kernel has the first.
   std::optional<std::pair<ir::Op, ir::Op>> wrong_op;
   /// Set before the device is opened, it lowers that limit.
@@ -24,6 +26,7 @@ struct Faults {
 
 /// A device whose back end passes its calls on to a real one, unless `faults` says otherwise.
 Device faulty_device(std::shared_ptr<Faults> faults, bool is_reference = true,
-                     std::chrono::milliseconds timeout = std::chrono::minutes(1));
+                     std::chrono::milliseconds timeout = std::chrono::minutes(1),
+                     std::function<void()> while_waiting = {});
 
 }  // namespace billow::test
