@@ -15,8 +15,8 @@ void parse(int parser, const std::string& text) {
   switch (parser) {
     case 0:
       codec::skippable_size(bytes);
-      codec::is_foreign(bytes);
-      codec::reject_unknown(bytes, codec::detect(bytes).value_or(Format::automatic));
+      codec::reject_unknown(bytes, codec::identify(bytes, {.allow_plain = true, .name = text},
+                                                   [](Format) { return false; }));
     case 1:
       conform::Permit(text).require(reference.info());
       break;

@@ -22,12 +22,15 @@ std::optional<u64> with_zlib(Format format, View input, std::span<std::byte> out
                         : format == Format::zlib ? MAX_WBITS
                                                  : -MAX_WBITS);
   int status = inflate(&stream, Z_FINISH);
-  // As in the gzip command, zeros after a member are ignored.
+  // As in Python's gzip module, zeros after a member are passed over.
   const auto has_more = [&] {
     return std::ranges::any_of(input.last(stream.avail_in),
                                [](std::byte byte) { return byte != std::byte{0}; });
   };
   while (status == Z_STREAM_END && format == Format::gzip && has_more()) {
+    for (; *stream.next_in == 0; --stream.avail_in) {
+      ++stream.next_in;
+    }
     inflateReset(&stream);
     status = inflate(&stream, Z_FINISH);
   }

@@ -1,10 +1,11 @@
 #pragma once
 
-/// Decompression on a device: one call, a batch of chunks, or a stream.
+/// Decompression on a device: one call, a batch of chunks, or a stream that is fed or read.
 
 #include <functional>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -14,7 +15,7 @@
 namespace billow {
 
 enum class Format : u32 {
-  automatic,  ///< Told from the content: gzip, zlib, zstd or an LZ4 frame.
+  automatic,  ///< Told from the content, and failing that from `DecompressOptions::name`.
   gzip,
   zlib,
   deflate,  ///< Raw, as in a zip file.
@@ -23,7 +24,16 @@ enum class Format : u32 {
   lz4_block,  ///< One raw block, as `LZ4_compress_default` writes it.
 };
 
-/// "auto", "gzip", "zlib", "deflate", "zstd", "lz4" or "lz4-block".
+struct FormatInfo {
+  Format format;
+  std::string_view name;  ///< As the command and Python take it, such as "lz4-block".
+  /// Those of its files, in lower case and with the dot. Two formats may share one.
+  std::span<const std::string_view> suffixes;
+};
+
+/// Every format, in the order of `Format`, without `automatic`.
+std::span<const FormatInfo> formats();
+/// The format's name, or "auto".
 std::string_view name_of(Format format);
 
 struct DecompressOptions {
@@ -38,9 +48,16 @@ struct DecompressOptions {
   u64 memory = u64{1} << 30;
   /// Whether a stream, or one call, passes input on unchanged if it is of no compressed format.
   bool allow_plain = false;
+  /// Whether one call, or a `StreamReader`, accepts input that it has not decoded: other bytes
+  /// after a gzip member, or a second zlib stream. A `Stream` always does, and its summary tells of
+  /// them.
+  bool allow_stray_bytes = false;
+  /// The name of the input's file, if it has one. Its suffix helps to tell a format that has no
+  /// magic number, and keeps compressed input that Billow cannot read from passing as plain.
+  std::string_view name;
 };
 
-/// Decompresses all of `input`. Bad input is an `Error` with the code `invalid_data`.
+/// Decompresses all of `input`. Bad input is a `DataError`.
 std::vector<std::byte> decompress(const Device& device, std::span<const std::byte> input,
                                   const DecompressOptions& options = {});
 
@@ -80,11 +97,27 @@ enum class ChunkStatus : u32 {
   over_limit,        ///< It passes a limit. `record` has lower ones than `run`.
 };
 
+/// The error for bad input to a stream or to one call. Its code is `invalid_data`.
+class DataError : public Error {
+ public:
+  DataError(ChunkStatus status, const std::string& message, const std::string& fix)
+      : Error(ErrorCode::invalid_data, message, fix), status_(status) {}
+
+  /// The kind of fault, as a batch would name it.
+  ChunkStatus status() const noexcept { return status_; }
+
+ private:
+  ChunkStatus status_;
+};
+
 /// `size` is the number of bytes written to the slot; the rest of the slot is unchanged.
 BILLOW_STRUCT(ChunkResult, (ChunkStatus, status), (u32, size));
 
 /// Decompresses batches of independent chunks in one format. A bad chunk gets a status, and does
 /// not affect the others. Any thread may use it.
+///
+/// `consumed`, where it is given, gets one element a chunk: the bytes of the chunk's input that
+/// were decoded, or zero if it failed. That is less than all only if other bytes follow its data.
 class BatchDecoder {
  public:
   /// `options` must name the format.
@@ -94,21 +127,22 @@ class BatchDecoder {
   /// It has to plan for the worst case, so for much zstd `run` is faster. And it leaves a chunk
   /// that would make a dispatch too long as `over_limit`, where `run` decodes it as a stream.
   void record(Commands& commands, const Buffer<std::byte>& input, std::span<const Chunk> chunks,
-              const Buffer<std::byte>& output, const Buffer<ChunkResult>& results) const;
+              const Buffer<std::byte>& output, const Buffer<ChunkResult>& results,
+              const std::optional<Buffer<u32>>& consumed = {}) const;
 
   /// Does the work and waits for it. The output stays on the device.
   std::vector<ChunkResult> run(const Buffer<std::byte>& input, std::span<const Chunk> chunks,
-                               const Buffer<std::byte>& output) const;
+                               const Buffer<std::byte>& output, std::span<u32> consumed = {}) const;
   /// The same, from host memory to host memory.
   std::vector<ChunkResult> run(std::span<const std::byte> input, std::span<const Chunk> chunks,
-                               std::span<std::byte> output) const;
+                               std::span<std::byte> output, std::span<u32> consumed = {}) const;
 
   /// The size that each chunk decompresses to, by parsing it: no header is taken at its word. A
   /// chunk that passes here can still fail on a checksum, a match's offset or zstd's literals.
-  std::vector<ChunkResult> sizes(const Buffer<std::byte>& input,
-                                 std::span<const Extent> chunks) const;
-  std::vector<ChunkResult> sizes(std::span<const std::byte> input,
-                                 std::span<const Extent> chunks) const;
+  std::vector<ChunkResult> sizes(const Buffer<std::byte>& input, std::span<const Extent> chunks,
+                                 std::span<u32> consumed = {}) const;
+  std::vector<ChunkResult> sizes(std::span<const std::byte> input, std::span<const Extent> chunks,
+                                 std::span<u32> consumed = {}) const;
 
  private:
   struct State;
@@ -120,6 +154,10 @@ struct StreamSummary {
   Format format = Format::automatic;  ///< It stays so for plain input.
   u64 output_bytes = 0;
   bool stray_bytes = false;  ///< Bytes other than zeros follow the last gzip member.
+  u64 input_bytes = 0;     ///< Where the compressed data ended. Zeros after gzip count as its own.
+  u64 trailing_bytes = 0;  ///< What followed that, which was not decoded.
+  bool another_stream_follows = false;  ///< Those bytes begin with a second zlib stream.
+  bool lacks_end_marker = false;  ///< It is BGZF without its last, empty member: it may be cut.
 };
 
 /// Decompresses one stream of any length, under `DecompressOptions::memory`. Output goes to a sink,
@@ -146,8 +184,37 @@ class Stream {
   /// bytes it put there, and is called until that is none.
   void write_from(const std::function<std::size_t(std::span<std::byte>)>& read);
 
+  /// Returns once the sink has had all that can be decoded from the input so far. It is for input
+  /// that has paused: a stream that is flushed often is slow.
+  void flush();
   /// Ends the input, and returns once the sink has had all of the output.
   StreamSummary finish();
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+/// Decompresses one stream as its output is asked for, under `DecompressOptions::memory`. The
+/// output that came before a fault is read first; from then on, each call throws the same
+/// exception.
+class StreamReader {
+ public:
+  /// Puts input in the memory that it is given, and returns how many bytes. None means that the
+  /// input has ended, and fewer than would fit that it has paused: what has come is then decoded.
+  using Source = std::function<std::size_t(std::span<std::byte>)>;
+
+  /// `source` is called only from `read`, on the caller's thread.
+  StreamReader(const Device& device, const DecompressOptions& options, Source source);
+  StreamReader(StreamReader&&) noexcept;
+  StreamReader& operator=(StreamReader&&) noexcept;
+  ~StreamReader();
+
+  /// Fills some or all of `output`, and returns how many bytes. None means that the stream has
+  /// ended and has passed all of its checks, unless `output` is empty.
+  std::size_t read(std::span<std::byte> output);
+  /// It is complete once `read` has returned none.
+  StreamSummary summary() const;
 
  private:
   class State;

@@ -350,8 +350,8 @@ TEST(Zstd, IsRefusedOnlyForHistoryThatItReallyNeeds) {
 
   const Data original = joined({far, noise(3'000'000, 2), far});
   const Data compressed = encode(Format::zstd, original, long_window);
-  EXPECT_TRUE(same(decompress(best_device(), compressed, {.memory = 2 * small_budget}), original));
-  EXPECT_TRUE(is_refused(compressed, "needs 3100000 bytes of history", {.memory = small_budget},
+  EXPECT_TRUE(same(decompress(best_device(), compressed, {.memory = small_budget}), original));
+  EXPECT_TRUE(is_refused(compressed, "needs 3100000 bytes of history", {.memory = 3 << 20},
                          ErrorCode::limit_exceeded));
 }
 

@@ -56,6 +56,14 @@ void check_chunks(std::span<const Chunk> chunks, u64 input_bytes, u64 output_byt
   }
 }
 
+void require_one_a_chunk(std::string_view what, u64 count, u64 chunks) {
+  if (count < chunks) {
+    throw Error(ErrorCode::invalid_argument,
+                fmt::format("{} {} cannot hold those of {} chunks", count, what, chunks),
+                "allocate one for each chunk");
+  }
+}
+
 Format named_format(const DecompressOptions& options) {
   if (options.format == Format::automatic) {
     throw Error(ErrorCode::invalid_argument, "a batch does not detect its format",
@@ -92,45 +100,55 @@ struct BatchDecoder::State {
   }
 
   void record(Commands& commands, const PlannedWave& planned, const Scratch& scratch,
-              const Buffer<ChunkResult>& results) const {
+              const Buffer<ChunkResult>& results, const Buffer<u32>& consumed) const {
     planned.wave.parse(commands, scratch, planned.input.words);
     if (!planned.wave.only_measures()) {
       planned.wave.resolve(commands, scratch, planned.input.words, codec.context,
                            planned.output.words);
     }
-    planned.wave.report(commands, scratch, results);
+    planned.wave.report(commands, scratch, results, consumed);
   }
 
   std::vector<ChunkResult> run(const Buffer<std::byte>& input, std::span<const Chunk> chunks,
-                               const Buffer<std::byte>* output) const {
-    std::vector<ChunkResult> results = run_waves(input, chunks, output);
+                               const Buffer<std::byte>* output, std::span<u32> consumed) const {
+    if (!consumed.empty()) {
+      require_one_a_chunk("consumed sizes", consumed.size(), chunks.size());
+    }
+    std::vector<ChunkResult> results = run_waves(input, chunks, output, consumed);
+    u32 unwanted = 0;
     for (std::size_t number = 0; number < chunks.size(); ++number) {
       if (const auto [from, to] = chunks[number];
           results[number].status == ChunkStatus::over_limit) {
         results[number] = decode_as_stream(
             codec.device, options, input.slice(from.offset, from.size),
-            output != nullptr ? std::optional(output->slice(to.offset, to.size)) : std::nullopt);
+            output != nullptr ? std::optional(output->slice(to.offset, to.size)) : std::nullopt,
+            consumed.empty() ? unwanted : consumed[number]);
       }
     }
     return results;
   }
 
   std::vector<ChunkResult> run_waves(const Buffer<std::byte>& input, std::span<const Chunk> chunks,
-                                     const Buffer<std::byte>* output) const {
+                                     const Buffer<std::byte>* output,
+                                     std::span<u32> consumed) const {
     std::vector<PlannedWave> waves =
         plan(input, chunks, output,
              codec.setup.format == Format::zstd ? Sizing::likely : Sizing::worst_case);
     const Scratch scratch = scratch_for(waves);
     const Buffer<ChunkResult> on_device =
         codec.device.allocate<ChunkResult>(chunks.size(), Contents::undefined);
+    const Buffer<u32> ends = codec.device.allocate<u32>(chunks.size(), Contents::undefined);
     std::vector<ChunkResult> results(chunks.size());
     while (!waves.empty()) {
       Commands commands = codec.device.commands();
       for (const PlannedWave& planned : waves) {
-        record(commands, planned, scratch, on_device);
+        record(commands, planned, scratch, on_device, ends);
         commands.submit();
       }
       commands.read(results, on_device);
+      if (!consumed.empty()) {
+        commands.read(consumed, ends);
+      }
       commands.submit().wait();
       std::erase_if(waves,
                     [&](PlannedWave& planned) { return !planned.wave.keep_deferred(results); });
@@ -148,33 +166,34 @@ BatchDecoder::BatchDecoder(const Device& device, const DecompressOptions& option
 
 void BatchDecoder::record(Commands& commands, const Buffer<std::byte>& input,
                           std::span<const Chunk> chunks, const Buffer<std::byte>& output,
-                          const Buffer<ChunkResult>& results) const {
-  if (results.size() < chunks.size()) {
-    throw Error(
-        ErrorCode::invalid_argument,
-        fmt::format("{} results cannot hold those of {} chunks", results.size(), chunks.size()),
-        "allocate one for each chunk");
-  }
+                          const Buffer<ChunkResult>& results,
+                          const std::optional<Buffer<u32>>& consumed) const {
+  const Buffer<u32> ends =
+      consumed ? *consumed : temporary<u32>(state_->codec.device, chunks.size());
+  require_one_a_chunk("results", results.size(), chunks.size());
+  require_one_a_chunk("consumed sizes", ends.size(), chunks.size());
   const std::vector<PlannedWave> waves = state_->plan(input, chunks, &output, Sizing::worst_case);
   const Scratch scratch = state_->scratch_for(waves);
   for (const PlannedWave& planned : waves) {
-    state_->record(commands, planned, scratch, results);
+    state_->record(commands, planned, scratch, results, ends);
   }
 }
 
 std::vector<ChunkResult> BatchDecoder::run(const Buffer<std::byte>& input,
                                            std::span<const Chunk> chunks,
-                                           const Buffer<std::byte>& output) const {
-  return state_->run(input, chunks, &output);
+                                           const Buffer<std::byte>& output,
+                                           std::span<u32> consumed) const {
+  return state_->run(input, chunks, &output, consumed);
 }
 
 std::vector<ChunkResult> BatchDecoder::run(std::span<const std::byte> input,
                                            std::span<const Chunk> chunks,
-                                           std::span<std::byte> output) const {
+                                           std::span<std::byte> output,
+                                           std::span<u32> consumed) const {
   const Device& device = state_->codec.device;
   const Buffer<std::byte> on_device =
       device.allocate<std::byte>(output.size(), Contents::undefined);
-  std::vector<ChunkResult> results = run(device.upload(input), chunks, on_device);
+  std::vector<ChunkResult> results = run(device.upload(input), chunks, on_device, consumed);
 
   // Only what was written comes back, in runs as long as the slots allow.
   constexpr u64 small_run = 1 << 20;
@@ -202,18 +221,20 @@ std::vector<ChunkResult> BatchDecoder::run(std::span<const std::byte> input,
 }
 
 std::vector<ChunkResult> BatchDecoder::sizes(const Buffer<std::byte>& input,
-                                             std::span<const Extent> chunks) const {
+                                             std::span<const Extent> chunks,
+                                             std::span<u32> consumed) const {
   std::vector<Chunk> without_slots;
   without_slots.reserve(chunks.size());
   for (const Extent& extent : chunks) {
     without_slots.push_back({.input = extent});
   }
-  return state_->run(input, without_slots, nullptr);
+  return state_->run(input, without_slots, nullptr, consumed);
 }
 
 std::vector<ChunkResult> BatchDecoder::sizes(std::span<const std::byte> input,
-                                             std::span<const Extent> chunks) const {
-  return sizes(state_->codec.device.upload(input), chunks);
+                                             std::span<const Extent> chunks,
+                                             std::span<u32> consumed) const {
+  return sizes(state_->codec.device.upload(input), chunks, consumed);
 }
 
 }  // namespace billow

@@ -47,7 +47,7 @@ class Planner {
   Planner(const Codec& codec, u64 memory, Sizing sizing, u64 input_bytes)
       : format_(codec.setup.format),
         memory_(memory / 9 * 8),  // The pool rounds a buffer up by as much as an eighth.
-        most_input_(memory / memory_per_input),
+        most_input_(std::min(memory / memory_per_input, quick_input_bytes(codec.device.info()))),
         sizing_(sizing),
         binding_(codec.device.info().limits.binding_bytes - Bound::alignment) {
     // Even waves have room to spare, where a full one would defer a few jobs to another.

@@ -23,8 +23,7 @@ class Decoder {
       Walk::choose({{phase <= Phase::next_frame, [&] { read_header(span_); }},
                     {phase == Phase::block || phase == Phase::symbols, [&] { read_block(); }},
                     {phase == Phase::stored, [&] { copy_stored(); }},
-                    {phase == Phase::trailer, [&] { read_trailer(span_); }},
-                    {phase == Phase::padding, [&] { skip_padding(span_); }}});
+                    {phase == Phase::trailer, [&] { read_trailer(span_); }}});
     });
   }
 

@@ -2,6 +2,7 @@
 
 #include "codec/bits/field.hpp"
 #include "codec/checksum/crc32.hpp"
+#include "parallel/workgroup.hpp"
 
 namespace billow::codec::deflate {
 namespace {
@@ -68,10 +69,25 @@ Val<u32> read_zlib_header(Span& span, Var<FrameInfo>& frame) {
   const Val<bool> has_dictionary = has(header, zlib_has_dictionary);
   if_(has_dictionary, [&] {
     span.need(6);
-    span.stop_if(big_endian(span.input.load32(span.cursor.at + 2)) != span.setup.dictionary.id,
+    const Val<u32> id = big_endian(span.input.load32(span.cursor.at + 2));
+    span.stop_if(span.setup.dictionary.has_id == 0 || id != span.setup.dictionary.id,
                  Stop::needs_dictionary);
   }).else_([&] { frame.flags |= flag::no_dictionary; });
   return select(has_dictionary, 6, Val<u32>(2));
+}
+
+/// Passes over some of the zeros after a gzip member, which tapes and some tools add.
+void skip_padding(Span& span) {
+  constexpr u32 words_a_lane = 16;
+  const Val<u32> bytes = min(span.left(), 4 * words_a_lane * workgroup_size());
+  Var<u32> zeros = parallel::none;
+  for_(4 * local_index(), bytes, 4 * workgroup_size(), [&](const Val<u32>& offset) {
+    const Val<u32> word = span.input.load32(span.cursor.at + offset);
+    if_(word != 0, [&] { zeros = min(zeros, offset + (ctz(word) >> 3)); });
+  });
+  span.cursor.at += min(parallel::workgroup_min(zeros), bytes);
+  span.stop_if(span.left() == 0,
+               select(span.setup.last != 0, Val<Stop>(Stop::finished), Stop::starved));
 }
 
 }  // namespace
@@ -88,8 +104,9 @@ void read_header(Span& span) {
   const Val<bool> is_member =
       span.left() != 0 && ((span.input.load16(span.cursor.at) ^ gzip_magic) & seen) == 0;
   if_(span.cursor.phase == Phase::next_frame && !is_member, [&] {
-    span.stop_if(span.left() == 0 && span.setup.last == 0, Stop::starved);
-    span.then([&] { span.cursor.phase = Phase::padding; });
+    span.stop_if(span.left() != 0 && span.input.load8(span.cursor.at) != 0,
+                 Stop::finished_before_junk);
+    span.then([&] { skip_padding(span); });
   }).else_([&] {
     Var<FrameInfo> frame = frame_info(span.setup.format);
     Var<u32> size;
@@ -121,19 +138,6 @@ void read_trailer(Span& span) {
     span.cursor.phase = Phase::next_frame;
     span.stop_if(!is_gzip, Stop::finished);
   });
-}
-
-void skip_padding(Span& span) {
-  constexpr u32 words_a_lane = 16;
-  const Val<u32> bytes = min(span.left(), 4 * words_a_lane * workgroup_size());
-  Var<u32> seen;
-  for_(4 * local_index(), bytes, 4 * workgroup_size(), [&](const Val<u32>& offset) {
-    seen |= span.input.load32(span.cursor.at + offset) & low_bytes(bytes - offset);
-  });
-  span.stop_if(workgroup_any(seen != 0), Stop::finished_before_junk);
-  span.cursor.at += bytes;
-  span.stop_if(span.left() == 0,
-               select(span.setup.last != 0, Val<Stop>(Stop::finished), Stop::starved));
 }
 
 }  // namespace billow::codec::deflate

@@ -19,7 +19,5 @@ Val<FrameInfo> frame_info(const Val<Format>& format);
 
 void read_header(Span& span);
 void read_trailer(Span& span);
-/// Passes over zeros after the last gzip member.
-void skip_padding(Span& span);
 
 }  // namespace billow::codec::deflate

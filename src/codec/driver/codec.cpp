@@ -59,14 +59,15 @@ Codec::Codec(Device on, Format format, std::span<const std::byte> dictionary, bo
   setup.dictionary.begin = dictionary_begin;
   setup.dictionary.end = end;
   if (format == Format::zlib && !dictionary.empty()) {
+    setup.dictionary.has_id = 1;
     setup.dictionary.id = adler32(dictionary);
   }
   if (format == Format::zstd && is_trained(dictionary)) {
     device.run(zstd::read_dictionary, groups(1), context, dictionary_begin, end,
                std::span(&setup.dictionary, 1));
     if (setup.dictionary.end == 0) {
-      throw Error(ErrorCode::invalid_data, "the zstd dictionary is corrupt",
-                  "use the file that the data was compressed with");
+      throw DataError(ChunkStatus::corrupt, "the zstd dictionary is corrupt",
+                      "use the file that the data was compressed with");
     }
   }
 }

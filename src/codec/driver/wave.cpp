@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <thread>
 
 #include "codec/checksum/frame_sums.hpp"
 #include "codec/checksum/kernels.hpp"
@@ -42,6 +43,11 @@ u32 tiles_of(const Job& job) {
 }
 
 }  // namespace
+
+u64 quick_input_bytes(const DeviceInfo& device) {
+  const u64 cores = std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
+  return device.kind == DeviceKind::software ? cores * (384 << 10) : max_wave_input;
+}
 
 Wave::Wave(const Codec& codec, const Setup& setup, Jobs jobs, bool only_measures, u64 spare_bytes)
     : codec_(&codec), setup_(setup), jobs_(std::move(jobs)), only_measures_(only_measures) {
@@ -250,12 +256,14 @@ void Wave::verify(Commands& commands, const Scratch& scratch, const Buffer<u32>&
                scratch.outcomes, scratch.frames, output, scratch.verdicts);
 }
 
-void Wave::report(Commands& commands, const Scratch& scratch,
-                  const Buffer<ChunkResult>& results) const {
+void Wave::report(Commands& commands, const Scratch& scratch, const Buffer<ChunkResult>& results,
+                  const Buffer<u32>& consumed) const {
   const Bound bound(results.as<std::byte>());
+  const Bound ends(consumed.as<std::byte>());
   commands.run(report_jobs, threads(jobs_.size()),
-               static_cast<u32>(bound.begin / sizeof(ChunkResult)), jobs_in(scratch),
-               scratch.outcomes, scratch.verdicts, bound.words.as<ChunkResult>());
+               static_cast<u32>(bound.begin / sizeof(ChunkResult)), ends.begin / 4,
+               jobs_in(scratch), scratch.outcomes, scratch.verdicts, bound.words.as<ChunkResult>(),
+               ends.words);
 }
 
 }  // namespace billow::codec

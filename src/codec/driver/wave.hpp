@@ -13,6 +13,11 @@ namespace billow::codec {
 inline constexpr u64 max_wave_input = u64{255} << 20;
 inline constexpr u64 max_wave_output = u64{2047} << 20;
 
+/// The most input that a device is given at once, so that each submission ends long before a wait
+/// for it times out. Only a software device needs a bound: its worst input takes 3 s a MiB and
+/// core.
+u64 quick_input_bytes(const DeviceInfo& device);
+
 using Jobs = std::pmr::vector<Job>;
 
 class Wave {
@@ -32,7 +37,8 @@ class Wave {
   /// Records the rest, up to each job's verdict. `window` is the history of a stream.
   void resolve(Commands& commands, const Scratch& scratch, const Buffer<u32>& input,
                const Buffer<u32>& window, const Buffer<u32>& output) const;
-  void report(Commands& commands, const Scratch& scratch, const Buffer<ChunkResult>& results) const;
+  void report(Commands& commands, const Scratch& scratch, const Buffer<ChunkResult>& results,
+              const Buffer<u32>& consumed) const;
 
  private:
   bool has_arena() const { return setup_.arena != Tally{}; }

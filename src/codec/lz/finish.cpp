@@ -23,14 +23,16 @@ Val<ChunkStatus> status_of(const Val<Stop>& stop, const Val<Job>& job) {
   return status;
 }
 
-void report(Val<u32> first_result, In<Job> jobs, In<Outcome> outcomes, In<Verdict> verdicts,
-            InOut<ChunkResult> results) {
+void report(Val<u32> first_result, Val<u32> first_consumed, In<Job> jobs, In<Outcome> outcomes,
+            In<Verdict> verdicts, InOut<ChunkResult> results, InOut<u32> consumed) {
   if_(global_index() < jobs.size() && jobs[global_index()].chunk != no_chunk, [&] {
     const JobOutput job(jobs, outcomes, global_index());
     const Val<Stop> fault = verdicts[job.number].fault;
     const Val<ChunkStatus> status =
         status_of(select(fault > job.outcome.stop, fault, job.outcome.stop), job.job);
     results[first_result + job.job.chunk] = Val<ChunkResult>{{status, job.outcome.size.bytes}};
+    consumed[first_consumed + job.job.chunk] =
+        select(status <= ChunkStatus::stray_bytes, job.outcome.cursor.at - job.job.input_begin, 0);
   });
 }
 
@@ -46,7 +48,9 @@ void copy(In<u32> from, Val<u32> from_at, InOut<u32> to, Val<u32> to_at, Val<u32
 
 const Kernel merge_tails{"merge_tails", {"jobs", "outcomes", "verdicts", "output"}, merge};
 const Kernel report_jobs{
-    "report_jobs", {"first_result", "jobs", "outcomes", "verdicts", "results"}, report};
+    "report_jobs",
+    {"first_result", "first_consumed", "jobs", "outcomes", "verdicts", "results", "consumed"},
+    report};
 const Kernel copy_bytes{"copy_bytes", {"from", "from_at", "to", "to_at", "count"}, copy};
 
 }  // namespace billow::codec

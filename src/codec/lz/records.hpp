@@ -15,7 +15,6 @@ enum class Phase : u32 {
   first_frame,
   next_frame,
   skipping,  ///< The rest of a skippable frame.
-  padding,   ///< Whatever follows the last gzip member.
   block,
   stored,   ///< The lengths of a stored deflate block, or the bytes of an LZ4 one.
   symbols,  ///< More symbols of a deflate block, or tokens of an LZ4 one.
@@ -62,12 +61,13 @@ BILLOW_STRUCT(Cursor, (u32, at), (u32, bit), (Phase, phase), (u32, last_block), 
 BILLOW_STRUCT(Tally, (u32, bytes), (u32, literals), (u32, sequences), (u32, frames));
 
 /// The dictionary lies in the context, and its content runs from `begin` to `end`.
-BILLOW_STRUCT(Dictionary, (u32, id), (u32, begin), (u32, end), (Tables, tables),
+BILLOW_STRUCT(Dictionary, (u32, has_id), (u32, id), (u32, begin), (u32, end), (Tables, tables),
               (Repeats, repeats));
 
 /// What earlier slabs produced of the frame that is open: its length, its running checksum, and how
-/// many of its last bytes the window holds.
-BILLOW_STRUCT(History, (Wide, bytes), (u32, checksum), (u32, kept));
+/// many of its last bytes the window holds. The window is a ring, in which those stop at
+/// `ring_end`.
+BILLOW_STRUCT(History, (Wide, bytes), (u32, checksum), (u32, kept), (u32, ring_end));
 
 /// What all jobs of a wave share. A batch is `last` and not `resumable`. If the scratch is an
 /// `arena`, jobs claim their parts of it on the device.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "billow/decompress.hpp"
@@ -24,6 +25,7 @@ enum class Stop : u32 {
   truncated,
   too_big,
   long_header,
+  long_window,
   needs_dictionary,
   bad_magic,
   junk_after_frame,
@@ -36,14 +38,20 @@ enum class Stop : u32 {
 inline constexpr Stop first_fault = Stop::bad_checksum;
 
 /// What a chunk's stop means to the caller. Any other means that it is corrupt.
-inline constexpr std::array<std::pair<Stop, ChunkStatus>, 7> statuses{{
+inline constexpr std::array<std::pair<Stop, ChunkStatus>, 8> statuses{{
     {Stop::finished, ChunkStatus::ok},
     {Stop::finished_before_junk, ChunkStatus::stray_bytes},
     {Stop::tired, ChunkStatus::over_limit},
     {Stop::long_header, ChunkStatus::over_limit},
+    {Stop::long_window, ChunkStatus::over_limit},
     {Stop::truncated, ChunkStatus::truncated},
     {Stop::bad_checksum, ChunkStatus::bad_checksum},
     {Stop::needs_dictionary, ChunkStatus::needs_dictionary},
 }};
+
+inline ChunkStatus status_of(Stop stop) {
+  const auto found = std::ranges::find(statuses, stop, &std::pair<Stop, ChunkStatus>::first);
+  return found != statuses.end() ? found->second : ChunkStatus::corrupt;
+}
 
 }  // namespace billow::codec

@@ -130,8 +130,8 @@ Val<u32> Tile::source_at(const Val<u32>& place) const {
 Val<u32> Tile::byte_before_frame(const Val<u32>& frame, const Val<u32>& back) const {
   const Val<Setup> setup = bindings_.setup[0];
   const Val<History> history = select(frame == 0, setup.history, Val<History>{});
-  // The window is a ring, whose size is a power of two.
-  const Val<u32> in_ring = (history.bytes.low - back) & (4 * bindings_.window.size() - 1);
+  const Val<u32> in_ring =
+      history.ring_end - back + select(back > history.ring_end, 4 * bindings_.window.size(), 0);
   return select(back <= history.kept, Bytes(bindings_.window).load8(in_ring),
                 Bytes(bindings_.context).load8(setup.dictionary.end - (back - history.kept)));
 }

@@ -32,14 +32,22 @@ Download::Download(Device device, Format format, bool hashes, const Destination&
       hashes_(hashes),
       hasher_(format),
       sink_(destination.host_sink),
-      memory_(destination.memory) {}
+      memory_(destination.memory),
+      is_pulled_(destination.is_pulled) {}
 
 void Download::drain(u64 pieces) {
   while (pieces_.size() > pieces) {
-    std::future<void> oldest = std::move(pieces_.front());
-    pieces_.pop_front();
-    oldest.get();
+    take();
   }
+}
+
+std::optional<Staging> Download::take() {
+  if (pieces_.empty()) {
+    return std::nullopt;
+  }
+  std::future<Staging> oldest = std::move(pieces_.front());
+  pieces_.pop_front();
+  return oldest.get();
 }
 
 void Download::push(const Buffer<std::byte>& output, std::vector<FrameEnd> frames, u64 piece_bytes,
@@ -48,7 +56,7 @@ void Download::push(const Buffer<std::byte>& output, std::vector<FrameEnd> frame
   const bool hashes = hashes_ && std::ranges::any_of(frames, [](const FrameEnd& frame) {
                         return (frame.flags & flag::has_checksum) != 0;
                       });
-  if (!hashes && !sink_ && memory_.empty()) {
+  if (!hashes && !sink_ && memory_.empty() && !is_pulled_) {
     return;
   }
   if (hashes) {
@@ -59,7 +67,9 @@ void Download::push(const Buffer<std::byte>& output, std::vector<FrameEnd> frame
   const auto shared_frames = std::make_shared<const std::vector<FrameEnd>>(std::move(frames));
   // A slab with no output may still end a frame.
   for (u64 at = 0; at == 0 || at < output.size(); at += piece_bytes) {
-    drain(pieces - 1);
+    if (!is_pulled_) {
+      drain(pieces - 1);
+    }
     const u64 bytes = std::min(piece_bytes, output.size() - at);
     const Staging staging =
         device_
@@ -84,6 +94,7 @@ void Download::push(const Buffer<std::byte>& output, std::vector<FrameEnd> frame
           sink_(piece.bytes());
         }
       });
+      return is_pulled_ ? piece : Staging();
     };
     pieces_.push_back(std::async(std::launch::async, deliver, commands.submit(), staging,
                                  Turn(hasher_is_free_), Turn(sink_is_free_)));

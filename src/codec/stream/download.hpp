@@ -8,11 +8,12 @@
 
 namespace billow::codec {
 
-/// Where a stream's output goes; one of the three is given.
+/// Where a stream's output goes; one of these is given.
 struct Destination {
   Stream::HostSink host_sink;
   Stream::DeviceSink device_sink;
   std::span<std::byte> memory;  ///< Pieces are copied here in any order.
+  bool is_pulled = false;       ///< Pieces wait for `Download::take`.
 };
 
 /// Brings a stream's output to the host in pieces. Each piece has a thread, which waits for it and
@@ -23,12 +24,14 @@ class Download {
   /// For a device sink, output comes back only where `hashes` needs it.
   Download(Device device, Format format, bool hashes, const Destination& destination);
 
-  /// Starts on a slab's output, in pieces of `piece_bytes`. It waits while `pieces` are on their
-  /// way.
+  /// Starts on a slab's output, in pieces of `piece_bytes`. Unless they are pulled, it waits
+  /// while `pieces` are on their way.
   void push(const Buffer<std::byte>& output, std::vector<FrameEnd> frames, u64 piece_bytes,
             u64 pieces);
   /// Waits until at most this many pieces are on their way, and throws what they threw.
   void drain(u64 pieces = 0);
+  /// Waits for the oldest piece that is on its way, if any is.
+  std::optional<Staging> take();
 
  private:
   Device device_;
@@ -36,10 +39,12 @@ class Download {
   FrameHasher hasher_;
   const Stream::HostSink& sink_;
   std::span<std::byte> memory_;  ///< What is left of it.
+  bool is_pulled_;
   u64 pushed_ = 0;
   std::future<void> hasher_is_free_;
   std::future<void> sink_is_free_;
-  std::deque<std::future<void>> pieces_;  ///< Last, since its threads use the rest until they end.
+  /// Last, since its threads use the rest until they end.
+  std::deque<std::future<Staging>> pieces_;
 };
 
 }  // namespace billow::codec

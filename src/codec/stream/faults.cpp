@@ -23,6 +23,9 @@ std::pair<const char*, const char*> describe(Stop fault) {
       return {"is truncated", "check that it was written or downloaded whole"};
     case Stop::long_header:
       return {"has a name or comment longer than the limit of 1 MiB", "use `gzip -d`"};
+    case Stop::long_window:
+      return {"has a window of 4 GiB or more, which is over the limit",
+              "compress it with a smaller one"};
     case Stop::needs_dictionary:
       return {"needs a dictionary that was not given", "pass the one that it was compressed with"};
     case Stop::junk_after_frame:
@@ -40,15 +43,21 @@ std::pair<const char*, const char*> describe(Stop fault) {
 
 }  // namespace
 
-Fault error_for(Stop fault, Format format, Side side, u64 position) {
+OutputLimitError::OutputLimitError(u64 limit)
+    : Error(ErrorCode::limit_exceeded,
+            fmt::format("the output is larger than the limit of {} bytes", limit),
+            "raise the limit, if you trust the input") {}
+
+std::exception_ptr error_for(Stop fault, Format format, Side side, u64 position) {
   const auto [problem, fix] = describe(fault);
   const bool is_exact = fault == Stop::truncated || fault == Stop::junk_after_frame;
   const char* place = side == Side::output ? " of its output" : is_exact ? "" : " or soon after";
-  return {
-      Error(fault == Stop::long_header ? ErrorCode::limit_exceeded : ErrorCode::invalid_data,
-            fmt::format("the {} data {} (at byte {}{})", name_of(format), problem, position, place),
-            fix),
-      fault};
+  const std::string message =
+      fmt::format("the {} data {} (at byte {}{})", name_of(format), problem, position, place);
+  const ChunkStatus status = status_of(fault);
+  return status == ChunkStatus::over_limit
+             ? std::make_exception_ptr(Error(ErrorCode::limit_exceeded, message, fix))
+             : std::make_exception_ptr(DataError(status, message, fix));
 }
 
 }  // namespace billow::codec

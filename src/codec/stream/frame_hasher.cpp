@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <atomic>
-#include <future>
 #include <thread>
 
+#include "billow/threads.hpp"
 #include "codec/stream/faults.hpp"
 
 namespace billow::codec {
@@ -21,7 +21,7 @@ void in_relay(std::span<const std::byte> bytes,
       bytes.size() >= 8 * block_bytes && std::thread::hardware_concurrency() >= 8 ? 3 : 1;
   std::atomic<std::size_t> turn = 0;
   std::atomic<std::size_t> next = 0;
-  const auto run = [&] {
+  const auto run = [&](std::size_t /*runner*/) {
     for (std::size_t at = next.fetch_add(block_bytes); at < bytes.size();
          at = next.fetch_add(block_bytes)) {
       const auto block = bytes.subspan(at, std::min(block_bytes, bytes.size() - at));
@@ -35,11 +35,7 @@ void in_relay(std::span<const std::byte> bytes,
       turn = at + block_bytes;
     }
   };
-  std::vector<std::future<void>> others;
-  for (std::size_t runner = 1; runner < runners; ++runner) {
-    others.push_back(std::async(std::launch::async, run));
-  }
-  run();
+  parallel_for(runners, run);
 }
 
 }  // namespace
@@ -80,7 +76,8 @@ void FrameHasher::add(std::span<const FrameEnd> frames, u64 start, u64 position,
     }
     if (is_hashed && frame.checksum != (is_zstd ? static_cast<u32>(XXH64_digest(xxh64_.get()))
                                                 : XXH32_digest(xxh32_.get()))) {
-      throw error_for(Stop::bad_checksum, format_, Side::output, start + position);
+      std::rethrow_exception(
+          error_for(Stop::bad_checksum, format_, Side::output, start + position));
     }
     reset();
   }

@@ -27,7 +27,7 @@ void InputQueue::send() {
     return;
   }
   const u64 whole_words = (filled_ + 3) / 4 * 4;
-  const Buffer<std::byte> piece = device_.allocate<std::byte>(filling_.size(), Contents::undefined);
+  const Buffer<std::byte> piece = temporary(device_, whole_words);
   Commands commands = device_.commands();
   commands.copy(piece, filling_.slice(0, whole_words));
   commands.submit();

@@ -25,8 +25,11 @@ constexpr u64 room_for_any_block = 16 << 20;
 
 }  // namespace
 
-SlabSizes::SlabSizes(u64 memory, const Limits& limits)
-    : memory_(memory), binding_(limits.binding_bytes - Bound::alignment), top_room_(top_room(0)) {}
+SlabSizes::SlabSizes(u64 memory, const DeviceInfo& device)
+    : memory_(memory),
+      binding_(device.limits.binding_bytes - Bound::alignment),
+      most_input_(quick_input_bytes(device)),
+      top_room_(top_room(0)) {}
 
 u64 SlabSizes::top_room(u64 window_bytes) const {
   const u64 for_slabs =
@@ -49,7 +52,7 @@ u64 SlabSizes::piece_bytes() const {
 
 u64 SlabSizes::input_bytes() const {
   const auto to_fill = static_cast<u64>(0.9 * static_cast<double>(top_room_) / ratio_);
-  return std::max({std::min(to_fill, top_room_ / 2), min_input, least_input_});
+  return std::max({std::min({to_fill, top_room_ / 2, most_input_}), min_input, least_input_});
 }
 
 Tally SlabSizes::room_for(Format format, u64 input_bytes) const {

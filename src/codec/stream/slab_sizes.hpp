@@ -8,7 +8,7 @@ namespace billow::codec {
 /// from the ratio that the stream has shown.
 class SlabSizes {
  public:
-  SlabSizes(u64 memory, const Limits& limits);
+  SlabSizes(u64 memory, const DeviceInfo& device);
 
   /// The input to wait for before a slab starts.
   u64 input_bytes() const;
@@ -29,6 +29,7 @@ class SlabSizes {
 
   u64 memory_;
   u64 binding_;
+  u64 most_input_;
   u64 top_room_;
   double ratio_ = 3;  ///< The room that a byte of input needs.
   u64 least_input_ = 0;

@@ -60,12 +60,12 @@ void Slabs::cut_at_any_fault(const Flight& flight, SlabOutput& output) {
     output.bytes = output.bytes.slice(0, position);
     output.fault = error_for(fault, setup_.format, Side::output, produced_ + position);
     if (fault == Stop::beyond_window && verdict.reach <= setup_.start.frame.window) {
-      output.fault = Fault(Error(ErrorCode::limit_exceeded,
-                                 fmt::format("the data needs {} bytes of history, and the memory "
-                                             "budget and the device allow {}",
-                                             verdict.reach, window_.kept()),
-                                 "allow more memory, or use a device with larger bindings"),
-                           Stop::tired);
+      output.fault = std::make_exception_ptr(
+          Error(ErrorCode::limit_exceeded,
+                fmt::format("the data needs {} bytes of history, and the memory "
+                            "budget and the device allow {}",
+                            verdict.reach, window_.kept()),
+                "allow more memory, or use a device with larger bindings"));
     }
   } else if (outcome.stop >= first_fault) {
     output.fault = error_for(outcome.stop, setup_.format, Side::input,
@@ -110,7 +110,8 @@ void Slabs::carry_over(const Flight& flight) {
                  size.frames > 0, cursor.frame.window);
   commands.submit();
   setup_.start = cursor;
-  setup_.history = {to_wide(window_.frame_bytes()), verdict.open_checksum, window_.kept()};
+  setup_.history = {to_wide(window_.frame_bytes()), verdict.open_checksum, window_.kept(),
+                    window_.end()};
 }
 
 SlabOutput Slabs::collect() {
@@ -125,9 +126,15 @@ SlabOutput Slabs::collect() {
     return output;
   }
   if (stop == Stop::starved || stop == Stop::full) {
-    sizes_.learn(stop, flight->input.size(), flight->job.room, consumed, outcome.size);
+    output.needs_more_input = stop == Stop::starved && flight->input.size() == input_.size();
+    // A slab that was cut short by a pause in the input tells nothing of the sizes that suit.
+    if (stop == Stop::full || flight->input.size() == sizes_.input_bytes()) {
+      sizes_.learn(stop, flight->input.size(), flight->job.room, consumed, outcome.size);
+    }
     carry_over(*flight);
   }
+  output.consumed = consumed;
+  output.last_frame_is_empty = outcome.cursor.frame.size == Wide{};
   input_.drop(consumed);
   consumed_ += consumed;
   produced_ += outcome.size.bytes;

@@ -15,7 +15,10 @@ struct SlabOutput {
   Buffer<std::byte> bytes;
   std::vector<FrameEnd> frames;
   Stop stop;
-  std::optional<Fault> fault;  ///< The stream's first, which the bytes go up to.
+  u64 consumed = 0;               ///< Bytes of input.
+  bool needs_more_input = false;  ///< Nothing more can be decoded from the input that has come.
+  bool last_frame_is_empty = false;
+  std::exception_ptr fault;  ///< The stream's first, which the bytes go up to.
 };
 
 /// Decodes a stream of known format one slab at a time. A slab is a wave of one job that can be

@@ -1,28 +1,99 @@
 /// The public ways to decode a stream.
 
+#include "billow/threads.hpp"
 #include "codec/stream/decoder.hpp"
 #include "codec/stream/into_buffer.hpp"
 
 namespace billow {
 namespace {
 
-DecompressOptions limited_to(u64 room, DecompressOptions options) {
+using codec::Destination;
+using codec::StreamDecoder;
+
+/// A decoder that keeps throwing the first exception that it threw.
+class GuardedDecoder {
+ public:
+  GuardedDecoder(const Device& device, const DecompressOptions& options, Destination destination)
+      : decoder_(std::make_unique<StreamDecoder>(device, options, std::move(destination))) {}
+
+  void use(const std::function<void(StreamDecoder&)>& work) {
+    if (failure_) {
+      std::rethrow_exception(failure_);
+    }
+    try {
+      work(*decoder_);
+    } catch (...) {
+      // The sink gets the output that came before the failure, and no more calls.
+      close(std::current_exception());
+      throw;
+    }
+  }
+
+  void write_from(const StreamReader::Source& read) {
+    use([&](StreamDecoder& decoder) {
+      while (const std::size_t bytes = read(decoder.space())) {
+        decoder.commit(bytes);
+        decoder.advance();
+      }
+    });
+  }
+
+  void write(std::span<const std::byte> bytes) {
+    write_from([&](std::span<std::byte> space) {
+      const std::size_t count = std::min(space.size(), bytes.size());
+      parallel_copy(space, bytes.first(count));
+      bytes = bytes.subspan(count);
+      return count;
+    });
+  }
+
+  StreamSummary finish() {
+    StreamSummary summary;
+    use([&](StreamDecoder& decoder) {
+      decoder.end_input();
+      decoder.advance();
+      decoder.drain();
+      summary = decoder.summary();
+    });
+    close(std::make_exception_ptr(
+        Error(ErrorCode::invalid_argument, "the stream has been finished", "make a new one")));
+    return summary;
+  }
+
+ private:
+  void close(std::exception_ptr failure) {
+    failure_ = std::move(failure);
+    decoder_.reset();
+  }
+
+  std::unique_ptr<StreamDecoder> decoder_;
+  std::exception_ptr failure_;
+};
+
+/// Decodes all of `input`, and returns the size of the output.
+u64 decode_whole(const Device& device, std::span<const std::byte> input, DecompressOptions options,
+                 Destination destination, u64 room = DecompressOptions{}.max_output) {
   options.max_output = std::min(options.max_output, room);
-  return options;
+  GuardedDecoder decoder(device, options, std::move(destination));
+  decoder.write(input);
+  const StreamSummary summary = decoder.finish();
+  if (!options.allow_stray_bytes) {
+    codec::refuse_stray_bytes(summary);
+  }
+  return summary.output_bytes;
 }
 
 }  // namespace
 
-class Stream::State : public codec::StreamDecoder {
-  using StreamDecoder::StreamDecoder;
+class Stream::State : public GuardedDecoder {
+  using GuardedDecoder::GuardedDecoder;
 };
 
 Stream::Stream(const Device& device, const DecompressOptions& options, HostSink sink)
-    : state_(std::make_unique<State>(device, options,
-                                     codec::Destination{.host_sink = std::move(sink)})) {}
+    : state_(std::make_unique<State>(device, options, Destination{.host_sink = std::move(sink)})) {}
 Stream::Stream(const Device& device, const DecompressOptions& options, DeviceSink sink)
-    : state_(std::make_unique<State>(device, options,
-                                     codec::Destination{.device_sink = std::move(sink)})) {}
+    : state_(
+          std::make_unique<State>(device, options, Destination{.device_sink = std::move(sink)})) {}
 Stream::Stream(Stream&&) noexcept = default;
 Stream& Stream::operator=(Stream&&) noexcept = default;
 Stream::~Stream() = default;
@@ -32,41 +103,120 @@ void Stream::write(std::span<const std::byte> input) {
 }
 
 void Stream::write(const Buffer<std::byte>& input) {
-  state_->write(input);
+  state_->use([&](StreamDecoder& decoder) { decoder.write(input); });
 }
 
 void Stream::write_from(const std::function<std::size_t(std::span<std::byte>)>& read) {
   state_->write_from(read);
 }
 
+void Stream::flush() {
+  state_->use([](StreamDecoder& decoder) {
+    decoder.pause_input();
+    decoder.advance();
+    decoder.drain();
+  });
+}
+
 StreamSummary Stream::finish() {
   return state_->finish();
+}
+
+class StreamReader::State {
+ public:
+  State(const Device& device, const DecompressOptions& options, Source source)
+      : decoder_(device, options, {.is_pulled = true}),
+        source_(std::move(source)),
+        allows_stray_bytes_(options.allow_stray_bytes) {}
+
+  std::size_t read(std::span<std::byte> output) {
+    if (unread_.empty() && !output.empty()) {
+      piece_ = {};
+      decoder_.use([&](StreamDecoder& decoder) { fetch_piece(decoder); });
+    }
+    const std::size_t count = std::min(output.size(), unread_.size());
+    parallel_copy(output, unread_.first(count));
+    unread_ = unread_.subspan(count);
+    return count;
+  }
+
+  StreamSummary summary;
+
+ private:
+  /// Leaves `unread_` empty only at the stream's end.
+  void fetch_piece(StreamDecoder& decoder) {
+    while (unread_.empty()) {
+      if (const std::optional<Staging> piece = decoder.take_piece()) {
+        piece_ = *piece;
+        unread_ = piece_.bytes();
+      } else if (decoder.step()) {
+        summary = decoder.summary();
+      } else if (!source_has_ended_) {
+        feed(decoder);
+      } else {
+        if (!allows_stray_bytes_) {
+          codec::refuse_stray_bytes(summary);
+        }
+        return;
+      }
+    }
+  }
+
+  void feed(StreamDecoder& decoder) {
+    const std::span<std::byte> space = decoder.space();
+    const std::size_t bytes = source_(space);
+    decoder.commit(bytes);
+    source_has_ended_ = bytes == 0;
+    if (source_has_ended_) {
+      decoder.end_input();
+    } else if (bytes < space.size()) {
+      decoder.pause_input();
+    }
+  }
+
+  GuardedDecoder decoder_;
+  Source source_;
+  bool allows_stray_bytes_;
+  bool source_has_ended_ = false;
+  Staging piece_;
+  std::span<const std::byte> unread_;  ///< The rest of `piece_`.
+};
+
+StreamReader::StreamReader(const Device& device, const DecompressOptions& options, Source source)
+    : state_(std::make_unique<State>(device, options, std::move(source))) {}
+StreamReader::StreamReader(StreamReader&&) noexcept = default;
+StreamReader& StreamReader::operator=(StreamReader&&) noexcept = default;
+StreamReader::~StreamReader() = default;
+
+std::size_t StreamReader::read(std::span<std::byte> output) {
+  return state_->read(output);
+}
+
+StreamSummary StreamReader::summary() const {
+  return state_->summary;
 }
 
 std::vector<std::byte> decompress(const Device& device, std::span<const std::byte> input,
                                   const DecompressOptions& options) {
   std::vector<std::byte> output;
-  Stream stream(device, options, [&](std::span<const std::byte> bytes) {
+  const auto append = [&](std::span<const std::byte> bytes) {
     detail::with_host_memory([&] { output.insert(output.end(), bytes.begin(), bytes.end()); });
-  });
-  stream.write(input);
-  stream.finish();
+  };
+  decode_whole(device, input, options, {.host_sink = append});
   return output;
 }
 
 u64 decompress(const Device& device, std::span<const std::byte> input, std::span<std::byte> output,
                const DecompressOptions& options) {
-  codec::StreamDecoder decoder(device, limited_to(output.size(), options), {.memory = output});
-  decoder.write(input);
-  return decoder.finish().output_bytes;
+  return decode_whole(device, input, options, {.memory = output}, output.size());
 }
 
 Buffer<std::byte> decompress_to_device(const Device& device, std::span<const std::byte> input,
                                        const DecompressOptions& options) {
   std::vector<Buffer<std::byte>> slabs;
-  Stream stream(device, options, [&](const Buffer<std::byte>& slab) { slabs.push_back(slab); });
-  stream.write(input);
-  const Buffer<std::byte> output = device.allocate<std::byte>(stream.finish().output_bytes);
+  const auto keep = [&](const Buffer<std::byte>& slab) { slabs.push_back(slab); };
+  const Buffer<std::byte> output =
+      device.allocate<std::byte>(decode_whole(device, input, options, {.device_sink = keep}));
   u64 size = 0;
   std::ranges::for_each(slabs, codec::into_buffer(device, output, size));
   device.commands().submit().wait();
@@ -76,10 +226,8 @@ Buffer<std::byte> decompress_to_device(const Device& device, std::span<const std
 u64 decompress_to_device(const Device& device, std::span<const std::byte> input,
                          const Buffer<std::byte>& output, const DecompressOptions& options) {
   u64 size = 0;
-  Stream stream(device, limited_to(output.size(), options),
-                codec::into_buffer(device, output, size));
-  stream.write(input);
-  stream.finish();
+  decode_whole(device, input, options, {.device_sink = codec::into_buffer(device, output, size)},
+               output.size());
   device.commands().submit().wait();
   return size;
 }

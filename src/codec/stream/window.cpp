@@ -9,7 +9,7 @@ namespace billow::codec {
 
 Window::Window(Device device, u64 max_bytes)
     : device_(std::move(device)),
-      max_bytes_(std::bit_floor(std::min(max_bytes, device_.info().limits.binding_bytes))),
+      max_bytes_(std::min({max_bytes, device_.info().limits.binding_bytes, u64{1} << 31}) / 4 * 4),
       ring_(device_.allocate<std::byte>(4)) {}
 
 u64 Window::most_bytes(u32 reach) const {
@@ -24,8 +24,8 @@ void Window::append(Commands& commands, const Buffer<std::byte>& bytes, bool is_
   }
   frame_bytes_ += bytes.size();
   u64 wanted = most_bytes(reach);
-  while (wanted / 8 >= std::max<u64>(frame_bytes_, 4)) {
-    wanted /= 8;
+  while (wanted / 32 * 4 >= std::max<u64>(frame_bytes_, 4)) {
+    wanted = wanted / 32 * 4;
   }
   // A ring that can still grow has not wrapped.
   if (wanted > ring_.size()) {

@@ -20,6 +20,8 @@ class Window {
   Buffer<u32> words() const { return ring_.as<u32>(); }
   u64 frame_bytes() const { return frame_bytes_; }
   u32 kept() const { return kept_; }
+  /// Where in the ring the next byte goes.
+  u32 end() const { return static_cast<u32>(frame_bytes_ % ring_.size()); }
 
  private:
   Device device_;

@@ -38,7 +38,8 @@ void read(In<u32> context, Val<u32> begin, Val<u32> end, Out<Dictionary> result)
     }
     if_(is_valid, [&] {
       result[0] = Val<Dictionary>{
-          {.id = bytes.load32(begin + 4),
+          {.has_id = 1,
+           .id = bytes.load32(begin + 4),
            .begin = content,
            .end = end,
            .tables = {{{{weights | in_context, 1}}, literal_lengths, offsets, match_lengths}},

@@ -43,7 +43,7 @@ void read_header(Walk& walk) {
   const Val<u32> window_log = 10 + (window_byte >> 3);
   const Val<u32> window = select(is_single, select(size.high != 0, ~0U, size.low),
                                  (8 + (window_byte & 7)) << (window_log - 3));
-  walk.stop_if(!is_single && window_log > max_window_log, Stop::bad_frame_header);
+  walk.stop_if(!is_single && window_log > max_window_log, Stop::long_window);
   walk.stop_if(id != 0 && id != walk.setup.dictionary.id, Stop::needs_dictionary);
   walk.then([&] {
     walk.cursor = Val<Cursor>{
