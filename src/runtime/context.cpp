@@ -98,7 +98,14 @@ std::shared_ptr<const Pipeline> Context::compile_wgsl(const std::string& source)
 }
 
 u64 Context::submit(std::span<const Command> commands, Flight flight) {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
+  // lavapipe blocks in a submission until the one before is done, and that cannot be interrupted.
+  if (while_waiting_ && info().kind == DeviceKind::software) {
+    const u64 previous = retired_ + flights_.size();
+    lock.unlock();
+    wait(previous);
+    lock.lock();
+  }
   retire_finished();
   std::vector<Command> all;
   for (const auto& [block, command] : preparations_) {
