@@ -1,15 +1,22 @@
-from collections.abc import Callable
+import enum
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
-from billow import _native
-from billow._error import Error
+from billow import _cuda, _native
+from billow._error import invalid_argument
 
-# DLPack's numbers.
-_CPU, _CUDA = 1, 2
-_LEGACY_DEFAULT_STREAM = 1
+
+class DLPackDevice(enum.IntEnum):
+    CPU = 1
+    CUDA = 2
+    CUDA_HOST = 3
+    CUDA_MANAGED = 13
+
+
+_HOST = (DLPackDevice.CPU, 0)
+_NUMPY_TAKES_MAX_VERSION = np.lib.NumpyVersion(np.__version__) >= "2.1.0"
 
 
 class DeviceBuffer:
@@ -19,13 +26,18 @@ class DeviceBuffer:
         self._native = native
         self._owner = owner
 
+    def __repr__(self) -> str:
+        return f"<billow.DeviceBuffer of {len(self):,} bytes on {self._device_name()}>"
+
     def __len__(self) -> int:
         return len(self._native)
 
     def __getitem__(self, part: slice) -> "DeviceBuffer":
+        if not isinstance(part, slice):
+            raise TypeError("a DeviceBuffer can only be sliced; `numpy()` gives its elements")
         indices = range(len(self))[part]
         if indices.step != 1:
-            raise Error("invalid_argument", "a slice of a buffer has a step", "leave it out")
+            raise invalid_argument("a slice of a buffer has a step", "leave it out")
         return DeviceBuffer(self._native.slice(indices.start, len(indices)), self._owner)
 
     def numpy(self) -> npt.NDArray[np.uint8]:
@@ -37,39 +49,62 @@ class DeviceBuffer:
     def __bytes__(self) -> bytes:
         return self.numpy().tobytes()
 
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> npt.NDArray[Any]:
+        if copy is False:
+            raise ValueError(self._needs_copy())
+        return np.asarray(self.numpy(), dtype)
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        if self.__dlpack_device__() == _HOST:
+            raise AttributeError(f"a buffer on {self._device_name()} is not a CUDA array")
+        return {
+            "version": 3,
+            "shape": (len(self),),
+            "strides": None,
+            "typestr": "|u1",
+            "data": (self._native.address() if len(self) else 0, False),
+            "stream": None,  # The bytes are complete, so there is none to wait for.
+        }
+
     def __dlpack_device__(self) -> tuple[int, int]:
-        ordinal = self._native.cuda_ordinal()
-        return (_CUDA, ordinal) if ordinal >= 0 else (_CPU, 0)
+        ordinal = self._native.device().cuda_ordinal()
+        return (DLPackDevice.CUDA, ordinal) if ordinal >= 0 else _HOST
 
-    def __dlpack__(self, *, stream: Any = None, **request: Any) -> Any:
+    def __dlpack__(
+        self,
+        *,
+        stream: Any = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
         # The bytes are complete, so no stream has to wait. Freeing them waits for every stream.
-        if self.__dlpack_device__()[0] == _CPU or request.get("dl_device") == (_CPU, 0):
-            return self.numpy().__dlpack__(**request)
-        return self._native.view_on_cuda(self).__dlpack__(**request)
+        own = self.__dlpack_device__()
+        wanted = own if dl_device is None else tuple(dl_device)
+        if wanted == _HOST:
+            if copy is False:
+                raise BufferError(self._needs_copy())
+            if _NUMPY_TAKES_MAX_VERSION:
+                return self.numpy().__dlpack__(max_version=max_version)
+            return self.numpy().__dlpack__()
+        if wanted != own:
+            raise BufferError(f"a buffer on {self._device_name()} cannot go to device {wanted}")
+        exported = self._copy_on_cuda() if copy else self
+        return exported._native.view_on_cuda(exported).__dlpack__(max_version=max_version)
 
+    def _copy_on_cuda(self) -> "DeviceBuffer":
+        device = self._native.device()
+        twin = device.allocate(len(self))
+        with _cuda.current_gpu(device.cuda_ordinal()):
+            _cuda.copy(twin.address(), self._native.address(), len(self))
+        return DeviceBuffer(twin)
 
-def filling(
-    out: Any, device: _native.Device, decode: Callable[[_native.Buffer | None], _native.Buffer]
-) -> DeviceBuffer:
-    """Calls `decode`, so that its output ends up at the start of `out` if there is one."""
-    if out is None:
-        return DeviceBuffer(decode(None))
-    is_array = hasattr(out, "__dlpack__")
-    if is_array and out.__dlpack_device__()[0] == _CUDA:
-        try:
-            # This makes Billow's stream wait for the work that the caller has on `out`.
-            wrapped = device.wrap(out.__dlpack__(stream=_LEGACY_DEFAULT_STREAM))
-        except TypeError:
-            raise _not_contiguous() from None
-        return DeviceBuffer(decode(wrapped), out)
+    def _device_name(self) -> str:
+        device = self._native.device()
+        return (
+            device.describe()[1] if device.cuda_ordinal() < 0 else f"cuda:{device.cuda_ordinal()}"
+        )
 
-    view = np.from_dlpack(out).data if is_array else memoryview(out)
-    if view.readonly or not view.c_contiguous:
-        raise _not_contiguous()
-    output = decode(None)
-    output.read_into(view)
-    return DeviceBuffer(output)
-
-
-def _not_contiguous() -> Error:
-    return Error("invalid_argument", "`out` is not contiguous and writable", "pass one that is")
+    def _needs_copy(self) -> str:
+        return f"a buffer on {self._device_name()} reaches the host only as a copy"

@@ -1,12 +1,10 @@
 import os
 import sys
 import threading
-import warnings
 from typing import NamedTuple
 
 from billow import _native
-
-_PACKAGE = os.path.dirname(__file__)
+from billow._error import warn
 
 
 class DeviceInfo(NamedTuple):
@@ -19,6 +17,11 @@ class DeviceInfo(NamedTuple):
 def _python_path() -> list[str]:
     """Where pip may have put NVRTC."""
     return [folder for folder in sys.path if os.path.isdir(os.path.join(folder, "nvidia"))]
+
+
+def _to_name(select: object) -> str:
+    """It also takes a `torch.device`. The native module takes only valid Unicode."""
+    return str(select).encode(errors="replace").decode()
 
 
 class _Registry:
@@ -34,7 +37,7 @@ class _Registry:
         self._lock = threading.Lock()
 
     def get(self, select: str | int | None) -> _native.Device:
-        name = self.default if select is None else str(select)
+        name = self.default if select is None else _to_name(select)
         with self._lock:
             if name in self._opened:
                 return self._opened[name]
@@ -44,16 +47,21 @@ class _Registry:
                 device = self._opened.setdefault(f"cuda:{ordinal}", device)
             self._opened[name] = device
         for complaint in complaints:
-            warnings.warn(complaint, RuntimeWarning, skip_file_prefixes=(_PACKAGE,))
+            warn(complaint)
         return device
 
 
 registry = _Registry()
 
 
+def survey() -> list[tuple[DeviceInfo, int]]:
+    """Every device, best first, with the number that CUDA knows it by or else -1."""
+    return [(DeviceInfo(*info), ordinal) for info, ordinal in _native.list_devices(_python_path())]
+
+
 def devices() -> list[DeviceInfo]:
     """Every device, best first."""
-    return [DeviceInfo(*description) for description in _native.list_devices(_python_path())]
+    return [info for info, _ in survey()]
 
 
 def use_device(select: str | int) -> DeviceInfo:
@@ -62,5 +70,5 @@ def use_device(select: str | int) -> DeviceInfo:
     `select` is "auto", a back end, "cuda:N", an index into `devices()`, or part of a name.
     """
     info = DeviceInfo(*registry.get(select).describe())
-    registry.default = str(select)
+    registry.default = _to_name(select)
     return info

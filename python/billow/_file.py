@@ -3,15 +3,18 @@ import contextlib
 import io
 import os
 import sys
-from collections.abc import Buffer
+from collections.abc import Buffer, Callable, Sized
 from typing import IO, Literal, Unpack, overload
 
 from billow import _native
-from billow._decode import Format, Options, prepare
-from billow._error import Error
-from billow._pump import Pump
+from billow._error import Error, invalid_argument, warn_of_missing_end_marker
+from billow._options import Format, Options, make_decoder
+from billow._source import Readable, Source
 
-type Source = str | bytes | os.PathLike[str] | IO[bytes]
+type File = str | bytes | os.PathLike[str] | Readable
+
+_BUFFER_BYTES = 1 << 16
+_SKIP_BYTES = 4 << 20
 
 
 class _Reader(io.RawIOBase):
@@ -19,26 +22,61 @@ class _Reader(io.RawIOBase):
 
     mode = "rb"
 
-    def __init__(self, source: Source, decoder: _native.Decoder) -> None:
+    def __init__(self, file: File, decoder: _native.Decoder) -> None:
         self._cleanup = contextlib.ExitStack()
-        if isinstance(source, str | bytes | os.PathLike):
-            source = self._cleanup.enter_context(builtins.open(source, "rb", buffering=0))  # noqa: SIM115
-        self.name = getattr(source, "name", "")
-        self._file = source
-        self._origin = source.tell() if source.seekable() else 0
+        if isinstance(file, str | bytes | os.PathLike):
+            file = self._cleanup.enter_context(builtins.open(file, "rb", buffering=0))  # noqa: SIM115
+        self.name = getattr(file, "name", "")
+        self._source = Source(file)
         self._decoder = decoder
+        self._has_warned = False
         self._start()
 
     def _start(self) -> None:
-        self._pump = Pump(self._decoder, self._file)
-        self._piece = memoryview(b"")
+        name = os.fsencode(self.name) if isinstance(self.name, str | bytes) else b""
+        # An exception ends the stream. If it was not Billow's own, a new stream may get further.
+        self._stream: _native.Stream | None = _native.Stream(self._decoder, name)
+        self._failure: Error | None = None
         self._position = 0
 
-    def _take(self, most: int) -> memoryview:
-        self._piece = self._piece or memoryview(self._pump.next_piece())
-        taken, self._piece = self._piece[:most], self._piece[most:]
-        self._position += len(taken)
-        return taken
+    def _start_again(self) -> None:
+        if not self._source.can_rewind:
+            problem = "the compressed file cannot seek back"
+            if self._stream is None and self._failure is None:
+                problem = f"an earlier read was interrupted, and {problem}"
+            raise io.UnsupportedOperation(problem)
+        self._source.rewind()
+        self._start()
+
+    def _pull[T: Sized](self, read: Callable[[_native.Stream], T], nothing: T) -> T:
+        """The output that `read` takes from the stream."""
+        if self._failure is not None:
+            raise self._failure
+        if self._stream is None:
+            self._skip_to(self._position)
+        stream, self._stream = self._stream, None
+        assert stream is not None
+        try:
+            output = read(stream)
+        except Error as error:
+            if error.code != "invalid_data" or not self._source.is_empty:
+                self._failure = error
+                raise
+            output = nothing  # As for `gzip.open`, an empty file holds nothing.
+        self._stream = stream
+        self._position += len(output)
+        if not self._has_warned and stream.lacks_end_marker():
+            self._has_warned = True
+            warn_of_missing_end_marker()
+        return output
+
+    def _skip_to(self, target: int) -> None:
+        """It stops early at the end of the output."""
+        if self._stream is None or target < self._position:
+            self._start_again()
+        scrap = memoryview(bytearray(min(target - self._position, _SKIP_BYTES)))
+        while self._position < target and self.readinto(scrap[: target - self._position]):
+            pass
 
     def readable(self) -> bool:
         return True
@@ -48,37 +86,30 @@ class _Reader(io.RawIOBase):
 
     def readinto(self, buffer: Buffer, /) -> int:
         space = memoryview(buffer).cast("B")
-        taken = self._take(len(space))
-        space[: len(taken)] = taken
-        return len(taken)
+        fill = self._source.fill
+        return len(self._pull(lambda stream: space[: stream.read_into(space, fill)], space[:0]))
 
     def readall(self) -> bytes:
-        return b"".join(iter(lambda: self._take(sys.maxsize), b""))
+        return self._pull(lambda stream: stream.read_all(self._source.fill), b"")
+
+    def tell(self) -> int:
+        return self._position
 
     def seek(self, offset: int, whence: int = io.SEEK_SET, /) -> int:
-        while whence == io.SEEK_END and self._take(sys.maxsize):
-            pass
-        target = max(offset + (0 if whence == io.SEEK_SET else self._position), 0)
-        if target < self._position:
-            if not self._file.seekable():
-                raise io.UnsupportedOperation("the compressed file cannot seek back")
-            self._pump.stop()
-            self._file.seek(self._origin)
-            self._start()
-        while self._position < target and self._take(target - self._position):
-            pass
+        if whence == io.SEEK_END:
+            self._skip_to(sys.maxsize)
+        self._skip_to(max(offset + (0 if whence == io.SEEK_SET else self._position), 0))
         return self._position
 
     def close(self) -> None:
-        if hasattr(self, "_pump"):  # Opening may have failed.
-            self._pump.stop()
+        self._stream = None
         self._cleanup.close()
         super().close()
 
 
 @overload
 def open(
-    file: Source,
+    file: File,
     mode: Literal["r", "rb"] = "rb",
     *,
     format: Format = "auto",
@@ -88,7 +119,7 @@ def open(
 
 @overload
 def open(
-    file: Source,
+    file: File,
     mode: Literal["rt"],
     *,
     encoding: str | None = None,
@@ -100,7 +131,7 @@ def open(
 
 
 def open(
-    file: Source,
+    file: File,
     mode: str = "rb",
     *,
     encoding: str | None = None,
@@ -111,7 +142,8 @@ def open(
 ) -> IO[bytes] | IO[str]:
     """Opens a compressed file, by name or as a binary file object, for reading as it is decoded."""
     if mode not in ("r", "rb", "rt"):
-        problem = f"the mode is {mode!r}, and Billow only reads"
-        raise Error("invalid_argument", problem, "pass 'rb' or 'rt'")
-    binary = io.BufferedReader(_Reader(file, prepare(format, **options)[1]), 1 << 16)
+        raise invalid_argument(f"the mode is {mode!r}, and Billow only reads", "pass 'rb' or 'rt'")
+    if not isinstance(file, str | bytes | os.PathLike) and not hasattr(file, "read"):
+        raise TypeError(f"`file` must be a path or have `read`, and is {type(file).__name__}")
+    binary = io.BufferedReader(_Reader(file, make_decoder(format, options)), _BUFFER_BYTES)
     return io.TextIOWrapper(binary, encoding, errors, newline) if mode == "rt" else binary

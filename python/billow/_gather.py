@@ -1,13 +1,13 @@
 """Joins the chunks of tasks that run together, such as the shards of one read, into one batch."""
 
 import asyncio
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from billow._batch import Status, decompress_batch
-from billow._decode import Format
-from billow._error import Error
+from billow._options import Format
 
 _MOST_LZ4_RATIO = 255
 
@@ -17,21 +17,31 @@ class Chunk(NamedTuple):
     likely_size: int
 
 
-def _decode_now(format: Format, chunks: list[Chunk]) -> list[memoryview]:
+type Outcome = memoryview | Status  # A chunk's output, or why it has none.
+
+
+def _decode_now(format: Format, chunks: list[Chunk]) -> list[Outcome]:
     parts = [chunk.data for chunk in chunks]
     sizes = [chunk.likely_size for chunk in chunks]
-    if format == "lz4-block":  # numcodecs puts the size first.
+    states_size = format == "lz4-block"  # numcodecs puts the size first.
+    if states_size:
         sizes = [min(int.from_bytes(p[:4], "little"), _MOST_LZ4_RATIO * len(p)) for p in parts]
         parts = [part[4:] for part in parts]
     batch = decompress_batch(parts, format, sizes=sizes)
     if Status.TOO_BIG in batch.statuses:
         batch = decompress_batch(parts, format)
-    batch.check()
-    if format == "lz4-block" and batch.sizes != sizes:
-        problem = "an LZ4 chunk is not of the size that it states"
-        raise Error("invalid_data", problem, "get an intact copy of it")
     host = batch.data.numpy().data
-    return [host[at : at + size] for at, size in zip(batch.offsets, batch.sizes, strict=True)]
+
+    def outcome(number: int) -> Outcome:
+        if not chunks[number].data:
+            return Status.TRUNCATED
+        if batch.statuses[number] != Status.OK:
+            return batch.statuses[number]
+        if states_size and batch.sizes[number] != sizes[number]:
+            return Status.CORRUPT
+        return host[batch.offsets[number] :][: batch.sizes[number]]
+
+    return list(map(outcome, range(len(chunks))))
 
 
 class _Meeting:
@@ -42,9 +52,9 @@ class _Meeting:
         self._chunks: dict[Format, list[Chunk]] = {}
         self._waiting = 0
         self._is_complete = asyncio.Event()
-        self._batches: dict[Format, asyncio.Task[list[memoryview]]] = {}
+        self._batches: dict[Format, asyncio.Task[list[Outcome]]] = {}
 
-    async def decode(self, format: Format, chunks: list[Chunk]) -> list[memoryview]:
+    async def decode(self, format: Format, chunks: list[Chunk]) -> list[Outcome]:
         joined = self._chunks.setdefault(format, [])
         first = len(joined)
         joined += chunks
@@ -54,13 +64,9 @@ class _Meeting:
         await is_complete.wait()
         return (await batches[format])[first : first + len(chunks)]
 
-    async def attend[T](self, task: Awaitable[T]) -> T:
-        _meeting.set(self)
-        try:
-            return await task
-        finally:
-            self._running -= 1
-            self._start_if_complete()
+    def leave(self) -> None:
+        self._running -= 1
+        self._start_if_complete()
 
     def _start_if_complete(self) -> None:
         if self._waiting < self._running:
@@ -73,13 +79,41 @@ class _Meeting:
         self._chunks, self._waiting, self._is_complete, self._batches = {}, 0, asyncio.Event(), {}
 
 
-_meeting: ContextVar[_Meeting | None] = ContextVar("meeting", default=None)
+@dataclass
+class _Member:
+    """A task of a meeting. It has one of a limited number of turns while it fetches its chunks."""
+
+    meeting: _Meeting
+    turn: asyncio.Semaphore | None = None
+
+    def end_turn(self) -> None:
+        if self.turn is not None:
+            self.turn.release()
+            self.turn = None
 
 
-async def together[T](tasks: list[Awaitable[T]]) -> list[T]:
-    meeting = _Meeting(len(tasks))
-    return await asyncio.gather(*map(meeting.attend, tasks))
+_member: ContextVar[_Member | None] = ContextVar("member", default=None)
 
 
-async def decode(format: Format, chunks: list[Chunk]) -> list[memoryview]:
-    return await (_meeting.get() or _Meeting(1)).decode(format, chunks)
+async def together[T](run: Callable[[int], Awaitable[T]], count: int, limit: int | None) -> list[T]:
+    """Awaits `run(0)`, `run(1)` and so on, with at most `limit` of them fetching at a time."""
+    meeting = _Meeting(count)
+    turns = asyncio.Semaphore(limit or count)
+
+    async def attend(number: int) -> T:
+        await turns.acquire()
+        member = _Member(meeting, turns)
+        _member.set(member)
+        try:
+            return await run(number)
+        finally:
+            member.end_turn()
+            meeting.leave()
+
+    return await asyncio.gather(*map(attend, range(count)))
+
+
+async def decode(format: Format, chunks: list[Chunk]) -> list[Outcome]:
+    member = _member.get() or _Member(_Meeting(1))
+    member.end_turn()
+    return await member.meeting.decode(format, chunks)

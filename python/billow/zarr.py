@@ -3,21 +3,25 @@
 zarr.config.set({"codec_pipeline.path": "billow.zarr.Pipeline"})
 """
 
+import contextlib
+import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+import zarr
+from zarr.abc.buffer import Buffer, NDBuffer
 from zarr.abc.codec import BytesBytesCodec, Codec, CodecPipeline
-from zarr.codecs import ShardingCodec
-from zarr.codecs._v2 import V2Codec
-from zarr.core.array_spec import ArraySpec
-from zarr.core.buffer import Buffer, NDBuffer
-from zarr.core.codec_pipeline import BatchedCodecPipeline
+from zarr.codecs import BytesCodec, ShardingCodec
 from zarr.registry import get_codec_class, register_pipeline
+from zarr.storage import StorePath
 
 from billow import _gather
-from billow._decode import Format
+from billow._batch import Status, error_for
+from billow._error import DataError, Error
+from billow._options import Format
+from billow._zarr_internals import ArraySpec, BatchedCodecPipeline, V2Codec, copy_as, place_in_shard
 
 _FORMATS: dict[str, Format] = {"zstd": "zstd", "gzip": "gzip", "zlib": "zlib", "lz4": "lz4-block"}
 _BATCH_BYTES = 1 << 30
@@ -34,22 +38,38 @@ class Decompressor(BytesBytesCodec):
 
     stock: BytesBytesCodec
     format: Format
+    gives_elements: bool = False  # Whether its output is the chunk's array, and so of that size.
     is_fixed_size = False
 
     async def decode(
         self, chunks_and_specs: Iterable[tuple[Buffer | None, ArraySpec]]
     ) -> Iterable[Buffer | None]:
         pairs = list(chunks_and_specs)
-        chunks = [
-            _gather.Chunk(data.as_numpy_array().data, _chunk_bytes(spec))
-            for data, spec in pairs
+        chunks = {
+            number: _gather.Chunk(data.as_numpy_array().data, _chunk_bytes(spec))
+            for number, (data, spec) in enumerate(pairs)
             if data is not None
-        ]
-        outputs = iter(await _gather.decode(self.format, chunks) if chunks else [])
-        return [
-            None if data is None else spec.prototype.buffer.from_bytes(next(outputs))
-            for data, spec in pairs
-        ]
+        }
+        outcomes = await _gather.decode(self.format, list(chunks.values())) if chunks else []
+        outputs: list[Buffer | None] = [None] * len(pairs)
+        for (number, chunk), outcome in zip(chunks.items(), outcomes, strict=True):
+            try:
+                output = self._checked(outcome, chunk.likely_size)
+            except Error as error:
+                error.chunk = number
+                raise
+            outputs[number] = pairs[number][1].prototype.buffer.from_bytes(output)
+        return outputs
+
+    def _checked(self, outcome: _gather.Outcome, array_bytes: int) -> memoryview:
+        if outcome is Status.STRAY_BYTES:  # Zarr has no option that would allow them.
+            outcome = Status.CORRUPT
+        if isinstance(outcome, Status):
+            raise error_for(outcome, "the chunk")
+        if self.gives_elements and len(outcome) != array_bytes:
+            problem = f"the chunk holds {len(outcome)} bytes instead of {array_bytes}"
+            raise DataError("invalid_data", problem, "get an intact copy of it")
+        return outcome
 
     async def encode(
         self, chunks_and_specs: Iterable[tuple[Buffer | None, ArraySpec]]
@@ -60,6 +80,23 @@ class Decompressor(BytesBytesCodec):
         return self.stock.compute_encoded_size(input_byte_length, chunk_spec)
 
 
+async def _each_shard(
+    run: Callable[[list[Any]], Awaitable[Any]], shards: Iterable[Any]
+) -> list[Any]:
+    """Gives each shard to `run` in a task of its own. Their chunks are decoded in one batch."""
+    listed = list(shards)
+
+    async def run_one(number: int) -> Any:
+        try:
+            return await run([listed[number]])
+        except Error as error:
+            if error.chunk is not None:  # From here outwards, the shard is the chunk at fault.
+                error.chunk = number
+            raise
+
+    return await _gather.together(run_one, len(listed), zarr.config.get("async.concurrency"))
+
+
 class _Shards(ShardingCodec):
     """Keeps to Billow in a process that has not been configured for it."""
 
@@ -67,21 +104,47 @@ class _Shards(ShardingCodec):
     def codec_pipeline(self) -> CodecPipeline:
         return Pipeline.from_codecs(self.codecs)
 
+    async def decode(self, chunks_and_specs: Iterable[Any]) -> Iterable[NDBuffer | None]:
+        return [array for [array] in await _each_shard(super().decode, chunks_and_specs)]
 
-def _through_billow(codec: Codec) -> list[Codec]:
+    async def decode_partial(self, batch_info: Iterable[Any]) -> Iterable[NDBuffer | None]:
+        return [array for [array] in await _each_shard(super().decode_partial, batch_info)]
+
+    async def encode_partial(self, batch_info: Iterable[Any]) -> None:
+        await _each_shard(super().encode_partial, batch_info)
+
+
+def _through_billow(codec: Codec, before: Codec | None) -> list[Codec]:
+    """What stands in for `codec`. `before` is the codec that comes before it in encoding."""
     if isinstance(codec, ShardingCodec):
-        shards = _Shards.__new__(_Shards)
-        shards.__setstate__(codec.__getstate__())
-        return [shards]
+        return [copy_as(_Shards, codec)]
     if isinstance(codec, V2Codec) and codec.compressor and codec.compressor.codec_id in _FORMATS:
         name = f"numcodecs.{codec.compressor.codec_id}"
         settings: Any = {"name": name, "configuration": dict(codec.compressor.get_config())}
-        compressor = get_codec_class(name).from_dict(settings)
-        return [replace(codec, compressor=None), *_through_billow(compressor)]
+        filters = replace(codec, compressor=None)
+        return [filters, *_through_billow(get_codec_class(name).from_dict(settings), filters)]
     if isinstance(codec, BytesBytesCodec) and not isinstance(codec, Decompressor):
         name = str(codec.to_dict().get("name")).removeprefix("numcodecs.")
-        return [Decompressor(codec, _FORMATS[name]) if name in _FORMATS else codec]
+        gives_elements = isinstance(before, BytesCodec) or (
+            isinstance(before, V2Codec) and not before.filters
+        )
+        return [Decompressor(codec, _FORMATS[name], gives_elements) if name in _FORMATS else codec]
     return [codec]
+
+
+@contextlib.contextmanager
+def _naming_bad_chunks(batch: list[Any]) -> Iterator[None]:
+    """Puts the key of the chunk at fault in front of an error's message."""
+    try:
+        yield
+    except Error as error:
+        if error.chunk is None:
+            raise
+        getter = batch[error.chunk][0]
+        place = getter.path if isinstance(getter, StorePath) else f"at {place_in_shard(getter)}"
+        named = type(error)(error.code, f"{place}: {error.message}", error.fix)
+        named.chunk = error.chunk
+        raise named from None
 
 
 class Pipeline(BatchedCodecPipeline):
@@ -89,25 +152,39 @@ class Pipeline(BatchedCodecPipeline):
 
     @classmethod
     def from_codecs(cls, codecs: Iterable[Codec], *, batch_size: int | None = None) -> Self:
-        ours = [new for codec in codecs for new in _through_billow(codec)]
+        ours: list[Codec] = []
+        for codec in codecs:
+            ours += _through_billow(codec, ours[-1] if ours else None)
         return super().from_codecs(ours, batch_size=batch_size)
 
     async def read(
         self, batch_info: Iterable[Any], out: NDBuffer, drop_axes: tuple[int, ...] = ()
     ) -> Any:
         wanted = list(batch_info)
-        count = self.batch_size
-        if wanted and any(isinstance(codec, Decompressor | _Shards) for codec in self):
-            count = max(_BATCH_BYTES // max(_chunk_bytes(wanted[0][1]), 1), 1)
-            count = min(count, _BATCH_SHARDS) if self.supports_partial_decode else count
-        return await BatchedCodecPipeline.read(
-            replace(self, batch_size=count), wanted, out, drop_axes
-        )
+        if not wanted or not any(isinstance(codec, Decompressor | _Shards) for codec in self):
+            return await super().read(wanted, out, drop_axes)
+        count = min(max(_BATCH_BYTES // max(_chunk_bytes(wanted[0][1]), 1), 1), len(wanted))
+        count = min(count, _BATCH_SHARDS) if self.supports_partial_decode else count
+        batching = replace(self, batch_size=count)
+        # One batch at a time, since each one alone fetches as much at once as Zarr allows.
+        results: list[Any] = []
+        for batch in itertools.batched(wanted, count):
+            results += await batching.read_batch(batch, out, drop_axes)
+        return tuple(results)
 
-    async def decode_partial_batch(self, batch_info: Iterable[Any]) -> Iterable[NDBuffer | None]:
-        decode = super().decode_partial_batch
-        shards = await _gather.together([decode([shard]) for shard in batch_info])
-        return [array for arrays in shards for array in arrays]
+    async def read_batch(
+        self, batch_info: Iterable[Any], out: NDBuffer, drop_axes: tuple[int, ...] = ()
+    ) -> Any:
+        batch = list(batch_info)
+        with _naming_bad_chunks(batch):
+            return await super().read_batch(batch, out, drop_axes)
+
+    async def write_batch(
+        self, batch_info: Iterable[Any], value: NDBuffer, drop_axes: tuple[int, ...] = ()
+    ) -> None:
+        batch = list(batch_info)
+        with _naming_bad_chunks(batch):  # A write to part of a chunk reads the chunk first.
+            await super().write_batch(batch, value, drop_axes)
 
 
 register_pipeline(Pipeline)

@@ -12,52 +12,38 @@ namespace {
 
 using View = std::span<const std::byte>;
 
-Format format_named(const std::string& name) {
-  std::string names;
-  for (u32 number = 0; number <= static_cast<u32>(Format::lz4_block); ++number) {
-    if (name_of(static_cast<Format>(number)) == name) {
-      return static_cast<Format>(number);
-    }
-    names.append(number > 0 ? ", " : "").append(name_of(static_cast<Format>(number)));
+std::vector<std::string> format_names() {
+  std::vector<std::string> names;
+  for (const FormatInfo& info : formats()) {
+    names.emplace_back(info.name);
   }
-  throw Error(ErrorCode::invalid_argument, "there is no format `" + name + "`",
-              "choose one of " + names);
+  return names;
+}
+
+/// The Python side has checked that `name` is a format's, or "auto".
+Format format_named(std::string_view name) {
+  const auto found = std::ranges::find(formats(), name, &FormatInfo::name);
+  return found != formats().end() ? found->format : Format::automatic;
 }
 
 void construct(PyDecoder* self, const PyDevice& device, const std::string& format,
-               nb::handle dictionary, bool verify, std::optional<u64> max_output,
-               std::optional<u64> memory) {
+               nb::handle dictionary, bool verify, bool allow_stray_bytes,
+               std::optional<u64> max_output, std::optional<u64> memory) {
   const HostBytes given(dictionary);
   const auto kept =
       std::make_shared<const std::vector<std::byte>>(given.span().begin(), given.span().end());
-  DecompressOptions options{.format = format_named(format), .dictionary = *kept, .verify = verify};
+  DecompressOptions options{.format = format_named(format),
+                            .dictionary = *kept,
+                            .verify = verify,
+                            .allow_stray_bytes = allow_stray_bytes};
   options.max_output = max_output.value_or(options.max_output);
   options.memory = memory.value_or(options.memory);
   new (self) PyDecoder({*device, options, kept});
 }
 
-/// `read` returns the next piece of input, and `write` gets each piece of output.
-void stream(const PyDecoder& self, const nb::callable& read, const nb::callable& write) {
-  const nb::gil_scoped_release released;
-  Stream decoder(self->device, self->options, [&](View piece) {
-    const nb::gil_scoped_acquire acquired;
-    write(nb::bytes(piece.data(), piece.size()));
-  });
-  while (true) {
-    const nb::gil_scoped_acquire acquired;
-    const HostBytes piece(read());
-    if (piece.span().empty()) {
-      break;
-    }
-    const nb::gil_scoped_release again;
-    decoder.write(piece.span());
-  }
-  decoder.finish();
-}
-
 PyBuffer to_device(const PyDecoder& self, nb::handle data, const std::optional<PyBuffer>& out) {
   const HostBytes input(data);
-  const nb::gil_scoped_release released;
+  const WithoutGil released;
   const Device& device = self->device;
   return PyBuffer(
       {device, out ? (*out)->bytes.slice(0, decompress_to_device(device, input.span(),
@@ -65,8 +51,9 @@ PyBuffer to_device(const PyDecoder& self, nb::handle data, const std::optional<P
                    : decompress_to_device(device, input.span(), self->options)});
 }
 
-/// The output, and each chunk's offset in it, size and status.
-using BatchOutput = std::tuple<PyBuffer, std::vector<u64>, std::vector<u32>, std::vector<u32>>;
+/// The output, and each chunk's offset in it, size, status and bytes of input consumed.
+using BatchOutput =
+    std::tuple<PyBuffer, std::vector<u64>, std::vector<u32>, std::vector<u32>, std::vector<u32>>;
 
 BatchOutput decode_batch(const Decoder& self, std::span<const View> parts,
                          const std::optional<std::vector<u64>>& sizes,
@@ -98,9 +85,10 @@ BatchOutput decode_batch(const Decoder& self, std::span<const View> parts,
   }
   const Buffer<std::byte> output =
       out ? (*out)->bytes.slice(0, total) : self.device.allocate<std::byte>(total);
-  const std::vector<ChunkResult> results = decoder.run(input, chunks, output);
+  std::vector<u32> consumed(parts.size());
+  const std::vector<ChunkResult> results = decoder.run(input, chunks, output, consumed);
 
-  BatchOutput all{PyBuffer({self.device, output}), {}, {}, {}};
+  BatchOutput all{PyBuffer({self.device, output}), {}, {}, {}, consumed};
   for (std::size_t number = 0; number < parts.size(); ++number) {
     const bool was_refused = measured[number].status > ChunkStatus::stray_bytes;
     get<1>(all).push_back(chunks[number].slot.offset);
@@ -118,7 +106,7 @@ BatchOutput batch(const PyDecoder& self, const nb::list& chunks,
   for (const nb::handle chunk : chunks) {
     parts.emplace_back(held.emplace_back(chunk).span());
   }
-  const nb::gil_scoped_release released;
+  const WithoutGil released;
   return decode_batch(*self, parts, sizes, out);
 }
 
@@ -126,10 +114,12 @@ BatchOutput batch(const PyDecoder& self, const nb::list& chunks,
 
 void bind_decoders(nb::module_& module) {
   using nb::arg;
+  module.def("format_names", format_names);
   nb::class_<PyDecoder>(module, "Decoder")
-      .def("__init__", construct, arg(), arg(), arg(), arg(), arg().none(), arg().none())
-      .def("stream", stream)
-      .def("to_device", to_device, arg(), arg().none())
+      .def("__init__", construct, arg("device"), arg("format"), arg("dictionary"), arg("verify"),
+           arg("allow_stray_bytes"), arg("max_output").none(), arg("memory").none())
+      .def("to_bytes", to_bytes, arg().none())
+      .def("to_device", to_device, arg().none(), arg().none())
       .def("batch", batch, arg(), arg().none(), arg().none());
 }
 

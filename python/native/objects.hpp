@@ -6,6 +6,9 @@
 
 #include <billow/billow.hpp>
 #include <memory>
+#include <tuple>
+
+#include "gil.hpp"
 
 namespace billow::python {
 
@@ -40,11 +43,11 @@ class OfThisProcess {
           }
         }) {}
 
-  const T& operator*() const {
+  T& operator*() const {
     require_usable_drivers();
     return *value_;
   }
-  const T* operator->() const { return &**this; }
+  T* operator->() const { return &**this; }
 
  private:
   std::shared_ptr<T> value_;
@@ -65,7 +68,11 @@ using PyDevice = OfThisProcess<Device>;
 using PyBuffer = OfThisProcess<Resident>;
 using PyDecoder = OfThisProcess<Decoder>;
 
+/// All of the output, and whether the input is BGZF that lacks its end marker.
+std::tuple<nb::bytes, bool> to_bytes(const PyDecoder& decoder, nb::handle data);
+
 void bind_devices(nb::module_& module);
 void bind_decoders(nb::module_& module);
+void bind_streams(nb::module_& module);
 
 }  // namespace billow::python

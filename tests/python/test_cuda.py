@@ -2,6 +2,7 @@
 
 import gc
 import zlib
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -55,3 +56,48 @@ def test_part_of_a_cupy_array_can_be_the_output():
     assert np.array_equal(out.get(), [0, *NUMBERS, 0])
     with pytest.raises(billow.Error, match="contiguous"):
         billow.decompress_to_device(PACKED, out=out[::2], device="cuda")
+
+
+def test_dlpack_copies_when_it_is_told_to_and_only_then():
+    data = billow.decompress_to_device(PACKED, device="cuda")[3:-2]
+    shared = torch.from_dlpack(data.__dlpack__(copy=False))
+    copied = torch.from_dlpack(data.__dlpack__(copy=True))
+    assert shared.data_ptr() == data.__cuda_array_interface__["data"][0] != copied.data_ptr()
+    shared.zero_()
+    torch.cuda.synchronize()
+    assert copied.cpu().numpy().tobytes() == NUMBERS.tobytes()[3:-2]
+    assert not np.asarray(data).any()
+
+
+def test_the_cuda_array_interface_goes_both_ways():
+    data = billow.decompress_to_device(PACKED, device="cuda")
+    for taken in (cupy.asarray(data).data.ptr, torch.as_tensor(data, device="cuda").data_ptr()):
+        assert taken == data.__cuda_array_interface__["data"][0]
+    assert np.array_equal(cupy.asarray(data).view(cupy.float32).get(), NUMBERS)
+
+    out = torch.empty(len(NUMBERS), device="cuda")
+    with torch.cuda.stream(torch.cuda.Stream()):
+        torch.cuda._sleep(LONG)
+        out.fill_(-1)
+        stream = torch.cuda.current_stream().cuda_stream
+    interface = {**out.__cuda_array_interface__, "version": 3, "stream": stream}
+    billow.decompress_to_device(PACKED, out=SimpleNamespace(__cuda_array_interface__=interface))
+    torch.cuda.synchronize()
+    assert np.array_equal(out.cpu(), NUMBERS)
+
+
+@pytest.mark.parametrize("ordinal", range(torch.cuda.device_count()))
+def test_a_call_follows_the_gpu_of_its_output(ordinal):
+    out = torch.empty(len(NUMBERS), device=f"cuda:{ordinal}")
+    data = billow.decompress_to_device(PACKED, out=out)
+    assert torch.from_dlpack(data).device == out.device
+    assert np.array_equal(out.cpu(), NUMBERS)
+    billow.decompress_to_device(PACKED, out=out, device=out.device)
+    assert torch.cuda.current_device() == 0
+
+
+@pytest.mark.parametrize("is_pinned", [False, True])
+def test_a_tensor_on_the_host_can_be_the_output(is_pinned):
+    out = torch.empty(len(NUMBERS), pin_memory=is_pinned)
+    billow.decompress_to_device(PACKED, out=out)
+    assert np.array_equal(out, NUMBERS)

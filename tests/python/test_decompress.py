@@ -1,5 +1,5 @@
 import gzip
-import pickle
+import subprocess
 import sys
 import threading
 import zlib
@@ -7,6 +7,7 @@ import zlib
 import numcodecs
 import numpy as np
 import pytest
+from conftest import BUILD
 
 import billow
 from billow import Status
@@ -31,15 +32,6 @@ def test_options_reach_the_decoder(table):
         billow.decompress(damaged, max_output=2, verify=False)
     with pytest.raises(billow.Error, match="choose one of auto, gzip"):
         billow.decompress(damaged, "xz")
-    with pytest.raises(TypeError, match="verfy"):
-        billow.decompress(damaged, verfy=False)
-
-
-def test_an_error_has_its_fix_and_survives_pickling():
-    with pytest.raises(billow.Error, match=r"truncated.*Fix: check") as caught:
-        billow.decompress(gzip.compress(b"abc")[:-3])
-    copy = pickle.loads(pickle.dumps(caught.value))
-    assert (copy.code, str(copy)) == ("invalid_data", str(caught.value))
 
 
 @pytest.mark.parametrize("sizes", [None, 3000])
@@ -79,18 +71,30 @@ def test_a_batch_keeps_to_its_sizes_and_its_limit():
         billow.decompress_batch(chunks, "zlib", max_output=199)
 
 
-def test_output_reaches_numpy():
-    numbers = np.arange(1000, dtype=np.int32)
-    packed = gzip.compress(numbers.tobytes())
-    resident = billow.decompress_to_device(packed)
-    assert np.array_equal(np.from_dlpack(resident, device="cpu").view(np.int32), numbers)
-    assert bytes(resident[5:9]) == numbers.tobytes()[5:9]
-    out = np.zeros((2, 1000), np.int32)
-    billow.decompress_batch([packed] * 2, "gzip", out=out)
-    assert np.array_equal(out, [numbers, numbers])
-    for wrong in (out[:, ::2], bytearray(10), bytes(4000)):
-        with pytest.raises(billow.Error):
-            billow.decompress_to_device(packed, out=wrong)
+def test_a_slice_of_a_batch_is_a_batch():
+    parts = [b"zero", b"one", b"two", b"three"]
+    chunks = [*map(zlib.compress, parts), b"junk"]
+    batch = billow.decompress_batch(chunks, "zlib")
+    for part in (slice(1, 3), slice(3, None, -2), slice(-1), slice(2, 2)):
+        assert list(batch[part].check()) == [*parts, None][part]
+    assert bytes(batch[1:3].data) == b"onetwo"
+    with pytest.raises(billow.Error, match="chunk 2 is corrupt") as caught:
+        batch[2:].check()
+    assert caught.value.chunk == 2
+
+
+def test_objects_describe_themselves_briefly():
+    batch = billow.decompress_batch(
+        [zlib.compress(b"ab")] * 1000 + [b"junk"], "zlib", device="wgpu"
+    )
+    assert repr(batch.data) == "<billow.DeviceBuffer of 2,000 bytes on wgpu>"
+    assert repr(batch) == f"<billow.Batch of 1,001 chunks, 1 bad, in {batch.data!r}>"
+    version = subprocess.check_output([BUILD / "bin" / "billow", "--version"], text=True)
+    assert version == f"billow {billow.__version__}\n"
+
+
+def test_every_format_of_the_library_has_its_name():
+    assert billow.formats()[:6] == ["gzip", "zlib", "deflate", "zstd", "lz4", "lz4-block"]
 
 
 def test_the_gil_is_released_during_work(table):

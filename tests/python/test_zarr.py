@@ -1,11 +1,15 @@
+import asyncio
+import gzip
 import pickle
+import tracemalloc
 
 import numcodecs
 import numpy as np
 import pytest
 import zarr
-from zarr.codecs import BloscCodec, GzipCodec, ZstdCodec
+from zarr.codecs import BloscCodec, BytesCodec, GzipCodec, ShardingCodec, TransposeCodec, ZstdCodec
 from zarr.codecs.numcodecs import LZ4
+from zarr.storage import LocalStore
 
 import billow
 import billow.zarr
@@ -81,9 +85,101 @@ def test_chunks_of_unknown_size_and_other_codecs_are_read(tmp_path):
     assert np.array_equal(through_billow(mixed)[:], VALUES)
 
 
-@pytest.mark.parametrize("shards", [None, (32, 50)])
-def test_a_damaged_chunk_is_an_error(tmp_path, shards):
-    chunk = written(tmp_path, shards=shards) / "c" / "1" / "1"
+def test_a_scalar_takes_little_memory(tmp_path):
+    array = through_billow(written(tmp_path, np.array(7, np.int64), chunks=()))
+    tracemalloc.start()
+    try:
+        assert array[()] == 7
+        assert tracemalloc.get_traced_memory()[1] < 10 << 20
+    finally:
+        tracemalloc.stop()
+
+
+class Watched(LocalStore):
+    """Counts the fetches that are under way at once."""
+
+    now = most = 0
+
+    async def get(self, *arguments, **options):
+        Watched.now += 1
+        Watched.most = max(Watched.most, Watched.now)
+        try:
+            await asyncio.sleep(0.005)
+            return await super().get(*arguments, **options)
+        finally:
+            Watched.now -= 1
+
+
+@pytest.mark.parametrize("shards", [None, (16, 50)])
+@pytest.mark.parametrize(("batch_bytes", "expected"), [(1 << 30, [24]), (19_200, [12, 12])])
+def test_a_read_keeps_to_zarrs_concurrency(
+    tmp_path, batches, monkeypatch, shards, batch_bytes, expected
+):
+    array = through_billow(Watched(written(tmp_path, shards=shards), read_only=True))
+    monkeypatch.setattr(billow.zarr, "_BATCH_BYTES", batch_bytes)
+    Watched.most = 0
+    with zarr.config.set({"async.concurrency": 3}):
+        assert np.array_equal(array[:], VALUES)
+    assert (Watched.most, batches) == (3, expected)
+
+
+SHARDS_BEHIND_A_FILTER = {
+    "chunks": (32, 32),
+    "filters": [TransposeCodec(order=(1, 0))],
+    "serializer": ShardingCodec(chunk_shape=(16, 16), codecs=[BytesCodec(), ZstdCodec()]),
+    "compressors": None,
+}
+
+
+@pytest.mark.parametrize(
+    ("settings", "key", "place"),
+    [
+        ({}, "c/1/1", "c/1/1"),
+        ({"zarr_format": 2}, "1.1", "1.1"),
+        ({"shards": (32, 50)}, "c/1/1", "c/1/1: at (0, 0)"),
+        (SHARDS_BEHIND_A_FILTER, "c/1/1", "c/1/1: at (0, 0)"),
+    ],
+)
+def test_a_damaged_chunk_is_named_by_its_key(tmp_path, settings, key, place):
+    chunk = written(tmp_path, **settings) / key
     chunk.write_bytes(b"junk" + chunk.read_bytes()[4:])
-    with pytest.raises(billow.Error, match="is corrupt"):
+    with pytest.raises(billow.DataError) as caught:
         through_billow(tmp_path)[:]
+    assert caught.value.message == f"{place}: the chunk is corrupt"
+
+
+@pytest.mark.parametrize(("shards", "row"), [(None, 17), ((32, 25), 33)])
+def test_a_write_names_the_damaged_chunk_that_it_reads(tmp_path, shards, row):
+    chunk = written(tmp_path, shards=shards) / "c/1/1"
+    chunk.write_bytes(b"junk" + chunk.read_bytes()[4:])
+    with pytest.raises(billow.DataError, match=r"^c/1/1: "):
+        through_billow(tmp_path, "r+")[row] = 1
+
+
+@pytest.mark.parametrize(
+    ("damage", "words"),
+    [
+        (lambda data: b"", "is truncated"),
+        (lambda data: data + b"junk", "is corrupt"),
+        (lambda data: gzip.compress(bytes(8)), "holds 8 bytes instead of 1600"),
+    ],
+)
+def test_a_chunk_of_the_wrong_size_is_named_too(tmp_path, damage, words):
+    chunk = written(tmp_path, compressors=GzipCodec()) / "c/2/3"
+    chunk.write_bytes(damage(chunk.read_bytes()))
+    with pytest.raises(billow.Error, match=f"^c/2/3: the chunk {words}"):
+        through_billow(tmp_path)[:]
+
+
+def test_a_zarr_outside_the_tested_range_is_pointed_out(run_python):
+    script = """
+import importlib, warnings, zarr
+warnings.simplefilter("error")
+for zarr.__version__ in ("3.2.9", "4.0.0", zarr.__version__):
+    try:
+        importlib.import_module("billow.zarr")
+        print("fine")
+    except (ImportError, RuntimeWarning) as problem:
+        print(type(problem).__name__, "billow[zarr]" in str(problem))
+"""
+    assert run_python(script) == "ImportError True\nRuntimeWarning True\nfine\n"

@@ -1,0 +1,121 @@
+"""Reads compressed input from a file object, which need have no method but `read`.
+
+The decoder is fastest when it gets all the input that it asks for, and it takes less as a sign that
+the input has paused. So a file that can seek is read until the space is full, and any other, such
+as a pipe, only while more keeps coming.
+"""
+
+import contextlib
+import io
+import select
+import time
+from collections.abc import Buffer
+from typing import Any, Protocol
+
+from billow._error import invalid_argument
+
+_PAUSE_SECONDS = 0.02  # Input that is quiet for this long has paused.
+_LONGEST_DELAY_SECONDS = 0.25  # For input that trickles in with no such pause.
+_LARGEST_READ = 8 << 20
+_LARGEST_LIVE_READ = 1 << 20  # Each read allocates this much, and a pipe gives far less.
+
+
+class Readable(Protocol):
+    def read(self, size: int, /) -> Buffer | None: ...
+
+
+def _ask(file: object, method: str) -> Any:
+    """The result of a method that the file may lack or refuse, or else None."""
+    try:
+        return getattr(file, method)()
+    except (AttributeError, NotImplementedError, OSError):
+        return None
+
+
+class Source:
+    def __init__(self, file: Readable) -> None:
+        self._file: Any = file
+        self._origin = _ask(file, "tell") if _ask(file, "seekable") else None
+        self._descriptor: Any = None if self.can_rewind else _ask(file, "fileno")
+        self._has_ended = False
+        self._has_had_input = False
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it is known to hold nothing at all."""
+        return self._has_ended and not self._has_had_input
+
+    @property
+    def can_rewind(self) -> bool:
+        return self._origin is not None
+
+    def rewind(self) -> None:
+        self._file.seek(self._origin)
+        self._has_ended = False
+
+    def fill(self, space: memoryview) -> int:
+        """Puts the next input in `space`, and returns how much. It is none only at the end."""
+        filled = 0
+        deadline = 0.0
+        while filled < len(space) and not self._has_ended:
+            count = self._read_into(space[filled:])
+            if count is None:  # The file does not block, and has nothing yet.
+                if filled:
+                    break
+                self._wait_for_input()
+                continue
+            self._has_ended = count == 0
+            self._has_had_input |= count > 0
+            filled += count
+            deadline = deadline or time.monotonic() + _LONGEST_DELAY_SECONDS
+            if not self.can_rewind and not self._should_read_on(count, deadline):
+                break
+        return filled
+
+    def _should_read_on(self, last_count: int, deadline: float) -> bool:
+        if time.monotonic() > deadline:
+            return False
+        if self._descriptor is None:  # Only a short read can tell of a pause.
+            return last_count == _LARGEST_LIVE_READ
+        return self._is_readable(_PAUSE_SECONDS)
+
+    def _wait_for_input(self) -> None:
+        if self._descriptor is None:
+            time.sleep(_PAUSE_SECONDS)
+        else:
+            self._is_readable(None)
+
+    def _is_readable(self, seconds: float | None) -> bool:
+        """Waits that long for input or its end."""
+        poller = select.poll()
+        poller.register(self._descriptor, select.POLLIN)
+        return bool(poller.poll(None if seconds is None else 1000 * seconds))
+
+    def _read_into(self, space: memoryview) -> int | None:
+        if type(self._file) is io.FileIO:  # It saves a copy, and cannot hold on to `space`.
+            return self._file.readinto(space)
+        size = min(len(space), _LARGEST_READ if self.can_rewind else _LARGEST_LIVE_READ)
+        try:
+            piece = self._read(size)
+        except BlockingIOError:
+            return None
+        if piece is None:
+            return None
+        if not isinstance(piece, Buffer):
+            problem = f"the file's `read` gave {type(piece).__name__}, not bytes"
+            raise TypeError(f"{problem}; open it in mode 'rb'")
+        view = memoryview(piece).cast("B")
+        if len(view) > size:
+            problem = f"the file's `read` gave {len(view)} bytes when asked for {size}"
+            raise invalid_argument(problem, "make it keep to the size")
+        space[: len(view)] = view
+        return len(view)
+
+    def _read(self, size: int) -> Any:
+        # A buffered file's `read` would wait for all of `size`. `read1` does not, but it gives
+        # nothing both at the end and when it would block, which only `read` tells apart.
+        if not self.can_rewind and isinstance(self._file, io.BufferedIOBase):
+            with contextlib.suppress(io.UnsupportedOperation):
+                if piece := self._file.read1(size):
+                    return piece
+        return self._file.read(size)
