@@ -54,3 +54,18 @@ def test_a_reduction_outlives_a_worker_whose_device_goes_to_the_next(client, tmp
 
 def test_the_example_sums_an_array(client, run_python):
     assert float(run_python("cluster_sum.py", "array", client.scheduler.address)) == VALUES.sum()
+
+
+@pytest.mark.parametrize("choices", [None, ["cuda:0", "cuda:1", "cuda:2"]])
+def test_workers_whose_gpus_were_rotated_do_not_collide(machine, run_python, monkeypatch, choices):
+    machine.describe(gpus="90 90 90")
+    monkeypatch.setenv("TMPDIR", ".")
+    script = f"""
+import billow.dask, os
+for visible in ("5,6,7", "6,7,5", "7,5,6", "5,6,7", "5,6,7", "5,6,7"):
+    os.environ["CUDA_VISIBLE_DEVICES"] = visible
+    plugin = billow.dask.DevicePerWorker({choices})
+    plugin.setup(worker=None)
+    print(visible.split(",")[int(plugin.device.name.removeprefix("Mock "))], end="")
+"""
+    assert run_python(script) == "567567"
