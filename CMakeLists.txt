@@ -21,7 +21,8 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 # `./dev package` makes its wheel from a build that is done.
 if(BILLOW_PREBUILT)
   install(DIRECTORY ${BILLOW_PREBUILT}/python/billow DESTINATION . FILES_MATCHING PATTERN *.so)
-  install(PROGRAMS ${BILLOW_PREBUILT}/bin/billow DESTINATION ${SKBUILD_SCRIPTS_DIR})
+  install(PROGRAMS ${BILLOW_PREBUILT}/bin/billow DESTINATION billow/bin)
+  install(PROGRAMS packaging/launcher.py DESTINATION ${SKBUILD_SCRIPTS_DIR} RENAME billow)
   return()
 endif()
 

@@ -11,6 +11,8 @@ build:
     content: |
       "$TOOLS/pip" install --quiet --no-deps --no-compile --ignore-installed --prefix "$PREFIX" "$BUILT"/packages/bare/*.whl
       rm "$PREFIX"/lib/python*/site-packages/billow-*/direct_url.json
+      # The command itself takes the place of the wheel's launcher.
+      rm -r "$PREFIX"/bin/billow "$PREFIX"/lib/python*/site-packages/billow/bin
       "$TOOLS/cmake" --install "$BUILT" --prefix "$PREFIX"
 
 requirements:
