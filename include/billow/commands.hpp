@@ -9,6 +9,8 @@
 
 namespace billow {
 
+class Device;
+
 namespace runtime {
 class Context;
 }
@@ -64,6 +66,9 @@ class Commands {
   Commands(Commands&&) noexcept;
   Commands& operator=(Commands&&) noexcept;
   ~Commands();
+
+  /// The device that the work is for.
+  Device device() const;
 
   template <class... Args>
     requires(std::constructible_from<Argument, Args> && ...)

@@ -21,6 +21,10 @@ void in_pieces(u64 bytes, const std::function<void(u64, u64)>& move) {
 
 }  // namespace
 
+Device Commands::device() const {
+  return Device(context_);
+}
+
 const DeviceInfo& Device::info() const {
   return context_->info();
 }
