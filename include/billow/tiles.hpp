@@ -5,20 +5,24 @@
 
 #include <functional>
 
-#include "billow/kernel.hpp"
+#include "billow/device.hpp"
 #include "billow/workgroup.hpp"
 
 namespace billow::detail {
 
 inline constexpr u32 tile_lanes = 256;
 
+/// The elements for one lane. The number is odd, so that the lanes' runs start in different banks.
+constexpr u32 run_for(u64 element_bytes) {
+  return static_cast<u32>(std::clamp<u64>(60 / element_bytes, 1, 15) - 1) | 1;
+}
+
 /// Each lane works on a run of consecutive elements. They pass through workgroup memory, so that
 /// neighbouring lanes touch neighbouring elements of a buffer.
-template <DeviceType T>
+template <DeviceType T, u32 run_length = run_for(sizeof(T))>
 class Tile {
  public:
-  /// Odd, so that the runs start in different banks.
-  static constexpr u32 run = (std::max<u32>(60 / sizeof(T), 1) - 1) | 1;
+  static constexpr u32 run = run_length;
   static constexpr u32 size = run * tile_lanes;
 
   /// The index in the array of an element of this lane's run.
@@ -57,6 +61,30 @@ class Tile {
 
  private:
   SharedArray<T> elements_{"tile", size};
+};
+
+/// The host's side of the algorithms is compiled once, and so sees arrays as bytes.
+using Untyped = Buffer<std::byte>;
+
+struct Layout {
+  u64 element_bytes;
+  u64 tile_elements;
+};
+
+template <class T>
+inline constexpr Layout layout_of{sizeof(T), Tile<T>::size};
+
+struct OperatorKernels {
+  Layout layout;
+  Kernel reduce;
+  Kernel scan;
+  Kernel scan_in_place;
+};
+
+struct FilterKernels {
+  Layout layout;
+  Kernel count;
+  Kernel scatter;
 };
 
 template <class T>
@@ -99,6 +127,23 @@ struct Monoid {
     const Val<u32> first = group_index() * Tile<T>::size;
     tile.store(to, first, from.size() - first);
   }
+
+  OperatorKernels kernels() const {
+    return {layout_of<T>,
+            {"reduce",
+             {"first_tile", "from", "totals"},
+             [*this](Val<u32> first, In<T> from, InOut<T> totals) { reduce(first, from, totals); }},
+            {"scan",
+             {"first_tile", "is_exclusive", "totals", "from", "to"},
+             [*this](Val<u32> first, Val<u32> is_exclusive, In<T> totals, In<T> from, Out<T> to) {
+               scan(first, is_exclusive, totals, from, to);
+             }},
+            {"scan_in_place",
+             {"first_tile", "is_exclusive", "totals", "elements"},
+             [*this](Val<u32> first, Val<u32> is_exclusive, In<T> totals, InOut<T> elements) {
+               scan(first, is_exclusive, totals, elements, elements);
+             }}};
+  }
 };
 
 template <class T>
@@ -133,10 +178,51 @@ struct Sieve {
     }
     tile.store(to, first + counts[group_index() - 1], scanned.total);
   }
+
+  FilterKernels kernels() const {
+    return {layout_of<T>,
+            {"count_kept",
+             {"from", "counts"},
+             [*this](In<T> from, Out<u32> counts) { count(from, counts); }},
+            {"scatter_kept",
+             {"from", "counts", "first", "to"},
+             [*this](In<T> from, In<u32> counts, Val<u32> first, InOut<T> to) {
+               scatter(from, counts, first, to);
+             }}};
+  }
 };
 
 /// Counts `bin_at(index)` for each index below `size`.
 void count_bins(const Val<u32>& size, const std::function<Val<u32>(const Val<u32>&)>& bin_at,
                 u32 bins, const InOut<u32>& counts);
+
+/// Leaves `result` alone if there are no elements.
+void reduce(const Device& device, const OperatorKernels& kernels, const Untyped& from,
+            std::span<std::byte> result);
+void reduce(Commands& commands, const OperatorKernels& kernels, const Untyped& from,
+            const Untyped& result);
+void scan(Commands& commands, const OperatorKernels& kernels, const Untyped& from,
+          const Untyped& to, bool is_exclusive);
+u64 compact(const Device& device, const FilterKernels& kernels, const Untyped& from,
+            const Untyped& to);
+void compact(Commands& commands, const FilterKernels& kernels, const Untyped& from,
+             const Untyped& to, const Buffer<u32>& count);
+std::vector<u64> histogram(const Device& device, const Kernel& kernel, const Layout& layout,
+                           const Untyped& from, u32 bins);
+void histogram(Commands& commands, const Kernel& kernel, const Layout& layout, const Untyped& from,
+               u32 bins, const Buffer<u32>& counts);
+
+template <class T>
+Untyped untyped(const Buffer<T>& buffer) {
+  return buffer.template as<std::byte>();
+}
+
+/// Starts what `record` puts in a new list.
+template <class Record>
+void submit(const Device& device, const Record& record) {
+  Commands commands = device.commands();
+  record(commands);
+  commands.submit();
+}
 
 }  // namespace billow::detail

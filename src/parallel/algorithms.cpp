@@ -2,13 +2,15 @@
 
 #include "billow/algorithms.hpp"
 
-#include <fmt/format.h>
-
+#include "parallel/sizes.hpp"
 #include "parallel/sum.hpp"
 #include "parallel/workgroup.hpp"
 
 namespace billow::detail {
 namespace {
+
+using parallel::require_one_binding;
+using parallel::require_room;
 
 /// A slice that starts at a multiple of this many elements can be bound.
 constexpr u64 alignment = 256;
@@ -17,8 +19,7 @@ constexpr u32 max_workgroup_bins = 4096;
 constexpr u64 histogram_groups = 2048;
 
 u64 tiles_in(const Layout& layout, u64 bytes) {
-  const u64 tile_bytes = layout.element_bytes * layout.tile_elements;
-  return (bytes + tile_bytes - 1) / tile_bytes;
+  return parallel::parts_of(bytes, layout.element_bytes * layout.tile_elements);
 }
 
 /// Calls `visit(offset, bytes)` for runs of whole tiles that leave a binding room for alignment.
@@ -31,39 +32,71 @@ void in_pieces(const Device& device, const Layout& layout, u64 bytes,
   }
 }
 
-void require_room(u64 bytes, const Untyped& to, const Layout& layout) {
-  if (bytes > to.size()) {
-    throw Error(ErrorCode::invalid_argument,
-                fmt::format("{} elements do not fit a destination of {}",
-                            bytes / layout.element_bytes, to.size() / layout.element_bytes),
-                "make the destination as long as the source");
-  }
+u64 elements_in(const Layout& layout, const Untyped& array) {
+  return array.size() / layout.element_bytes;
 }
 
-Untyped record_totals(const Device& device, Commands& commands, const OperatorKernels& kernels,
-                      const Untyped& from) {
+/// One for each tile.
+Untyped record_totals(Commands& commands, const OperatorKernels& kernels, const Untyped& from) {
   const Layout& layout = kernels.layout;
-  const Untyped totals = device.allocate<std::byte>(
+  const Untyped totals = commands.device().allocate<std::byte>(
       tiles_in(layout, from.size()) * layout.element_bytes, Contents::undefined);
-  in_pieces(device, layout, from.size(), [&](u64 at, u64 bytes) {
+  in_pieces(commands.device(), layout, from.size(), [&](u64 at, u64 bytes) {
     commands.run(kernels.reduce, groups(tiles_in(layout, bytes)),
                  static_cast<u32>(tiles_in(layout, at)), from.slice(at, bytes), totals);
   });
   return totals;
 }
 
-void record_scan(const Device& device, Commands& commands, const OperatorKernels& kernels,
-                 const Untyped& from, const Untyped& to, bool is_exclusive) {
+/// One for all elements, or none if there are none.
+Untyped record_total(Commands& commands, const OperatorKernels& kernels, const Untyped& from) {
+  const Untyped totals = record_totals(commands, kernels, from);
+  return elements_in(kernels.layout, totals) > 1 ? record_total(commands, kernels, totals) : totals;
+}
+
+/// Writes the kept elements from `to[first]` on, as far as they fit. Returns their number.
+Buffer<u32> record_compact(Commands& commands, const FilterKernels& kernels, const Untyped& from,
+                           u32 first, const Untyped& to) {
+  const Grid each_tile = groups(std::max<u64>(tiles_in(kernels.layout, from.size()), 1));
+  const Buffer<u32> counts = commands.device().allocate<u32>(each_tile.count, Contents::undefined);
+  const u64 most = (first * kernels.layout.element_bytes) + from.size();
+  commands.run(kernels.count, each_tile, from, counts);
+  inclusive_scan(commands, counts, counts, parallel::sum());
+  commands.run(kernels.scatter, each_tile, from, counts, first,
+               to.slice(0, std::min(most, to.size())));
+  return counts.slice(counts.size() - 1, 1);
+}
+
+}  // namespace
+
+void reduce(const Device& device, const OperatorKernels& kernels, const Untyped& from,
+            std::span<std::byte> result) {
+  Commands commands = device.commands();
+  commands.read(result, record_total(commands, kernels, from));
+  commands.submit().wait();
+}
+
+void reduce(Commands& commands, const OperatorKernels& kernels, const Untyped& from,
+            const Untyped& result) {
+  require_room(1, elements_in(kernels.layout, result));
+  // A kernel, because it gives the identity for no elements and a copy would not.
+  commands.run(kernels.reduce, groups(1), 0U, record_total(commands, kernels, from),
+               result.slice(0, kernels.layout.element_bytes));
+}
+
+void scan(Commands& commands, const OperatorKernels& kernels, const Untyped& from,
+          const Untyped& to, bool is_exclusive) {
   const Layout& layout = kernels.layout;
+  const Device device = commands.device();
+  require_room(elements_in(layout, from), elements_in(layout, to));
   const bool has_many_tiles = tiles_in(layout, from.size()) > 1;
   const Untyped totals =
-      has_many_tiles ? record_totals(device, commands, kernels, from)
+      has_many_tiles ? record_totals(commands, kernels, from)
                      : device.allocate<std::byte>(layout.element_bytes, Contents::undefined);
   if (has_many_tiles) {
-    record_scan(device, commands, kernels, totals, totals, false);
+    scan(commands, kernels, totals, totals, false);
   }
-  const bool is_in_place =
-      from.region().storage == to.region().storage && from.offset() == to.offset();
+  const bool is_in_place = parallel::start_together(from, to);
   in_pieces(device, layout, from.size(), [&](u64 at, u64 bytes) {
     std::vector<Argument> arguments{static_cast<u32>(tiles_in(layout, at)), is_exclusive ? 1U : 0U,
                                     totals, from.slice(at, bytes)};
@@ -75,51 +108,28 @@ void record_scan(const Device& device, Commands& commands, const OperatorKernels
   });
 }
 
-}  // namespace
-
-void reduce(const Device& device, const OperatorKernels& kernels, const Untyped& from,
-            std::span<std::byte> result) {
-  Commands commands = device.commands();
-  Untyped left = from;
-  while (left.size() > kernels.layout.element_bytes) {
-    left = record_totals(device, commands, kernels, left);
-  }
-  commands.read(result, left);
-  commands.submit().wait();
-}
-
-void scan(const Device& device, const OperatorKernels& kernels, const Untyped& from,
-          const Untyped& to, bool is_exclusive) {
-  require_room(from.size(), to, kernels.layout);
-  Commands commands = device.commands();
-  record_scan(device, commands, kernels, from, to, is_exclusive);
-  commands.submit();
-}
-
 u64 compact(const Device& device, const FilterKernels& kernels, const Untyped& from,
             const Untyped& to) {
   const Layout& layout = kernels.layout;
   u64 kept = 0;
   in_pieces(device, layout, from.size(), [&](u64 at, u64 bytes) {
-    const Grid each_tile = groups(tiles_in(layout, bytes));
-    const Buffer<u32> counts = device.allocate<u32>(each_tile.count, Contents::undefined);
+    const u64 used = (kept - (kept % alignment)) * layout.element_bytes;
     Commands commands = device.commands();
-    commands.run(kernels.count, each_tile, from.slice(at, bytes), counts);
-    commands.submit();
-    inclusive_scan(device, counts, counts, parallel::sum());
-    const u32 more = device.read(counts.slice(counts.size() - 1, 1))[0];
-    require_room((kept + more) * layout.element_bytes, to, layout);
-    const u64 skipped = kept % alignment;
-    if (more > 0) {
-      commands.run(kernels.scatter, each_tile, from.slice(at, bytes), counts,
-                   static_cast<u32>(skipped),
-                   to.slice((kept - skipped) * layout.element_bytes,
-                            (skipped + more) * layout.element_bytes));
-      commands.submit();
-    }
-    kept += more;
+    kept += parallel::read_count(
+        commands, record_compact(commands, kernels, from.slice(at, bytes), kept % alignment,
+                                 to.slice(used, to.size() - used)));
+    require_room(kept, elements_in(layout, to));
   });
   return kept;
+}
+
+void compact(Commands& commands, const FilterKernels& kernels, const Untyped& from,
+             const Untyped& to, const Buffer<u32>& count) {
+  const Layout& layout = kernels.layout;
+  require_one_binding(commands.device(), from, "a recorded `compact`");
+  require_room(1, count.size());
+  parallel::leave_count(commands, record_compact(commands, kernels, from, 0, to), count,
+                        {.most = elements_in(layout, from), .room = elements_in(layout, to)});
 }
 
 void count_bins(const Val<u32>& size, const std::function<Val<u32>(const Val<u32>&)>& bin_at,
@@ -145,13 +155,25 @@ void count_bins(const Val<u32>& size, const std::function<Val<u32>(const Val<u32
 std::vector<u64> histogram(const Device& device, const Kernel& kernel, const Layout& layout,
                            const Untyped& from, u32 bins) {
   std::vector<u64> all(bins);
-  in_pieces(device, layout, bins > 0 ? from.size() : 0, [&](u64 at, u64 bytes) {
-    std::vector<u32> counts(bins);
-    device.run(kernel, groups(std::min(tiles_in(layout, bytes), histogram_groups)),
-               from.slice(at, bytes), counts);
-    std::ranges::transform(all, counts, all.begin(), std::plus{});
+  const Buffer<u32> counts = device.allocate<u32>(bins, Contents::undefined);
+  in_pieces(device, layout, from.size(), [&](u64 at, u64 bytes) {
+    submit(device, [&](Commands& commands) {
+      histogram(commands, kernel, layout, from.slice(at, bytes), bins, counts);
+    });
+    std::ranges::transform(all, device.read(counts), all.begin(), std::plus{});
   });
   return all;
+}
+
+void histogram(Commands& commands, const Kernel& kernel, const Layout& layout, const Untyped& from,
+               u32 bins, const Buffer<u32>& counts) {
+  require_one_binding(commands.device(), from, "a recorded `histogram`");
+  require_room(bins, counts.size());
+  if (bins > 0) {
+    commands.clear(counts.slice(0, bins));
+    commands.run(kernel, groups(std::min(tiles_in(layout, from.size()), histogram_groups)), from,
+                 counts.slice(0, bins));
+  }
 }
 
 }  // namespace billow::detail

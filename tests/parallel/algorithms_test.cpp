@@ -69,10 +69,97 @@ void expect_histogram(const Device& device, u64 length, u32 bins) {
   EXPECT_EQ(histogram(device, device.upload(values), remainders), expected) << length;
 }
 
+/// The segments have `mean_length` elements on average, and their keys recur.
+void expect_segments(const Device& device, u64 length, u32 mean_length) {
+  SCOPED_TRACE(testing::Message() << length << " in segments of " << mean_length);
+  std::vector<i32> keys;
+  std::vector<Affine> maps;
+  std::vector<Affine> before;
+  std::vector<Affine> through;
+  std::vector<i32> segment_keys;
+  std::vector<Affine> totals;
+  for (const u32 number : numbers(length)) {
+    if (keys.empty() || number % mean_length == 0) {
+      segment_keys.push_back(-static_cast<i32>(segment_keys.size() % 3));
+      totals.push_back(compose.identity());
+    }
+    keys.push_back(segment_keys.back());
+    maps.push_back({number | 1, number >> 7});
+    before.push_back(totals.back());
+    totals.back() = then(totals.back(), maps.back());
+    through.push_back(totals.back());
+  }
+  const Buffer<i32> by = device.upload(keys);
+  const Buffer<Affine> from = device.upload(maps);
+  const Buffer<i32> to_keys = device.allocate<i32>(totals.size());
+  const Buffer<Affine> to_totals = device.allocate<Affine>(totals.size());
+  EXPECT_EQ(reduce_by_key(device, by, from, to_keys, to_totals, compose), totals.size());
+  EXPECT_TRUE(device.read(to_keys) == segment_keys);
+  EXPECT_TRUE(device.read(to_totals) == totals);
+
+  const Buffer<Affine> to = device.allocate<Affine>(length);
+  inclusive_scan_by_key(device, by, from, to, compose);
+  EXPECT_TRUE(device.read(to) == through);
+  exclusive_scan_by_key(device, by, from, from, compose);
+  EXPECT_TRUE(device.read(from) == before);
+}
+
 TEST_P(Algorithms, AgreeWithTheStandardLibrary) {
   for (const u64 length : lengths) {
     expect_as_in_std(device, length);
   }
+}
+
+TEST_P(Algorithms, ScanAndReduceEachSegment) {
+  for (const auto& [length, mean_length] :
+       {std::pair{0, 1}, {1, 1}, {1280, 1}, {1281, 1}, {3000, 4}, {9000, 3000}}) {
+    expect_segments(device, length, mean_length);
+  }
+}
+
+TEST_P(Algorithms, RecordIntoOneListThatCanBeReplayed) {
+  const Buffer<u32> values = device.allocate<u32>(6);
+  const Buffer<u32> sums = device.allocate<u32>(6);
+  const Buffer<u32> kept = device.allocate<u32>(3);
+  const Buffer<u32> keys = device.allocate<u32>(6);
+  const Buffer<u32> totals = device.allocate<u32>(6);
+  const std::array results{device.allocate<u32>(1), device.allocate<u32>(1),
+                           device.allocate<u32>(1), device.allocate<u32>(2)};
+  Commands commands = device.commands();
+  sort(commands, values);
+  inclusive_scan(commands, values, sums, sum);
+  reduce(commands, values, sum, results[0]);
+  compact(commands, values, kept, thirds, results[1]);
+  reduce_by_key(commands, values, values, keys, totals, sum, results[2]);
+  histogram(commands, values, Bins<u32>{2, [](const Val<u32>& x) { return x % 2; }}, results[3]);
+  const auto replay_on = [&](const std::vector<u32>& input) {
+    device.write(values, input);
+    commands.replay().wait();
+    std::vector<u32> all;
+    for (const Buffer<u32>& result : results) {
+      std::ranges::copy(device.read(result), std::back_inserter(all));
+    }
+    return all;
+  };
+  using testing::ElementsAre;
+  EXPECT_THAT(replay_on({1, 1, 1, 1, 1, 1}), ElementsAre(6, 0, 1, 0, 6));
+  EXPECT_THAT(replay_on({9, 2, 3, 2, 3, 1}), ElementsAre(20, 3, 4, 2, 4));
+  EXPECT_THAT(device.read(sums), ElementsAre(1, 3, 5, 8, 11, 20));
+  EXPECT_THAT(device.read(kept), ElementsAre(3, 3, 9));
+  EXPECT_THAT(device.read(totals.slice(0, 4)), ElementsAre(1, 4, 6, 9));
+  EXPECT_TRUE(fails_with(ErrorCode::trap, "fit the destination` failed with value 4",
+                         [&] { replay_on({3, 3, 3, 3, 1, 1}); }));
+}
+
+TEST_P(Algorithms, RecordTheResultsOfNoElements) {
+  const Buffer<Affine> total = device.allocate<Affine>(1);
+  const Buffer<u32> count = device.upload(std::array{7U});
+  Commands commands = device.commands();
+  reduce(commands, device.allocate<Affine>(0), compose, total);
+  compact(commands, device.allocate<u32>(0), device.allocate<u32>(0), thirds, count);
+  commands.submit();
+  EXPECT_EQ(device.read(total)[0], compose.identity());
+  EXPECT_EQ(device.read(count)[0], 0);
 }
 
 TEST_P(Algorithms, CountFewBinsOrMany) {
@@ -89,6 +176,11 @@ TEST_P(Algorithms, RefuseADestinationThatIsTooShort) {
                          [&] { inclusive_scan(device, zeros, few, sum); }));
   EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, "100 elements do not fit",
                          [&] { compact(device, zeros, few, thirds); }));
+  EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, "100 keys and 99 values",
+                         [&] { inclusive_scan_by_key(device, zeros, few, few, sum); }));
+  const Buffer<u32> distinct = device.upload(numbers(100));
+  EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, "100 elements do not fit",
+                         [&] { reduce_by_key(device, distinct, distinct, zeros, few, sum); }));
 }
 
 TEST(Algorithms, DoNotDependOnTheSubgroupSize) {
