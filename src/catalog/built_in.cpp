@@ -40,6 +40,8 @@ std::vector<billow::Kernel> billow::built_in_kernels() {
           verify_xxh64,
           report_jobs,
           copy_bytes,
+          search::append_text,
+          search::skim_rows,
           search::mark_rows,
           search::list_matches,
           search::list_lines,

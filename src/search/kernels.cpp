@@ -2,36 +2,10 @@
 
 #include "parallel/search.hpp"
 #include "parallel/workgroup.hpp"
+#include "search/walk.hpp"
 
 namespace billow::search {
 namespace {
-
-/// So many patterns are counted in workgroup memory first.
-constexpr u32 near_patterns = 256;
-
-constexpr u32 in_each_byte(u32 byte) {
-  return byte * 0x01010101;
-}
-
-/// Makes the ASCII letters among four bytes small, if case is ignored.
-Val<u32> fold(const Val<TrieShape>& shape, const Val<u32>& word) {
-  const Val<u32> low = word & in_each_byte(0x7F);
-  const Val<u32> capitals = (low + in_each_byte(0x80 - 'A')) & ~(low + in_each_byte(0x7F - 'Z')) &
-                            ~word & in_each_byte(0x80);
-  return word | capitals * shape.ignores_case >> 2;
-}
-
-/// One bit for each of four bytes.
-Val<u32> newlines_in(const Val<u32>& word) {
-  const Val<u32> other = word ^ in_each_byte('\n');
-  const Val<u32> tops =
-      ~(((other & in_each_byte(0x7F)) + in_each_byte(0x7F)) | other) & in_each_byte(0x80);
-  return tops * 0x00204081 >> 28;
-}
-
-Val<u32> lowest_bits(const Val<u32>& count) {
-  return extract_bits(~0U, 0, count);
-}
 
 /// Calls `visit` with the place of each bit that is set, from the lowest up.
 void each_bit(const Val<u32>& bits, const std::function<void(const Val<u32>&)>& visit) {
@@ -43,195 +17,236 @@ void each_bit(const Val<u32>& bits, const std::function<void(const Val<u32>&)>& 
          });
 }
 
-/// Calls `on_match` for each pattern that starts at `position` and ends within `size`.
-void walk(const Val<TrieShape>& shape, const In<Edge>& edges, const Val<u32>& position,
-          const Val<u32>& size, const In<u32>& text,
-          const std::function<void(const Val<u32>& pattern)>& on_match) {
-  Var<u32> state = root;
-  Var<u32> pattern = shape.empty_pattern;
-  for_(position, size + 1, [&](const Val<u32>& at) {
-    if_(pattern != no_pattern, [&] { on_match(pattern); });
-    break_if(at == size);
-    const Val<u32> key = key_of(state, fold(shape, Bytes(text).load8(at)));
-    state = scramble(key) >> shape.slot_shift;
-    Var<Edge> edge = edges.unchecked(state);
-    while_([&] { return edge.x != key && edge.x != 0; },
-           [&] {
-             state = (state + 1) & (edges.size() - 1);
-             edge = edges.unchecked(state);
-           });
-    break_if(edge.x == 0);
-    pattern = edge.y;
-  });
-}
-
-Val<Tally> join(const Val<Tally>& earlier, const Val<Tally>& later) {
-  const Val<u32> across = earlier.open_has_match | later.first_has_match;
-  const Val<bool> has_begun = earlier.newlines != 0;
-  const Val<bool> has_ended = later.newlines != 0;
-  return {
-      {earlier.matches + later.matches, earlier.newlines + later.newlines,
-       earlier.matching_lines + later.matching_lines + select(has_begun && has_ended, across, 0),
-       select(has_begun, earlier.second_line, later.second_line),
-       max(earlier.open_line, later.open_line), select(has_begun, earlier.first_has_match, across),
-       select(has_ended, later.open_has_match, across)}};
-}
-
-/// The tally of a row's bytes from `begin` to `end`, of which only the last may be a newline.
-Val<Tally> tally_of_part(const Val<Marks>& marks, const Val<u32>& begin, const Val<u32>& end) {
-  const Val<u32> part = lowest_bits(end) & ~lowest_bits(begin);
-  const Val<u32> has_match = min(marks.starts & part, 1);
-  const Val<bool> ends_line = (marks.newlines & part) != 0;
-  const Val<u32> next_line = select(ends_line, row_bytes * global_index() + end, 0);
-  return {{.newlines = convert<u32>(ends_line),
-           .second_line = next_line,
-           .open_line = next_line,
-           .first_has_match = has_match,
-           .open_has_match = select(ends_line, 0, has_match)}};
-}
-
-using OnLine = std::function<void(const Val<Tally>& before, const Val<Tally>& through)>;
-
-/// Adds a row to `start`, line by line.
-Val<Tally> tally_row(
-    const Val<Tally>& start, const Val<Marks>& marks,
-    const OnLine& on_line = [](const auto&...) {}) {
-  Var<Tally> so_far = start;
-  Var<u32> begin;
-  each_bit(marks.newlines, [&](const Val<u32>& bit) {
-    const Val<Tally> through = join(so_far, tally_of_part(marks, begin, bit + 1));
-    on_line(so_far, through);
-    so_far = through;
-    begin = bit + 1;
-  });
-  so_far.matches += marks.matches;
-  return join(so_far, tally_of_part(marks, begin, row_bytes));
-}
-
-/// The places of a row that pass the filter, and its newlines.
-Val<Marks> skim(const Val<TrieShape>& shape, const Array<u32>& filter, const In<Vec4<u32>>& text) {
-  std::vector<Val<u32>> words;
-  for (u32 part = 0; part < 3; ++part) {
-    const Val<Vec4<u32>> four = text[2 * global_index() + part];
-    for (const Val<u32>& word : {four.x, four.y, four.z, four.w}) {
-      words.push_back(fold(shape, word));
-    }
-  }
-  Var<Marks> marks;
-  for (u32 place = 0; place < row_bytes; ++place) {
-    const Val<u32> prefix = funnel_shr(words[place / 4], words[(place / 4) + 1], 8 * place);
-    const Val<u32> bit = filter_bit(prefix & shape.prefix_mask);
-    marks.starts = funnel_shr(marks.starts, filter.unchecked(bit >> 5) >> bit, 1);
-    if (place % 4 == 0) {
-      marks.newlines |= newlines_in(words[place / 4]) << place;
-    }
-  }
-  return marks;
-}
-
-void mark(Val<u32> owned, Val<u32> size, Uniform<TrieShape> shape, In<u32> filter, In<Edge> edges,
-          In<Vec4<u32>> vectors, In<u32> text, Out<Marks> rows, Out<Tally> tallies,
-          InOut<u32> counts) {
-  const SharedArray<u32> near_filter("near_filter", filter_words);
-  const SharedArray<u32> near_counts("near_counts", near_patterns);
-  parallel::share_out(0, filter_words,
-                      [&](const Val<u32>& word) { near_filter[word] = filter[word]; });
-  near_counts[local_index()] = 0;
-  barrier();
-
-  const Val<u32> row = row_bytes * global_index();
-  const Val<u32> own = lowest_bits(sub_sat(owned, row));
-  const Val<Marks> skimmed = skim(shape, near_filter, vectors);
-  Var<Marks> marks = Val<Marks>{{.newlines = skimmed.newlines & own}};
-  each_bit(skimmed.starts & own, [&](const Val<u32>& bit) {
-    walk(shape, edges, row + bit, size, text, [&](const Val<u32>& pattern) {
-      marks.starts |= 1 << bit;
-      marks.matches += 1;
-      if_(pattern < near_patterns, [&] { atomic_add(near_counts[pattern], 1); }).else_([&] {
-        atomic_add(counts[pattern], 1);
-      });
+void append(const Parameters<Append>& in) {
+  const auto word_at = [&](const Val<u32>& first) {
+    Var<u32> word;
+    for_(first, min(first + 4, in.head_size + in.tail_size), [&](const Val<u32>& at) {
+      word |= select(at < in.head_size, Bytes(in.head).load8(in.head_begin + at),
+                     Bytes(in.tail).load8(in.tail_begin + sub_sat(at, in.head_size)))
+              << (8 * at);
     });
+    return Val<u32>(word);
+  };
+  const Val<u32> at = 16 * global_index();
+  if_(at >= in.head_size && at + 16 <= in.head_size + in.tail_size, [&] {
+    in.joined[global_index()] = Bytes(in.tail).load128(in.tail_begin + (at - in.head_size));
+  }).else_([&] {
+    in.joined[global_index()] =
+        Val<Vec4<u32>>{{word_at(at), word_at(at + 4), word_at(at + 8), word_at(at + 12)}};
   });
-  rows[global_index()] = marks;
-
-  const Val<Tally> tally = workgroup_reduce(tally_row({}, marks), join);
-  if_(local_index() == 0, [&] { tallies[group_index()] = tally; });
-  if_(near_counts[local_index()] != 0,
-      [&] { atomic_add(counts[local_index()], near_counts[local_index()]); });
 }
 
-/// The tally before this lane's row. Leaves the kernel if the workgroup has no finding that is
-/// numbered from `first` up to `first + count`.
-Val<Tally> tally_before(const In<Tally>& tallies, const Val<Marks>& marks,
-                        Val<u32> Val<Tally>::* findings, const Val<u32>& first,
+/// One bit for each of four bytes.
+Val<u32> newlines_in(const Val<u32>& word) {
+  const Val<u32> other = word ^ in_each_byte('\n');
+  const Val<u32> tops =
+      ~(((other & in_each_byte(0x7F)) + in_each_byte(0x7F)) | other) & in_each_byte(0x80);
+  return tops * 0x00204081 >> 28;
+}
+
+/// The four bytes at each place of a row, and at the first four places after it.
+std::vector<Val<u32>> words_at_each_place(const Parameters<Skim>& in, const Val<u32>& row) {
+  std::vector<Val<u32>> aligned;
+  for (u32 part = 0; part < 3; ++part) {
+    const Val<Vec4<u32>> four = in.text.vectors[2 * row + part];
+    for (const Val<u32>& word : {four.x, four.y, four.z, four.w}) {
+      aligned.push_back(fold(in.shape, word));
+    }
+  }
+  std::vector<Val<u32>> words;
+  for (u32 place = 0; place < row_bytes + 4; ++place) {
+    words.push_back(funnel_shr(aligned[place / 4], aligned[(place / 4) + 1], 8 * place));
+  }
+  return words;
+}
+
+void skim(const Parameters<Skim>& in) {
+  const SharedArray<u32> filter("near_filter", filter_words);
+  for_(0, filter_words, lanes, [&](const Val<u32>& first) {
+    filter[first + local_index()] = in.filter[first + local_index()];
+  });
+  barrier();
+  for_(global_index(), in.rows.size(), lanes * group_count(), [&](const Val<u32>& row) {
+    const std::vector<Val<u32>> words = words_at_each_place(in, row);
+    Var<u32> passes;
+    Var<u32> newlines;
+    for (u32 place = 0; place < row_bytes; ++place) {
+      const auto [word, one_bit, other_bit] = filter_bits(in.shape, words[place], words[place + 4]);
+      const Val<u32> bits = filter.unchecked(word);
+      passes |= funnel_shr(bits, bits, one_bit) & funnel_shr(bits, bits, other_bit);
+      if (place % 4 == 0) {
+        newlines |= newlines_in(words[place]) << place;
+      }
+    }
+    in.rows[row] = Val<Marks>{{passes & 1, newlines & bytes_before(in.text.owned, row)}};
+  });
+}
+
+/// A lane's share of the rows.
+template <class MarksArray>
+class Segment {
+ public:
+  Segment(const Val<Shape>& shape, const MarksArray& rows)
+      : rows_(rows),
+        begin_(global_index() * shape.segment_rows),
+        end_(min(begin_ + shape.segment_rows, rows.size())) {}
+
+  void each_row(const std::function<void(const Val<u32>& row, const Val<Marks>&)>& visit) const {
+    for_(begin_, end_, [&](const Val<u32>& row) { visit(row, rows_.unchecked(row)); });
+  }
+
+  /// From the first row that has any `starts` through the last.
+  Rows rows_with_starts() const {
+    Var<u32> begin = end_;
+    Var<u32> end;
+    each_row([&](const Val<u32>& row, const Val<Marks>& marks) {
+      begin = select(marks.starts != 0, min(begin, row), begin);
+      end = select(marks.starts != 0, row + 1, end);
+    });
+    return {begin, end};
+  }
+
+  Val<Tally> tally() const {
+    Var<Tally> sum;
+    each_row([&](const Val<u32>& row, const Val<Marks>& marks) {
+      sum = join(sum, tally_of(row, marks));
+    });
+    return sum;
+  }
+
+ private:
+  MarksArray rows_;
+  Val<u32> begin_;
+  Val<u32> end_;
+};
+
+/// Counts in workgroup memory where it can, because a GPU's additions to one word of a buffer are
+/// serial. The first output to come to a slot owns it, and that is likely a frequent one.
+class Counters {
+ public:
+  explicit Counters(const InOut<u32>& counts) : counts_(counts) {
+    parallel::share_out(0, slots, [&](const Val<u32>& slot) {
+      owners_[slot] = no_output;
+      sums_[slot] = 0;
+    });
+    barrier();
+  }
+
+  void add(const Val<u32>& output) const {
+    const Val<u32> slot = output & (slots - 1);
+    const Val<u32> owner = atomic_compare_exchange(owners_[slot], no_output, output);
+    if_(owner == no_output || owner == output, [&] { atomic_add(sums_[slot], 1); }).else_([&] {
+      atomic_add(counts_[output], 1);
+    });
+  }
+
+  void flush() const {
+    barrier();
+    parallel::share_out(0, slots, [&](const Val<u32>& slot) {
+      if_(sums_[slot] != 0, [&] { atomic_add(counts_[owners_[slot]], sums_[slot]); });
+    });
+  }
+
+ private:
+  static constexpr u32 slots = 512;
+
+  InOut<u32> counts_;
+  SharedArray<u32> owners_{"owners", slots};
+  SharedArray<u32> sums_{"sums", slots};
+};
+
+void mark(const Parameters<Mark>& in) {
+  const Counters counters(in.counts);
+  const Segment segment(in.shape, in.rows);
+  Walk(in.shape, in.steps, in.text)
+      .over(
+          segment.rows_with_starts(), [&](const Val<u32>& output) { counters.add(output); },
+          [&](const Val<u32>& row, const Val<u32>& starts) { in.rows[row].starts = starts; });
+  counters.flush();
+  const Val<Tally> tally = workgroup_reduce(segment.tally(), join);
+  if_(local_index() == 0, [&] { in.tallies[group_index()] = tally; });
+}
+
+/// The tally before this lane's segment. Leaves the kernel if the workgroup has none of the `count`
+/// findings that are asked for.
+Val<Tally> tally_before(const Parameters<Marked>& in, Val<u32> Val<Tally>::* findings,
                         const Val<u32>& count) {
-  const Val<Tally> start = tallies[group_index() - 1];
-  const Val<Tally> end = tallies[group_index()];
-  if_(max(start.*findings, first) >= min(end.*findings, first + count), [] { return_(); });
-  return workgroup_exclusive_scan(tally_row({}, marks), start, join).exclusive;
+  const Val<Tally> start = in.tallies[group_index() - 1];
+  const Val<Tally> end = in.tallies[group_index()];
+  if_(max(start.*findings, in.first) >= min(end.*findings, in.first + count), [] { return_(); });
+  return workgroup_exclusive_scan(Segment(in.shape, in.rows).tally(), start, join).exclusive;
 }
 
-void matches(Val<u32> first, Val<u32> size, Uniform<TrieShape> shape, In<Edge> edges, In<u32> text,
-             In<Marks> rows, In<Tally> tallies, Out<PieceMatch> found) {
-  const Val<Marks> marks = rows[global_index()];
-  const Val<Tally> before = tally_before(tallies, marks, &Val<Tally>::matches, first, found.size());
-  Var<u32> place = before.matches - first;
-  each_bit(marks.starts, [&](const Val<u32>& bit) {
-    const Val<u32> offset = row_bytes * global_index() + bit;
-    const Val<u32> line = before.newlines + popcount(marks.newlines & lowest_bits(bit));
-    walk(shape, edges, offset, size, text, [&](const Val<u32>& pattern) {
-      found[place] = Val<PieceMatch>{{offset, line, pattern}};
+/// The marks give the places on the way forwards, and the walk gives the outputs on the way back.
+void matches(const Parameters<ListMatches>& in) {
+  const Val<Tally> before = tally_before(in.marked, &Val<Tally>::starts, in.found.size());
+  const Segment segment(in.marked.shape, in.marked.rows);
+  Var<u32> place = before.starts - in.marked.first;
+  Var<u32> line = before.newlines;
+  segment.each_row([&](const Val<u32>& row, const Val<Marks>& marks) {
+    each_bit(marks.starts, [&](const Val<u32>& bit) {
+      in.found[place].offset = row_bytes * row + bit;
+      in.found[place].line = line + popcount(marks.newlines & lowest_bits(bit));
       place += 1;
     });
+    line += popcount(marks.newlines);
   });
+  const auto name_output = [&](const Val<u32>& output) {
+    place -= 1;
+    in.found[place].output = output;
+  };
+  Walk(in.marked.shape, in.steps, in.text)
+      .over(segment.rows_with_starts(), name_output, [](const auto&...) {});
 }
 
-void lines(Val<u32> first, In<Marks> rows, In<Tally> tallies, Out<PieceLine> found,
-           Out<u32> lengths) {
-  const Val<Marks> marks = rows[global_index()];
-  tally_row(tally_before(tallies, marks, &Val<Tally>::matching_lines, first, found.size()), marks,
-            [&](const Val<Tally>& before, const Val<Tally>& through) {
-              if_(through.matching_lines != before.matching_lines, [&] {
-                const Val<u32> place = before.matching_lines - first;
-                found[place] =
-                    Val<PieceLine>{{before.open_line, through.open_line, before.newlines}};
-                lengths[place] = through.open_line - before.open_line;
-              });
-            });
+void lines(const Parameters<ListLines>& in) {
+  Var<Tally> before = tally_before(in.marked, &Val<Tally>::matching_lines, in.found.size());
+  Segment(in.marked.shape, in.marked.rows)
+      .each_row([&](const Val<u32>& row, const Val<Marks>& marks) {
+        Var<u32> left = ~0U;
+        const auto through = [&](const Val<u32>& end) {
+          const Val<u32> part = left & lowest_bits(end);
+          left &= ~part;
+          return join(before, tally_of(row, {{marks.starts & part, marks.newlines & part}}));
+        };
+        each_bit(marks.newlines, [&](const Val<u32>& bit) {
+          const Val<Tally> after = through(bit + 1);
+          if_(after.matching_lines != before.matching_lines, [&] {
+            const Val<u32> place = before.matching_lines - in.marked.first;
+            in.found[place] = Val<PieceLine>{{before.open_line, after.open_line, before.newlines}};
+            in.lengths[place] = after.open_line - before.open_line;
+          });
+          before = after;
+        });
+        before = through(row_bytes);
+      });
 }
 
-void gather(In<u32> text, In<PieceLine> found, In<u32> ends, Out<u32> joined) {
+void gather(const Parameters<GatherLines>& in) {
   const Val<u32> first = 4 * global_index();
-  Var<u32> line = parallel::partition_point(
-      0, ends.size(), [&](const Val<u32>& number) { return ends.unchecked(number) <= first; });
+  Var<u32> line = parallel::partition_point(0, in.ends.size(), [&](const Val<u32>& number) {
+    return in.ends.unchecked(number) <= first;
+  });
   Var<u32> word;
   for (u32 byte = 0; byte < 4; ++byte) {
-    if_(line < ends.size(), [&] {
-      const Val<u32> left = ends[line] - (first + byte);
-      word |= Bytes(text).load8(found[line].end - left) << (8 * byte);
+    if_(line < in.ends.size(), [&] {
+      const Val<u32> left = in.ends[line] - (first + byte);
+      word |= Bytes(in.text).load8(in.found[line].end - left) << (8 * byte);
       line += convert<u32>(left == 1);
     });
   }
-  joined[global_index()] = word;
+  in.joined[global_index()] = word;
 }
 
 }  // namespace
 
-const Operator<Tally>& join_tallies() {
-  static const Operator<Tally> joining({}, join);
-  return joining;
-}
+static_assert(lanes == KernelOptions{}.workgroup_size);
 
-static_assert(lanes == KernelOptions{}.workgroup_size && near_patterns == lanes);
-
-const Kernel mark_rows{
-    "search_mark",
-    {"owned", "size", "shape", "filter", "edges", "vectors", "text", "rows", "tallies", "counts"},
-    mark};
-const Kernel list_matches{"search_matches",
-                          {"first", "size", "shape", "edges", "text", "rows", "tallies", "found"},
-                          matches};
-const Kernel list_lines{"search_lines", {"first", "rows", "tallies", "found", "lengths"}, lines};
-const Kernel gather_lines{"search_gather", {"text", "found", "ends", "joined"}, gather};
+const TypedKernel<Append> append_text{"search_append", append};
+const TypedKernel<Skim> skim_rows{"search_skim", skim};
+const TypedKernel<Mark> mark_rows{"search_mark", mark};
+const TypedKernel<ListMatches> list_matches{"search_matches", matches};
+const TypedKernel<ListLines> list_lines{"search_lines", lines};
+const TypedKernel<GatherLines> gather_lines{"search_gather", gather};
 
 }  // namespace billow::search

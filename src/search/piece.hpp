@@ -1,29 +1,19 @@
 #pragma once
 
-#include "search/kernels.hpp"
+#include "search/patterns.hpp"
 
-namespace billow {
+namespace billow::search {
 
-struct Patterns::State {
-  State(Device on, const search::Trie& trie, u64 patterns);
+inline constexpr u32 findings_at_once = 1 << 20;
 
-  Device device;
-  Buffer<search::TrieShape> shape;
-  Buffer<search::Edge> edges;
-  Buffer<u32> filter;
-  std::bitset<256> bytes_used;
-  u64 count;
-  u64 overlap;      ///< The bytes after its first that a match may have.
-  u64 piece_bytes;  ///< No count in a piece overflows, and no dispatch is long.
-};
-
-namespace search {
+/// A new buffer with `head` and then `tail`, as a `Piece` needs its text.
+Buffer<std::byte> concatenate(const Device& device, const Buffer<std::byte>& head,
+                              const Buffer<std::byte>& tail);
 
 /// The search of one piece of text. It starts when it is made.
 class Piece {
  public:
-  /// Matches start in the first `owned` bytes. `text` starts its allocation, and is written up to a
-  /// multiple of 16 bytes.
+  /// Matches start in the first `owned` bytes.
   Piece(const Patterns::State& patterns, Buffer<std::byte> text, u64 owned);
   Piece(const Piece&) = delete;
   Piece& operator=(const Piece&) = delete;
@@ -33,6 +23,7 @@ class Piece {
 
   Buffer<std::byte> owned_text() const { return text_.slice(0, owned_); }
   const Tally& tally() const { return tally_; }
+  /// How often each output is the longest at its place.
   const std::vector<u32>& counts() const { return counts_; }
 
   void each_match(const std::function<void(std::span<const PieceMatch>)>& visit) const;
@@ -40,6 +31,9 @@ class Piece {
   void each_line(const std::function<void(u32 line, std::span<const std::byte>)>& visit) const;
 
  private:
+  Text text() const { return {text_.as<Vec4<u32>>(), text_.size(), owned_}; }
+  Marked marked(u32 first) const { return {patterns_.resident_shape, rows_, tallies_, first}; }
+
   const Patterns::State& patterns_;
   Buffer<std::byte> text_;
   u64 owned_;
@@ -50,5 +44,4 @@ class Piece {
   Submission submission_;
 };
 
-}  // namespace search
-}  // namespace billow
+}  // namespace billow::search

@@ -1,13 +1,17 @@
 /// Cuts a text into pieces, and joins what is found in them.
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
-#include "codec/driver/codec.hpp"
 #include "search/piece.hpp"
 
 namespace billow {
+namespace {
+
+/// Every device can bind this much, and no dispatch over it is long.
+constexpr u64 piece_bytes = 64 << 20;
+
+}  // namespace
 
 class Search::State {
  public:
@@ -16,34 +20,34 @@ class Search::State {
         device_(patterns_->device),
         sinks_(std::move(sinks)),
         held_back_(device_.allocate<std::byte>(0)),
-        summary_{std::vector<u64>(patterns_->count)} {}
+        longest_counts_(patterns_->outputs.size()) {}
 
   void write(const Buffer<std::byte>& text) {
     require_open();
     for (u64 at = 0; at < text.size();) {
-      const u64 bytes = std::min(patterns_->piece_bytes - held_back_.size(), text.size() - at);
-      start(after_held_back(text.slice(at, bytes)), patterns_->overlap);
+      const u64 bytes = std::min(piece_bytes - held_back_.size(), text.size() - at);
+      held_back_ = search::concatenate(device_, held_back_, text.slice(at, bytes));
       at += bytes;
+      // A piece reads the overlap too, so it waits until it has at least as much of its own.
+      if (held_back_.size() > 2 * patterns_->overlap) {
+        start(held_back_, patterns_->overlap);
+      }
     }
   }
 
   void flush() {
     require_open();
-    const std::vector<std::byte> tail = device_.read(held_back_);
-    const auto in_no_pattern = std::find_if(tail.rbegin(), tail.rend(), [&](std::byte byte) {
-      return !patterns_->bytes_used[std::to_integer<u32>(byte)];
-    });
-    start(after_held_back(held_back_.slice(0, 0)), in_no_pattern - tail.rbegin());
-    settle(nullptr);
+    std::string end(std::min(held_back_.size(), patterns_->overlap), '\0');
+    device_.read(std::as_writable_bytes(std::span(end)),
+                 held_back_.slice(held_back_.size() - end.size(), end.size()));
+    settle_all_but(patterns_->unfinished_bytes(std::move(end)));
   }
 
   SearchSummary finish() {
     require_open();
     has_finished_ = true;
-    start(after_held_back(held_back_.slice(0, 0)), 0);
-    settle(nullptr);
-    summary_.matching_lines += open_has_match_ ? 1 : 0;
-    return summary_;
+    settle_all_but(0);
+    return {patterns_->matches_from(longest_counts_), matching_lines_ + (open_has_match_ ? 1 : 0)};
   }
 
  private:
@@ -53,31 +57,19 @@ class Search::State {
     }
   }
 
-  Buffer<std::byte> after_held_back(const Buffer<std::byte>& more) const {
-    constexpr u64 vector_bytes = sizeof(Vec4<u32>);
-    const u64 bytes = held_back_.size() + more.size();
-    const Buffer<std::byte> joined = device_.allocate<std::byte>(
-        std::bit_ceil(std::max(bytes, vector_bytes)), Contents::undefined);
-    Commands commands = device_.commands();
-    const auto clear_unit_cut_at = [&](u64 at, u64 unit) {
-      commands.clear(joined.slice(at / unit * unit, at % unit != 0 ? unit : 0));
-    };
-    // A copy merges the words at its ends with what is there, and a search reads whole vectors.
-    clear_unit_cut_at(held_back_.size(), sizeof(u32));
-    clear_unit_cut_at(bytes, vector_bytes);
-    codec::record_copy(commands, joined, held_back_);
-    codec::record_copy(commands, joined.slice(held_back_.size(), more.size()), more);
-    commands.submit();
-    return joined.slice(0, bytes);
+  /// The last `kept` bytes wait for the text that their matches may need.
+  void start(const Buffer<std::byte>& text, u64 kept) {
+    const u64 owned = text.size() - kept;
+    auto piece = std::make_unique<search::Piece>(*patterns_, text, owned);
+    held_back_ = text.slice(owned, kept);
+    settle(std::move(piece));
   }
 
-  /// The last `overlap` bytes wait for the text that their matches may need.
-  void start(const Buffer<std::byte>& text, u64 overlap) {
-    const u64 owned = text.size() - std::min(overlap, text.size());
-    held_back_ = text.slice(owned, text.size() - owned);
-    if (owned > 0) {
-      settle(std::make_unique<search::Piece>(*patterns_, text, owned));
+  void settle_all_but(u64 kept) {
+    if (held_back_.size() > kept) {
+      start(search::concatenate(device_, held_back_.slice(0, 0), held_back_), kept);
     }
+    settle(nullptr);
   }
 
   /// Reports the piece before `next`, so that the device has work meanwhile.
@@ -87,8 +79,7 @@ class Search::State {
       return;
     }
     piece->wait();
-    std::ranges::transform(summary_.matches, piece->counts(), summary_.matches.begin(),
-                           std::plus{});
+    std::ranges::transform(longest_counts_, piece->counts(), longest_counts_.begin(), std::plus{});
     if (sinks_.matches) {
       piece->each_match(std::bind_front(&State::report_matches, this));
     }
@@ -96,12 +87,22 @@ class Search::State {
     offset_ += piece->owned_text().size();
   }
 
+  /// The device found the longest pattern at each place, and the others there are its prefixes.
   void report_matches(std::span<const search::PieceMatch> found) const {
-    std::vector<Match> matches(found.size());
-    std::ranges::transform(found, matches.begin(), [&](const search::PieceMatch& match) {
-      return Match{offset_ + match.offset, line_ + match.line, match.pattern};
-    });
-    sinks_.matches(matches);
+    std::vector<Match> matches;
+    for (const search::PieceMatch& longest : found) {
+      const u64 first = matches.size();
+      for (u32 output = longest.output; output != search::no_output;
+           output = patterns_->outputs[output].shorter) {
+        matches.push_back(
+            {offset_ + longest.offset, line_ + longest.line, patterns_->outputs[output].pattern});
+      }
+      std::ranges::reverse(std::span(matches).subspan(first));
+      if (matches.size() >= search::findings_at_once || &longest == &found.back()) {
+        sinks_.matches(matches);
+        matches.clear();
+      }
+    }
   }
 
   void settle_lines(const search::Piece& piece) {
@@ -109,8 +110,7 @@ class Search::State {
     const Buffer<std::byte> text = piece.owned_text();
     if (tally.newlines > 0) {
       extend_open_line(text.slice(0, tally.second_line), tally.first_has_match != 0);
-      summary_.matching_lines +=
-          (std::exchange(open_has_match_, false) ? 1 : 0) + tally.matching_lines;
+      matching_lines_ += (std::exchange(open_has_match_, false) ? 1 : 0) + tally.matching_lines;
       open_line_.clear();
       if (sinks_.lines) {
         piece.each_line(
@@ -140,7 +140,8 @@ class Search::State {
   SearchSinks sinks_;
   Buffer<std::byte> held_back_;
   std::unique_ptr<search::Piece> running_;
-  SearchSummary summary_;
+  std::vector<u64> longest_counts_;  ///< Of each output.
+  u64 matching_lines_ = 0;
   u64 offset_ = 0;  ///< Of the next piece to settle, which starts on `line_`.
   u64 line_ = 1;
   std::vector<Buffer<std::byte>> open_line_;

@@ -119,7 +119,8 @@ TEST_P(Searches, ReportEachCompleteLineWhenFlushed) {
   EXPECT_EQ(after(" PATTERN\n"), "A LONG PATTERN\n");
   EXPECT_EQ(after("a"), "");
   EXPECT_EQ(after("b\n"), "ab\n");
-  EXPECT_THAT(search.finish().matches, testing::ElementsAre(2, 1));
+  EXPECT_EQ(after("nor ab"), "nor ab");
+  EXPECT_THAT(search.finish().matches, testing::ElementsAre(3, 1));
 }
 
 TEST_P(Searches, IgnoreTheCaseOfAsciiLettersAlone) {
@@ -144,6 +145,46 @@ TEST(Searches, TakeTenThousandPatternsWithOnePrefix) {
     text += number % 5 == 0 ? "https://" + std::to_string(random() % 3000 * 7919) + "\n" : "";
   }
   EXPECT_TRUE(with_billow(best_device(), text, patterns, 9000) == with_std(text, patterns));
+}
+
+/// More states than have tables, over so few bytes that the text reaches deep ones all the time.
+TEST_P(Searches, FollowFailureLinksBetweenDeepStates) {
+  using namespace std::string_view_literals;
+  for (const std::string_view alphabet : {"ab"sv, "\0ab\n\xFF"sv}) {
+    std::mt19937 random(1);
+    const std::string text = letters(6000, alphabet, random);
+    Strings patterns(1500);
+    std::ranges::generate(patterns, [&] {
+      return text.substr(random() % text.size(), 3 + (random() % 40)) +
+             letters(random() % 2, alphabet, random);
+    });
+    patterns = distinct(patterns);
+    EXPECT_TRUE(with_billow(device, text, patterns, 2500) == with_std(text, patterns));
+  }
+}
+
+/// The reference device counts steps, and its budget here is some hundreds for each byte.
+TEST(Searches, TakeLinearTimeWhereEachPlaceAlmostMatches) {
+  const Device device =
+      Device::open({.select = "reference", .reference = {.max_steps = 2'000'000}});
+  const std::string run(1000, 'a');
+  const std::string text = run + run + "b" + run + run;
+  for (const Strings& patterns : {Strings{run + "b"}, {"b" + run}, {run, "a"}}) {
+    EXPECT_TRUE(with_billow(device, text, patterns, text.size()) == with_std(text, patterns));
+  }
+}
+
+TEST(Searches, CountMoreMatchesThanTheyCouldList) {
+  constexpr u64 size = 1 << 20;
+  Strings patterns{std::string(60'000, 'a') + "b"};
+  std::vector<u64> expected{0};
+  for (u64 length = 1; length <= 500; ++length) {
+    patterns.emplace_back(length, 'a');
+    expected.push_back(size - length + 1);
+  }
+  Search search(Patterns(best_device(), patterns));
+  search.write(best_device().upload(bytes_of(std::string(size, 'a'))));
+  EXPECT_EQ(search.finish().matches, expected);
 }
 
 TEST(Searches, ReportAllOfAFlood) {
