@@ -9,4 +9,8 @@ CubCalls cub_calls(u64 /*count*/) {
   return {};
 }
 
+Sorter cub_sorter(const Sorter::Words& /*keys*/, const Sorter::Words& /*values*/) {
+  return {};
+}
+
 }  // namespace billow::bench

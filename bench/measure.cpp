@@ -30,7 +30,7 @@ void Bench::warm_up(const Trial& trial) const {
 double Bench::seconds(const Trial& trial) const {
   std::vector<double> times;
   for (u32 repeat = 0; repeat < repeats; ++repeat) {
-    if (repeat + 1 == repeats) {
+    if (trial.prepares_each_run || repeat + 1 == repeats) {
       trial.prepare();
     }
     const auto start = std::chrono::steady_clock::now();

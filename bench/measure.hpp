@@ -34,6 +34,7 @@ struct Trial {
   std::function<void()> prepare = [] {};  ///< Poisons the output, outside the timing.
   std::function<void()> run;
   std::function<bool()> is_right = [] { return true; };
+  bool prepares_each_run = false;  ///< And not just the last, because a run changes its input.
 };
 
 struct Bench {
