@@ -59,8 +59,8 @@ billow_layer(open USES conform)
 # These use the public headers alone, as any program would.
 billow_layer(parallel)
 billow_layer(codec USES parallel LINKS xxhash::xxhash)
-billow_layer(search USES codec)
-billow_layer(catalog USES search)
+billow_layer(search USES parallel)
+billow_layer(catalog USES codec search)
 
 if(BILLOW_COMMAND OR BILLOW_DEVELOP)
   add_subdirectory(cli)
