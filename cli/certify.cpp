@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "commands.hpp"
+#include "output.hpp"
 
 namespace billow::cli {
 namespace {
@@ -18,20 +19,20 @@ std::string describe(const Deviation& deviation) {
 int certify_device(const DeviceOptions& device, bool as_json) {
   const Certificate certificate = certify(Device::open(device));
   if (as_json) {
-    fmt::print("{}\n", certificate.json());
+    print(certificate.json() + "\n");
     return certificate.passed() ? exit_ok : exit_error;
   }
   constexpr const char* row = "{:38} {:6} {:40} {}{}\n";
-  fmt::print(row, "op", "result", "bound", "worst error", "");
+  print(fmt::format(row, "op", "result", "bound", "worst error", ""));
   for (const Finding& finding : certificate.findings) {
-    fmt::print(
+    print(fmt::format(
         row, finding.name, finding.passed ? "ok" : "FAILED", finding.bound, describe(finding.worst),
-        finding.outside.input.empty() ? "" : "; outside its domain, " + describe(finding.outside));
+        finding.outside.input.empty() ? "" : "; outside its domain, " + describe(finding.outside)));
   }
   const DeviceInfo& info = certificate.device;
-  fmt::print("\n{} of {} passed on {} ({}, {})\n",
-             std::ranges::count(certificate.findings, true, &Finding::passed),
-             certificate.findings.size(), info.name, info.backend, info.driver);
+  print(fmt::format("\n{} of {} passed on {} ({}, {})\n",
+                    std::ranges::count(certificate.findings, true, &Finding::passed),
+                    certificate.findings.size(), info.name, info.backend, info.driver));
   return certificate.passed() ? exit_ok : exit_error;
 }
 

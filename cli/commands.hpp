@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "files.hpp"
+
 namespace billow::cli {
 
 /// As gzip's.
@@ -21,28 +23,72 @@ inline constexpr int grep_error = 2;
 /// On a terminal, it warns of a device that is not a GPU.
 Device open_device(const DeviceOptions& options, bool is_quiet);
 
+/// How `decompress` and `grep` decode their files.
+struct Decoding {
+  DecompressOptions options;
+  std::filesystem::path dictionary_file;
+  std::vector<std::byte> dictionary;
+
+  void read_dictionary();
+  DecompressOptions for_file(const std::filesystem::path& path) const;
+};
+
 struct DecompressArguments {
   std::vector<std::string> files;
   std::filesystem::path output;
-  std::filesystem::path dictionary;
-  DecompressOptions options;
+  std::string suffix;  ///< One to take off, besides the formats' own.
+  Decoding decoding;
   bool to_stdout = false;
   bool force = false;
+  std::optional<bool> pass_through;  ///< Of plain input. If it is not set, `force` decides.
   bool remove = false;
   bool test = false;
+  bool list = false;
+  bool recursive = false;
+  bool needs_suffix = false;  ///< As for gunzip: a file with no known suffix is left alone.
   bool quiet = false;
   bool verbose = false;
+  bool shows_progress = true;
 };
 
-int decompress_files(const DeviceOptions& device, const DecompressArguments& arguments);
+int decompress_files(const DeviceOptions& device, DecompressArguments arguments);
+
+/// What `grep` prints of each file.
+enum class GrepReport { lines, count, name_if_match, name_if_no_match, nothing };
+
+/// One `--include` or `--exclude`.
+struct NameFilter {
+  std::string glob;
+  bool includes = false;
+};
+
 struct GrepArguments {
   std::vector<std::string> files;  ///< Perhaps after the pattern.
   std::vector<std::string> texts;
   std::vector<std::string> pattern_files;
-  bool count = false;
-  bool numbers = false;
+  Decoding decoding;
+  bool recursive = false;
+  WalkOptions walk;
+  std::vector<NameFilter> filters;
+  bool hides_read_errors = false;
+
   bool ignore_case = false;
-  bool verify = true;
+  bool whole_words = false;
+  bool whole_lines = false;
+  bool invert = false;
+  std::optional<u64> max_count;
+
+  GrepReport report = GrepReport::lines;
+  std::optional<bool> names;  ///< If it is not set, they are printed for several files.
+  std::string label = "(standard input)";
+  bool null_after_name = false;
+  bool numbers = false;
+  bool offsets = false;
+  bool only_matching = false;
+  bool color = false;
+  u64 before = 0;
+  u64 after = 0;
+  std::optional<std::string> group_separator;  ///< Goes between lines that are not neighbours.
 };
 
 int grep_files(const DeviceOptions& device, GrepArguments arguments);

@@ -1,66 +1,49 @@
 #pragma once
 
-/// Reading and writing files so that a failure loses nothing.
+/// The names of files, and telling when two names are one file.
 
 #include <sys/stat.h>
 
-#include <cstddef>
+#include <compare>
 #include <filesystem>
 #include <optional>
-#include <span>
+#include <string>
 #include <vector>
 
 namespace billow::cli {
 
-class InputFile {
- public:
-  /// "-" is standard input.
-  explicit InputFile(const std::filesystem::path& path);
-  InputFile(const InputFile&) = delete;
-  InputFile& operator=(const InputFile&) = delete;
-  ~InputFile();
+namespace fs = std::filesystem;
 
-  /// Returns how much it read, which is zero only at the end.
-  std::size_t read(std::span<std::byte> to) const;
-  bool is_terminal() const;
-  bool is_regular() const { return S_ISREG(status_.st_mode); }
-  const struct stat& status() const { return status_; }
+/// What all the names and descriptors of one file have in common.
+struct FileId {
+  explicit FileId(const struct stat& status) : device(status.st_dev), inode(status.st_ino) {}
+  auto operator<=>(const FileId&) const = default;
 
- private:
-  int descriptor_;
-  struct stat status_{};
+  dev_t device;
+  ino_t inode;
 };
 
-/// All of a file. An error names it by its `role`.
-std::vector<std::byte> read_whole(std::string_view role, const std::filesystem::path& path);
+/// Of the file that `path` leads to, if there is one.
+std::optional<FileId> id_of(const fs::path& path);
+/// Of an open file, if it is a regular one: only that gives back what was written to it.
+std::optional<FileId> id_of_regular(int descriptor);
 
-std::string read_text(std::string_view role, const std::filesystem::path& path);
+/// The descriptor that a name such as /dev/stdout or /dev/fd/3 stands for, through any links.
+std::optional<int> descriptor_named(fs::path path);
 
-/// Where output goes. A regular file is written under a temporary name, which `commit` renames and
-/// which otherwise is removed, also when a signal ends the process. One may exist at a time.
-class OutputFile {
- public:
-  /// "-" is standard output.
-  OutputFile(std::filesystem::path path, bool may_replace);
-  OutputFile(const OutputFile&) = delete;
-  OutputFile& operator=(const OutputFile&) = delete;
-  ~OutputFile();
+/// `a.txt` for `a.txt.gz`, and `a.tar` for `a.tgz`. Nothing, if no format has the suffix.
+std::optional<fs::path> decompressed_name(const fs::path& input);
 
-  void write(std::span<const std::byte> bytes) const;
-  /// Gives the file its name, and the mode, owner and times of `source` if there is one. With
-  /// `is_only_copy`, it is on the disk by the time that this returns.
-  void commit(const std::optional<struct stat>& source, bool is_only_copy);
-  /// Whether the output outlasts the process, unlike a pipe's or a device's.
-  bool is_kept() const { return !temporary_.empty(); }
-
- private:
-  std::filesystem::path path_;
-  std::string temporary_;
-  bool may_replace_;
-  int descriptor_ = -1;
+struct WalkOptions {
+  bool follows_links = false;                 ///< Otherwise they are left out.
+  std::vector<std::string> excluded_folders;  ///< Globs.
 };
 
-/// `a.txt` for `a.txt.gz`, and `a.tar` for `a.tgz`. A name with no known suffix gains `.out`.
-std::filesystem::path output_name(const std::filesystem::path& input);
+/// The regular files at any depth of `folder`, by name. What cannot be listed or examined is among
+/// them, so that opening it reports why. An empty `folder` is the current one, with no `./`.
+std::vector<fs::path> files_under(const fs::path& folder, const WalkOptions& options = {});
+
+/// Whether `path`, or its last part, matches a shell's glob.
+bool matches_glob(const fs::path& path, const std::string& glob);
 
 }  // namespace billow::cli

@@ -1,25 +1,27 @@
 #include <fmt/format.h>
 
-#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <map>
+#include <sstream>
 
 #include "commands.hpp"
-#include "files.hpp"
+#include "input.hpp"
+#include "options.hpp"
+#include "output.hpp"
 
 namespace billow::cli {
 namespace {
 
-CLI::Validator size_in_bytes() {
-  return CLI::AsSizeValue(false).description("");
-}
+using Words = std::vector<std::string>;
 
-/// CLI11 takes a word such as "[a,b]" for a list, and "++" for the end of a subcommand. This ends
-/// each such word with a zero, which no argument can hold, and has every option take that off
-/// again.
-void keep_as_text(CLI::App& app, std::vector<std::string>& words) {
+/// CLI11 takes a word such as "[a,b]" for a list, "++" for the end of a subcommand, and "--label="
+/// for an option whose value is the next word. This ends each such word with a zero, which no
+/// argument can hold, and has every option take that off again.
+void keep_as_text(CLI::App& app, Words& words) {
   for (std::string& word : words) {
-    word.append(word.ends_with(']') || word == "++" ? 1 : 0, '\0');
+    if (word.ends_with(']') || word.ends_with('=') || word == "++") {
+      word += '\0';
+    }
   }
   std::vector<CLI::App*> commands = app.get_subcommands({});
   commands.push_back(&app);
@@ -30,88 +32,42 @@ void keep_as_text(CLI::App& app, std::vector<std::string>& words) {
   }
 }
 
-/// At `--`, CLI11 leaves a subcommand that has had an operand, and reads what follows as options
-/// again. It stays while one is missing, and this one always is: those before it take every word.
-void stay_after_dashes(CLI::App& command) {
-  command.add_option("NOTHING")->group("");
+/// What the program stands for when it is run through a link of another tool's name.
+Words words_for_name(const fs::path& program) {
+  const std::map<std::string, Words> tools{
+      {"gunzip", {"decompress", "--rm", "--needs-suffix"}},
+      {"zcat", {"decompress", "-c"}},
+      {"gzcat", {"decompress", "-c"}},
+      {"unzstd", {"decompress"}},
+      {"zstdcat", {"decompress", "-cf"}},
+      {"lz4cat", {"decompress", "-cf"}},
+      {"zfgrep", {"grep"}},
+  };
+  const auto tool = tools.find(program.filename());
+  return tool != tools.end() ? tool->second : Words{};
 }
 
-void add_decompress_options(CLI::App& app, DecompressArguments& arguments) {
-  std::map<std::string, Format> formats;
-  for (const Format format : {Format::automatic, Format::gzip, Format::zlib, Format::deflate,
-                              Format::zstd, Format::lz4, Format::lz4_block}) {
-    formats.emplace(name_of(format), format);
+/// Whether it is `-d`, `-t` or `-l`, also among other short flags, as in `-dc`.
+bool asks_to_decompress(const std::string& word) {
+  if (word.starts_with("--")) {
+    return word == "--decompress" || word == "--uncompress" || word == "--test" || word == "--list";
   }
-  app.add_option("FILE", arguments.files,
-                 "With none, or -, standard input goes to standard output");
-  stay_after_dashes(app);
-  CLI::Option* to_stdout =
-      app.add_flag("-c,--stdout", arguments.to_stdout, "Write to standard output");
-  CLI::Option* output =
-      app.add_option("-o,--output", arguments.output, "Write to this file")->excludes(to_stdout);
-  app.add_flag("-f,--force", arguments.force, "Replace an output that exists");
-  app.add_flag("--rm,!-k,!--keep", arguments.remove,
-               "Remove each input once its output is whole, or keep it (the default)");
-  app.add_flag("-t,--test", arguments.test, "Check the input, and write nothing")->excludes(output);
-  app.add_flag("-q,--quiet", arguments.quiet, "Show errors only");
-  app.add_flag("-v,--verbose", arguments.verbose, "Show each file's size, time and memory");
-  app.add_option_function<std::string>(
-         "--format",
-         [&arguments, formats](const std::string& name) {
-           arguments.options.format = formats.at(name);
-         },
-         "The content decides, unless it is raw")
-      ->transform(CLI::IsMember(formats, CLI::ignore_case));
-  app.add_option("--dictionary", arguments.dictionary, "For zstd, zlib, deflate or lz4-block");
-  app.add_option("--max-output", arguments.options.max_output, "Fail on a file that gives more")
-      ->transform(size_in_bytes())
-      ->type_name("SIZE");
-  app.add_option("--memory", arguments.options.memory, "Working memory, such as 256M (default 1G)")
-      ->transform(size_in_bytes())
-      ->type_name("SIZE");
-  app.add_flag("!--no-verify", arguments.options.verify, "Skip checksums");
+  const std::string flags = word.substr(0, word.find_first_of("oDMST"));  // A value may follow.
+  return flags.starts_with('-') && flags.find_first_of("dtl") != std::string::npos;
 }
 
-void add_grep_options(CLI::App& app, GrepArguments& arguments) {
-  app.add_option("-e,--regexp", arguments.texts, "A text to search for")->allow_extra_args(false);
-  app.add_option("-f,--file", arguments.pattern_files, "A file with one text on each line")
-      ->allow_extra_args(false)
-      ->type_name("FILE");
-  app.add_option("FILE", arguments.files,
-                 "After the text, if there is no -e or -f; - is standard input");
-  stay_after_dashes(app);
-  app.add_flag("-c,--count", arguments.count, "Print the number of matching lines");
-  app.add_flag("-n,--line-number", arguments.numbers, "Print each line's number");
-  app.add_flag("-i,--ignore-case", arguments.ignore_case, "Of ASCII letters");
-  app.add_flag("!--no-verify", arguments.verify, "Skip checksums");
-  app.add_flag("-F,--fixed-strings,-a,--text")->group("");
-}
-
-/// `billow -d` is `billow decompress`, also among other short flags, as in `-dc`.
-std::vector<std::string> with_subcommand(const CLI::App& app, std::vector<std::string> words) {
+Words with_subcommand(const CLI::App& app, Words words) {
   const auto is_subcommand = [&](const std::string& word) {
     return !app.get_subcommands([&](const CLI::App* sub) { return sub->check_name(word); }).empty();
   };
-  const auto is_decompress_flag = [](const std::string& word) {
-    const std::string flags = word.substr(0, word.find('o'));  // A name may follow `-o`.
-    return word == "--decompress" ||
-           (flags.starts_with('-') && flags.find_first_not_of("cdfkqtv", 1) == std::string::npos &&
-            flags.find('d') != std::string::npos);
-  };
-  if (std::ranges::find_if(words, is_decompress_flag) <
+  if (std::ranges::find_if(words, asks_to_decompress) <
       std::ranges::find_if(words, is_subcommand)) {
     words.insert(words.begin(), "decompress");
   }
   return words;
 }
 
-int run(std::vector<std::string> words) {
-  CLI::App app("Decompresses and searches gzip, zlib, deflate, zstd and LZ4 data on a GPU.",
-               "billow");
-  app.set_version_flag("-V,--version", "billow " BILLOW_VERSION);
-  app.require_subcommand(1)->fallthrough();
-  app.get_formatter()->enable_default_flag_values(false);
-  DeviceOptions device;
+void add_device_options(CLI::App& app, DeviceOptions& device) {
   app.add_option("--device", device.select,
                  "auto, cuda, wgpu, reference, an index or part of a name (or set BILLOW_DEVICE)");
   app.add_option_function<std::string>(
@@ -122,10 +78,27 @@ int run(std::vector<std::string> words) {
          },
          "Run only ops that passed in this output of `certify --json`")
       ->type_name("FILE");
+  app.add_option_function<double>(
+         "--timeout",
+         [&](double seconds) {
+           device.timeout =
+               std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
+         },
+         "Fail once the device has made no progress for this long (default 30)")
+      ->check(CLI::Range(0.001, 1e9).description(""))
+      ->type_name("SECONDS");
+}
+
+int run(Words words) {
+  CLI::App app("Decompresses and searches compressed data on a GPU.", "billow");
+  app.set_version_flag("-V,--version", "billow " BILLOW_VERSION);
+  app.require_subcommand(0, 1)->fallthrough();
+  app.get_formatter()->enable_default_flag_values(false);
+  DeviceOptions device;
+  add_device_options(app, device);
 
   CLI::App* decompress = app.add_subcommand("decompress", "Decompress files; -d for short");
   DecompressArguments arguments;
-  decompress->add_flag("-d,--decompress")->group("");
   add_decompress_options(*decompress, arguments);
 
   CLI::App* grep = app.add_subcommand("grep", "Search files, compressed or not, as grep -F does");
@@ -161,39 +134,61 @@ int run(std::vector<std::string> words) {
   wgsl->add_option("--workgroup-size", shader.workgroup_size,
                    "Needed unless the shader states it as a number");
 
-  try {
-    words = with_subcommand(app, std::move(words));
-    keep_as_text(app, words);
-    std::ranges::reverse(words);
-    app.parse(words);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? exit_ok : grep->parsed() ? grep_error : exit_error;
-  }
-  if (decompress->parsed()) {
-    return decompress_files(device, arguments);
-  }
-  if (grep->parsed()) {
-    try {
-      return grep_files(device, search);
-    } catch (const std::exception& error) {
-      fmt::print(stderr, "billow: {}\n", error.what());
-      return grep_error;
+  const auto run_subcommand = [&] {
+    if (decompress->parsed()) {
+      return decompress_files(device, arguments);
     }
+    if (grep->parsed()) {
+      return grep_files(device, search);
+    }
+    if (certify->parsed()) {
+      return certify_device(device, as_json);
+    }
+    if (wgsl->parsed()) {
+      return run_wgsl(device, shader);
+    }
+    return devices->parsed() ? list_devices(as_json) : explain_kernel(kernel, listings.at(form));
+  };
+  const auto parse_and_run = [&] {
+    try {
+      app.parse(words);
+    } catch (const CLI::Success& request) {
+      std::ostringstream help_or_version;
+      app.exit(request, help_or_version);
+      print(help_or_version.view());
+      return exit_ok;
+    }
+    if (app.get_subcommands().empty()) {
+      throw CLI::RequiredError("A subcommand, or -d,");
+    }
+    return run_subcommand();
+  };
+
+  words = with_subcommand(app, std::move(words));
+  keep_as_text(app, words);
+  std::ranges::reverse(words);
+  try {
+    const int status = parse_and_run();
+    finish_standard_output();
+    return status;
+  } catch (const CLI::ParseError& error) {
+    const std::string_view message = error.what();  // Some begin with the program's name.
+    tell(fmt::format("{}{}\nRun with --help for more information.",
+                     message.starts_with("billow: ") ? "" : "billow: ", message));
+  } catch (const std::exception& error) {
+    tell(fmt::format("billow: {}", error.what()));
   }
-  if (certify->parsed()) {
-    return certify_device(device, as_json);
-  }
-  if (wgsl->parsed()) {
-    return run_wgsl(device, shader);
-  }
-  return devices->parsed() ? list_devices(as_json) : explain_kernel(kernel, listings.at(form));
+  return grep->parsed() ? grep_error : exit_error;
 }
 
 }  // namespace
 }  // namespace billow::cli
 
-int main(int count, char** words) try {
-  return billow::cli::run({words + 1, words + count});
+int main(int count, char** given) try {
+  billow::cli::prepare_to_write();
+  std::vector<std::string> words = billow::cli::words_for_name(given[0]);
+  words.insert(words.end(), given + 1, given + count);
+  return billow::cli::run(std::move(words));
 } catch (const std::exception& error) {
   std::fprintf(stderr, "billow: %s\n",
                error.what());  // NOLINT(modernize-use-std-print): it must not throw.

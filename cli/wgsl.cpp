@@ -1,7 +1,8 @@
 #include <cstdlib>
 
 #include "commands.hpp"
-#include "files.hpp"
+#include "input.hpp"
+#include "output.hpp"
 
 namespace billow::cli {
 

@@ -27,7 +27,7 @@ void parse(int parser, const std::string& text) {
       search::Trie(cli::patterns_of_file(text), text.size() % 2 == 0);
       break;
     default:
-      cli::output_name(text);
+      cli::decompressed_name(text);
   }
 }
 

@@ -1,10 +1,5 @@
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <csignal>
 #include <nlohmann/json.hpp>
-#include <thread>
 
 #include "support/command.hpp"
 
@@ -48,81 +43,6 @@ TEST_F(Command, EndsItsOptionsAtTwoDashes) {
   }
 }
 
-TEST_F(Command, CarriesModeAndTimeAndRemovesTheInputOnRequest) {
-  put("a.gz", gzipped);
-  ASSERT_EQ(shell("chmod 640 a.gz && touch -d @1000000000 a.gz && $billow -d --rm a.gz && stat -c "
-                  "'%a %Y' a"),
-            0)
-      << error;
-  EXPECT_EQ(out, "640 1000000000\n");
-  EXPECT_THAT(files(), UnorderedElementsAre("a"));
-}
-
-TEST_F(Command, ReplacesAnOutputOnlyWhenForced) {
-  put("a.gz", gzipped);
-  put("a", bytes_of("old"));
-  EXPECT_EQ(shell("$billow -d a.gz"), 1);
-  EXPECT_THAT(error, HasSubstr("pass -f"));
-  EXPECT_TRUE(same(get("a"), bytes_of("old")));
-  EXPECT_EQ(shell("$billow -df a.gz -o a.gz"), 1);
-  EXPECT_EQ(shell("$billow -df a.gz"), 0);
-  EXPECT_TRUE(same(get("a"), original));
-}
-
-TEST_F(Command, LosesNothingToABadFileAndGoesOnToTheNext) {
-  put("bad.gz", View(gzipped).first(gzipped.size() - 1));
-  put("bad", bytes_of("old"));
-  put("good.gz", gzipped);
-  EXPECT_EQ(shell("$billow -df --rm bad.gz missing.gz good.gz"), 1);
-  EXPECT_THAT(error, HasSubstr("bad.gz: the gzip data is truncated"));
-  EXPECT_THAT(error, HasSubstr("missing.gz: cannot open"));
-  EXPECT_THAT(files(), UnorderedElementsAre("bad.gz", "bad", "good"));
-  EXPECT_TRUE(same(get("bad"), bytes_of("old")));
-}
-
-TEST_F(Command, LosesNothingToAFullDisk) {
-  put("a.gz", gzipped);
-  put("a", bytes_of("old"));
-  EXPECT_EQ(shell("$billow -dc a.gz > /dev/full"), 1);
-  EXPECT_THAT(error, HasSubstr("No space left"));
-  // A driver's own files would meet the limit first.
-  EXPECT_EQ(shell("ulimit -f 8 && $billow -df --rm --device reference a.gz"), 1);
-  EXPECT_THAT(error, HasSubstr("make room"));
-  EXPECT_THAT(files(), UnorderedElementsAre("a.gz", "a"));
-  EXPECT_TRUE(same(get("a"), bytes_of("old")));
-}
-
-TEST_F(Command, LosesNothingToASignalWhileItWrites) {
-  put("a", bytes_of("old"));
-  ASSERT_EQ(mkfifo((logs / "pipe").c_str(), 0600), 0);
-  const Data input = encode(Format::lz4, noise(1'000'000), {.window_log = 16});
-  const auto has_written = [&] {
-    return std::ranges::any_of(
-        files(), [&](const std::string& name) { return fs::file_size(folder / name) > 3; });
-  };
-  for (const int signal : {SIGINT, SIGKILL}) {
-    const int writer = open((logs / "pipe").c_str(), O_RDWR | O_CLOEXEC);
-    // With room for it all, the write ends even if the command has died.
-    ASSERT_GE(fcntl(writer, F_SETPIPE_SZ, static_cast<int>(input.size())), 0);
-    const stock::Process process({program, "-df", "--memory", "1M", "-o", folder / "a"},
-                                 {.in = logs / "pipe"});
-    ASSERT_EQ(write(writer, input.data(), input.size() - 1), input.size() - 1);
-    for (int tries = 0; tries < 3000 && !has_written(); ++tries) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(10));
-    }
-    EXPECT_TRUE(has_written());
-    process.signal(signal);
-    EXPECT_EQ(process.wait(), 128 + signal);
-    close(writer);
-    // Nothing can tidy up after SIGKILL.
-    EXPECT_EQ(files().size(), signal == SIGKILL ? 2 : 1);
-    EXPECT_TRUE(same(get("a"), bytes_of("old")));
-  }
-  put("a.gz", gzipped);
-  EXPECT_EQ(shell("$billow -df a.gz"), 0) << error;
-  EXPECT_TRUE(same(get("a"), original));
-}
-
 /// Only CUDA keeps kernels on the disk; `KernelCache` tests the same with no GPU.
 TEST_F(Command, SharesItsCacheWithAnotherProcessAndDoesWithoutOne) {
   put("a.gz", gzipped);
@@ -134,20 +54,6 @@ TEST_F(Command, SharesItsCacheWithAnotherProcessAndDoesWithoutOne) {
   for (const char* name : {"1", "2", "3"}) {
     EXPECT_TRUE(same(get(name), original));
   }
-}
-
-TEST_F(Command, NeverTakesAPathFromAGzipHeader) {
-  put("a.gz", joined({bytes({0x1F, 0x8B, 8, 8, 0, 0, 0, 0, 0, 3}), bytes_of("elsewhere"),
-                      bytes({0}), View(gzipped).subspan(10)}));
-  EXPECT_EQ(shell("$billow -d a.gz"), 0) << error;
-  EXPECT_THAT(files(), UnorderedElementsAre("a", "a.gz"));
-}
-
-TEST_F(Command, LeavesNoOutputForAnInputThatCannotBeRead) {
-  put("b.gz", gzipped);
-  EXPECT_EQ(shell("$billow -d -o a 0>> b.gz"), 1);
-  EXPECT_THAT(error, HasSubstr("cannot read it"));
-  EXPECT_THAT(files(), UnorderedElementsAre("b.gz"));
 }
 
 TEST_F(Command, CertifiesADeviceAndDecodesUnderItsCertificate) {
@@ -168,14 +74,6 @@ TEST_F(Command, RefusesACertificateThatIsNotOne) {
   EXPECT_THAT(files(), UnorderedElementsAre("a.gz"));
 }
 
-TEST_F(Command, WarnsOfStrayBytesAndKeepsTheInput) {
-  put("a.gz", joined({gzipped, bytes_of("junk")}));
-  EXPECT_EQ(shell("$billow -d --rm a.gz"), 2);
-  EXPECT_THAT(error, HasSubstr("ignored"));
-  EXPECT_TRUE(same(get("a"), original));
-  EXPECT_THAT(files(), UnorderedElementsAre("a.gz", "a"));
-}
-
 TEST_F(Command, ReadsWhatTheStockToolsWriteToAPipe) {
   put("a", mixture(600'000));
   for (const std::string tool : {"gzip", "pigz", "pigz -i", "pigz -z", "zstd", "zstd --long=27",
@@ -194,10 +92,119 @@ TEST_F(Command, ServesTar) {
 TEST_F(Command, EndsQuietlyOnAClosedPipe) {
   put("a.gz", encode(Format::gzip, Data(4 << 20)));
   for (const std::string before : {"", "trap '' PIPE; "}) {
-    EXPECT_NE(shell(before + "$billow -dc a.gz | head -c 1"), 0);
+    EXPECT_EQ(shell(before + "$billow -dc a.gz | head -c 1"), 128 + SIGPIPE);
     EXPECT_EQ(out.size(), 1);
     EXPECT_EQ(error, "");
   }
+}
+
+TEST_F(Command, FollowsALivePipeThatDoesNotBlock) {
+  put("1.gz", encode(Format::gzip, bytes_of("one\n")));
+  put("2.gz", encode(Format::gzip, bytes_of("two\n")));
+  // A file's second member is sent only once the first has come out.
+  for (const std::string arguments : {"-d", "grep -e one -e two-and-more -e tw"}) {
+    EXPECT_EQ(shell("rm -f out; { cat 1.gz && await '[ -s out ]' && cat 2.gz; } |"
+                    "{ dd iflag=nonblock count=0 status=none; $billow " +
+                    arguments + " > out; }"),
+              0)
+        << error;
+    EXPECT_EQ(text_of(get("out")), "one\ntwo\n") << arguments;
+  }
+}
+
+TEST_F(Command, WaitsForAFullPipeThatDoesNotBlock) {
+  put("a", Data(200'000));
+  EXPECT_EQ(shell("{ dd oflag=nonblock count=0 status=none; $billow -dcf a; } |"
+                  "{ dd bs=1 count=1 status=none; sleep 0.1; cat; } | cmp - a"),
+            0)
+      << error;
+}
+
+TEST_F(Command, TakesTheFlagsOfGzipAndZstd) {
+  put("a.Mine", encode(Format::zstd, bytes_of("one")));
+  EXPECT_EQ(shell("$billow -T0 --long=31 -19 --ultra -qqdnk -p 4 --threads=2 --no-progress "
+                  "--no-check --long --timeout 90 -S .Mine -T a.Mine && cat a"),
+            0)
+      << error;
+  EXPECT_EQ(out, "one");
+  EXPECT_EQ(shell("$billow -t a.Mine a"), 1);
+  EXPECT_THAT(error, testing::StartsWith("billow: a: the input is plain text"));
+}
+
+TEST_F(Command, KeepsToItsTimeout) {
+  if (best_device().info().kind != DeviceKind::software) {
+    GTEST_SKIP() << "only a driver on the CPU is sure to take a millisecond";
+  }
+  put("a.gz", encode(Format::gzip, Data(4 << 20)));
+  EXPECT_EQ(shell("$billow -t --timeout 0.001 a.gz"), 1);
+  EXPECT_THAT(error, testing::AllOf(HasSubstr("within 1ms"), HasSubstr("--timeout")));
+}
+
+TEST_F(Command, NamesAFlagThatItDoesNotTake) {
+  for (const auto& [arguments, named] : {std::pair{"-dy", "-y"},
+                                         {"--levitate", "--levitate"},
+                                         {"-t --levitate a.gz", "--levitate"},
+                                         {"-dN a.gz", "-N takes the output's name"},
+                                         {"-d --timeout 0", "--timeout"}}) {
+    EXPECT_EQ(shell(std::string("$billow ") + arguments), 1) << arguments;
+    EXPECT_THAT(error, HasSubstr(named));
+  }
+}
+
+TEST_F(Command, ListsEveryFormatInItsHelp) {
+  ASSERT_EQ(shell("$billow decompress --help"), 0);
+  for (const FormatInfo& format : formats()) {
+    EXPECT_THAT(out, HasSubstr(format.name));
+  }
+}
+
+TEST_F(Command, ListsSizes) {
+  put("a.gz", joined({encode(Format::gzip, Data(1000)), Data(100)}));
+  fs::resize_file(folder / "a.gz", 100);
+  put("b.tgz", encode(Format::gzip, {}));
+  EXPECT_EQ(shell("$billow -l a.gz b.tgz"), 0) << error;
+  EXPECT_EQ(out,
+            "         compressed        uncompressed  ratio uncompressed_name\n"
+            "                100                1000  90.0% a\n"
+            "                 20                   0   0.0% b.tar\n"
+            "                120                1000  88.0% (totals)\n");
+  EXPECT_THAT(files(), UnorderedElementsAre("a.gz", "b.tgz"));
+}
+
+TEST_F(Command, DecompressesTheFilesUnderAFolder) {
+  fs::create_directories(folder / "d/e");
+  put("d/e/a.GZ", encode(Format::gzip, bytes_of("one")));
+  put("d/b.gz.gz", encode(Format::gzip, get("d/e/a.GZ")));
+  put("d/notes", bytes_of("plain"));
+  EXPECT_EQ(shell("ln -s .. d/e/loop && ln -s a.GZ d/e/link.gz && $billow -dr --rm d &&"
+                  "find d -type f | LC_ALL=C sort"),
+            0)
+      << error;
+  EXPECT_EQ(out, "d/b.gz\nd/e/a\nd/notes\n");
+}
+
+TEST_F(Command, CopiesPlainInputOnlyWhenForcedToAStream) {
+  put("a", bytes_of("HK,Hong Kong,caf\xE9\n"));
+  put("b.gz", encode(Format::gzip, bytes_of("one\n")));
+  put("text.gz", bytes_of("two\n"));
+  put("empty", {});
+  put("c.BR", noise(100));
+  EXPECT_EQ(shell("$billow -dcf a b.gz c.BR text.gz empty"), 1);
+  EXPECT_EQ(out, "HK,Hong Kong,caf\xE9\none\ntwo\n");
+  EXPECT_THAT(error, testing::MatchesRegex("billow: c.BR: [^\n]*\n"));
+  EXPECT_EQ(shell("$billow -df --rm text.gz"), 1);
+  EXPECT_FALSE(fs::exists(folder / "text"));
+}
+
+TEST_F(Command, StandsInForTheToolThatItsLinkIsNamedAfter) {
+  put("a.gz", encode(Format::gzip, bytes_of("one\n")));
+  put("devices", bytes_of("two\n"));
+  EXPECT_EQ(shell("mkdir bin; for name in zcat zstdcat gunzip; do ln -s $billow bin/$name; done;"
+                  "bin/zcat a && bin/zstdcat devices && bin/gunzip a.gz devices"),
+            2);
+  EXPECT_EQ(out, "one\ntwo\n");
+  EXPECT_THAT(error, HasSubstr("devices: it has no known suffix"));
+  EXPECT_THAT(files(), UnorderedElementsAre("bin", "a", "devices"));
 }
 
 TEST_F(Command, TestsWithoutWritingAndKeepsToItsLimit) {

@@ -11,13 +11,18 @@ using stock::read_file;
 /// The command, run as its users run it.
 class Command : public testing::Test {
  protected:
-  /// Runs a shell's command in the folder, where `$billow` is the program. Returns its exit status.
+  /// Runs a shell's command in the folder, and returns its exit status. `$billow` is the program,
+  /// and `await CONDITION` waits until that holds, or fails after a minute.
   int shell(const std::string& script) {
-    const int status =
-        stock::Process({"bash", "-o", "pipefail", "-c", "cd \"$1\" && billow=$2 && " + script,
-                        "bash", folder.path(), program},
-                       {.out = logs / "out", .error = logs / "error"})
-            .wait();
+    const std::string prelude = R"sh(
+      cd "$1" || exit
+      billow=$2
+      await() { until eval "$1"; do ((SECONDS < 60)) && sleep 0.01 || return; done; }
+    )sh";
+    const int status = stock::Process({"bash", "-o", "pipefail", "-c", prelude + script, "bash",
+                                       folder.path(), program},
+                                      {.out = logs / "out", .error = logs / "error"})
+                           .wait();
     out = text_of(read_file(logs / "out"));
     error = text_of(read_file(logs / "error"));
     return status;
