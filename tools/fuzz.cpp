@@ -4,7 +4,7 @@
 #include "../cli/patterns.hpp"
 #include "codec/driver/formats.hpp"
 #include "conform/certificate.hpp"
-#include "search/trie.hpp"
+#include "search/automaton.hpp"
 
 namespace billow {
 namespace {
@@ -24,7 +24,7 @@ void parse(int parser, const std::string& text) {
       reference.dispatch_wgsl(text, {}, 4);
       break;
     case 3:
-      search::Trie(cli::patterns_of_file(text), text.size() % 2 == 0);
+      search::Automaton(cli::patterns_of_file(text));
       break;
     default:
       cli::decompressed_name(text);
