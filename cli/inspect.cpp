@@ -25,7 +25,11 @@ nlohmann::ordered_json to_json(std::size_t index, const DeviceInfo& info) {
             {"workgroup_bytes", limits.workgroup_bytes},
             {"multiprocessor_bytes", limits.multiprocessor_bytes},
             {"subgroups", limits.subgroups},
-            {"int64", limits.int64}}}};
+            {"int64", limits.int64},
+            {"float64", limits.float64},
+            {"atomics64", limits.atomics64},
+            {"subgroup_barrier", limits.subgroup_barrier},
+            {"min_subgroup_size", limits.min_subgroup_size}}}};
 }
 
 /// As comments, so that a listing can follow.

@@ -7,6 +7,8 @@ add_dependencies(billow-tests billow-cli)
 target_include_directories(billow-tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(billow-tests PRIVATE
   billow_stock GTest::gmock_main rapidcheck nlohmann_json::nlohmann_json wgpu::wgpu xxhash::xxhash ${CMAKE_DL_LIBS})
+set_property(SOURCE conform/certify_test.cpp PROPERTY COMPILE_DEFINITIONS
+  BILLOW_FIRST_CERTIFICATE="${CMAKE_CURRENT_SOURCE_DIR}/conform/certificate-0.1.json")
 
 # One process a shard, so that its tests share the kernels that it compiles.
 foreach(shard 0 1)
@@ -17,11 +19,8 @@ endforeach()
 
 add_library(billow_misuse OBJECT misuse/misuse.cpp)
 target_link_libraries(billow_misuse PRIVATE billow::billow)
-foreach(number RANGE 1 9)
-  add_test(NAME misuse.${number} COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only
-    -I${PROJECT_SOURCE_DIR}/include -DMISUSE=${number} ${CMAKE_CURRENT_SOURCE_DIR}/misuse/misuse.cpp)
-  set_tests_properties(misuse.${number} PROPERTIES PASS_REGULAR_EXPRESSION "misuse.cpp:[0-9:]+ error")
-endforeach()
+add_test(NAME misuse COMMAND Python::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/misuse/check.py
+  ${CMAKE_CXX_COMPILER} -std=c++20 -I${PROJECT_SOURCE_DIR}/include)
 
 add_test(NAME python COMMAND Python::Interpreter -m pytest --quiet ${CMAKE_CURRENT_SOURCE_DIR}/python)
 set_tests_properties(python PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)

@@ -10,7 +10,7 @@ int main() try {
   constexpr std::array effects{"", "reads", "writes", "subgroup", "barrier", "control"};
   for (const OpInfo& op : all_ops()) {
     std::vector<std::string_view> types;
-    for (const Type type : {Type::boolean, Type::u32, Type::i32, Type::f32, Type::u64}) {
+    for (const Type type : scalar_types) {
       if ((op.types & set_of(type)) != 0) {
         types.push_back(name_of(type));
       }

@@ -38,7 +38,7 @@ class Argument {
  public:
   struct Number {
     ir::Type type;
-    u32 bits;
+    u64 bits;
   };
   struct Resident {
     detail::Region region;
@@ -50,9 +50,8 @@ class Argument {
     const ir::Element* element;
   };
 
-  template <class T>
-    requires(Scalar<T> && sizeof(T) == sizeof(u32))
-  Argument(T value) : value_(Number{detail::ir_type<T>, std::bit_cast<u32>(value)}) {}
+  template <detail::Ordered T>
+  Argument(T value) : value_(Number{detail::ir_type<T>, detail::bits_of(value)}) {}
 
   template <Storable T>
   Argument(const Buffer<T>& buffer)
@@ -89,7 +88,7 @@ class Outputs {
   struct State;
   explicit Outputs(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
-  /// The buffer that an output is left in. One that was borrowed has none, and is refused.
+  /// The buffer that an output is left in. For a borrowed one, that is the device's copy.
   template <Storable T>
   Buffer<T> resident(std::string_view name) const {
     return Buffer<T>(find(name, detail::element_or_bytes<T>()));

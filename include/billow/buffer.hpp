@@ -52,8 +52,8 @@ class Buffer {
   /// The number of elements.
   u64 size() const { return region_.bytes / sizeof(T); }
 
-  /// `count` elements from `first` on. To be bound to a kernel, a slice must start at a multiple of
-  /// 256 bytes; to be written or copied, at a multiple of 4.
+  /// `count` elements from `first` on. A kernel takes a slice from any element; to be written or
+  /// copied, it must start at a multiple of 4 bytes.
   Buffer slice(u64 first, u64 count) const {
     return Buffer(region_.slice(first, count, sizeof(T)));
   }

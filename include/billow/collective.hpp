@@ -34,21 +34,58 @@ Val<u32> subgroup_lane(Location where = Location::current());
 /// One bit a lane, set where `condition` holds.
 Val<Vec4<u32>> subgroup_ballot(const Val<bool>& condition, Location where = Location::current());
 
-/// The `x` of another lane, which must exist.
-template <detail::OnDevice X>
-auto subgroup_shuffle(const X& x, const Val<u32>& lane, Location where = Location::current()) {
+/// Whether `condition` holds in some lane of the subgroup, and in every one.
+Val<bool> subgroup_any(const Val<bool>& condition, Location where = Location::current());
+Val<bool> subgroup_all(const Val<bool>& condition, Location where = Location::current());
+/// The bits that are set in some lane.
+Val<u32> subgroup_or(const Val<u32>& x, Location where = Location::current());
+
+/// Waits for the subgroup, and makes its writes to workgroup memory and buffers visible within it.
+/// It needs `target().subgroup_barrier`, or a workgroup of at most `target().min_subgroup_size`.
+void subgroup_barrier(Location where = Location::current());
+
+namespace detail {
+
+/// Shuffles a scalar of any type, a word at a time.
+ir::Value shuffle_words(ir::Op op, ir::Value value, ir::Value which, const Location& where);
+
+template <class X>
+auto shuffle(ir::Op op, const X& x, const Val<u32>& which, const Location& where) {
   using T = typename X::Type;
   const Val<T> value(x, where);
-  if constexpr (std::same_as<T, bool>) {
-    return subgroup_shuffle(convert<u32>(value, where), lane, where) != 0;
-  } else if constexpr (Scalar<T>) {
-    return detail::emit<T>(ir::Op::subgroup_shuffle, where, value, lane);
+  if constexpr (Scalar<T>) {
+    return Val<T>(shuffle_words(op, value.ir(), which.ir(), where));
   } else {
-    return detail::memberwise<T>(
-        [&](const auto& part) { return subgroup_shuffle(part, lane, where); }, value);
+    return memberwise<T>([&](const auto& part) { return shuffle(op, part, which, where); }, value);
   }
 }
 
+}  // namespace detail
+
+/// The `x` of another lane, which must exist. The shuffles take any device type.
+template <detail::OnDevice X>
+auto subgroup_shuffle(const X& x, const Val<u32>& lane, Location where = Location::current()) {
+  return detail::shuffle(ir::Op::subgroup_shuffle, x, lane, where);
+}
+/// The `x` of the lane `distance` below this one; this lane's own if there is none.
+template <detail::OnDevice X>
+auto subgroup_shuffle_up(const X& x, const Val<u32>& distance,
+                         Location where = Location::current()) {
+  return detail::shuffle(ir::Op::subgroup_shuffle_up, x, distance, where);
+}
+/// The same for the lane `distance` above.
+template <detail::OnDevice X>
+auto subgroup_shuffle_down(const X& x, const Val<u32>& distance,
+                           Location where = Location::current()) {
+  return detail::shuffle(ir::Op::subgroup_shuffle_down, x, distance, where);
+}
+/// The same for the lane whose number differs in the bits of `mask`.
+template <detail::OnDevice X>
+auto subgroup_shuffle_xor(const X& x, const Val<u32>& mask, Location where = Location::current()) {
+  return detail::shuffle(ir::Op::subgroup_shuffle_xor, x, mask, where);
+}
+
+/// These four take `u32`, `i32` and `f32`, and vectors of them.
 template <detail::OnDevice X>
 auto subgroup_sum(const X& x, Location where = Location::current()) {
   return detail::emit_alike(ir::Op::subgroup_sum, where, x);

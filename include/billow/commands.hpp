@@ -21,9 +21,11 @@ struct Grid {
   bool in_groups = false;
   std::optional<Buffer<u32>> indirect;
   u32 repeats = 1;
+  /// For a grid of two or three dimensions, whose width is then `count`.
+  std::optional<std::array<u64, 2>> height_and_depth;
 
   /// The same grid, run this many times in a row.
-  Grid times(u32 runs) const { return {count, in_groups, indirect, runs}; }
+  Grid times(u32 runs) const { return {count, in_groups, indirect, runs, height_and_depth}; }
 };
 
 /// At least `count` invocations: the last workgroup is whole.
@@ -33,6 +35,15 @@ inline Grid threads(u64 count) {
 
 inline Grid groups(u64 count) {
   return {.count = count, .in_groups = true};
+}
+
+/// The same along each axis, in workgroups of `KernelOptions::workgroup_shape`.
+inline Grid threads(u64 width, u64 height, u64 depth = 1) {
+  return {.count = width, .height_and_depth = std::array{height, depth}};
+}
+
+inline Grid groups(u64 width, u64 height, u64 depth = 1) {
+  return {.count = width, .in_groups = true, .height_and_depth = std::array{height, depth}};
 }
 
 /// As many workgroups as the first element of `count` holds when the kernel's turn comes.
@@ -133,6 +144,7 @@ class Commands {
   void read_bytes(std::span<std::byte> to, const detail::Region& from);
   void copy_bytes(const detail::Region& to, const detail::Region& from);
   void clear_bytes(const detail::Region& region);
+  Submission start(bool keeps_list);
   /// New memory of `bytes`, which starts with `host` and goes on with zeros.
   detail::Region lend(std::span<const std::byte> host, u64 bytes);
 

@@ -72,6 +72,14 @@ struct DeviceSurvey {
   std::vector<std::string> absences;
 };
 
+/// A line from `print_`.
+struct PrintedLine {
+  std::string kernel;
+  u32 invocation = 0;  ///< Its `global_index()`.
+  std::string text;
+  bool operator==(const PrintedLine&) const = default;
+};
+
 /// What a new buffer holds.
 enum class Contents : std::uint8_t {
   zero,
@@ -167,6 +175,9 @@ class Device {
   /// Calls `work`, and returns the time of each kernel that was submitted and waited for meanwhile.
   /// The list is empty on a device with no clock.
   std::vector<KernelTime> profile(const std::function<void()>& work) const;
+  /// Takes the lines that kernels have printed, from each run that has been waited for. Those of a
+  /// run are in the order of its invocations. Where some were dropped, a line says so.
+  std::vector<PrintedLine> printed() const;
   Statistics statistics() const;
   /// Frees the memory that the pool keeps for reuse.
   void trim() const;

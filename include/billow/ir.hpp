@@ -3,6 +3,7 @@
 /// The untyped builder, for programs whose shape is known only at run time. The typed language
 /// is a thin layer over it.
 
+#include <array>
 #include <cstdint>
 #include <initializer_list>
 #include <memory>
@@ -12,12 +13,9 @@
 #include <string>
 #include <vector>
 
-namespace billow {
+#include "billow/scalars.hpp"
 
-using u32 = std::uint32_t;
-using i32 = std::int32_t;
-using u64 = std::uint64_t;
-using f32 = float;
+namespace billow {
 
 /// The place in the user's C++ that recorded an instruction.
 using Location = std::source_location;
@@ -30,10 +28,16 @@ struct Limits {
   u32 workgroup_size = 256;            ///< Invocations in a workgroup.
   u32 workgroup_bytes = 16384;         ///< Workgroup memory of one kernel.
   bool subgroups = false;              ///< Whether the subgroup ops exist.
-  bool int64 = false;                  ///< Whether `u64` exists.
+  bool int64 = false;                  ///< Whether `u64` and `i64` exist.
   /// The workgroup memory that the workgroups on one multiprocessor share, as far as that is known.
   /// It is for tuning, and promises nothing.
   u32 multiprocessor_bytes = 16384;
+  bool float64 = false;    ///< Whether `f64` exists.
+  bool atomics64 = false;  ///< Whether atomics take 64-bit types.
+  /// Whether `subgroup_barrier` exists for a workgroup of any size.
+  bool subgroup_barrier = false;
+  /// A workgroup of at most this many invocations is one subgroup, and so has that barrier anyway.
+  u32 min_subgroup_size = 4;
 };
 
 /// What an access outside its array does.
@@ -50,6 +54,9 @@ struct KernelOptions {
   bool optimize = true;
   /// A hint: this many workgroups should fit on one multiprocessor, even if that costs registers.
   u32 resident_groups = 0;
+  /// For a grid of two or three dimensions: the workgroup's width, height and depth, as in
+  /// `{16, 16}`. If it is given, its product takes the place of `workgroup_size`.
+  std::array<u32, 3> workgroup_shape{};
 };
 
 /// How a kernel uses a binding. Hints may change its speed, and never its result.
@@ -62,7 +69,12 @@ struct Hints {
 namespace ir {
 
 /// The type of a value. An `element` is a whole vector or struct, good only for `extract`.
-enum class Type : std::uint8_t { none, boolean, u32, i32, f32, u64, element };
+// clang-format off
+enum class Type : std::uint8_t {
+  none, boolean, u32, i32, f32, u64, element,
+  u8, i8, u16, i16, i64, f16, bf16, f64,
+};
+// clang-format on
 
 /// Every instruction. docs/semantics.md gives their meaning.
 // clang-format off
@@ -80,6 +92,12 @@ enum class Op : std::uint8_t {
   barrier, storage_barrier,
   subgroup_ballot, subgroup_shuffle, subgroup_sum, subgroup_min, subgroup_max, subgroup_scan,
   if_, else_, loop, for_, end, break_, continue_, return_, check,
+  tanh, pow, erf, isnan, isinf, copysign,
+  precise_sin, precise_cos, precise_exp, precise_log, precise_add, precise_sub, precise_mul,
+  load8, load16, load32, store8, store16, store32,
+  subgroup_any, subgroup_all, subgroup_or,
+  subgroup_shuffle_up, subgroup_shuffle_down, subgroup_shuffle_xor, subgroup_barrier,
+  print,
 };
 // clang-format on
 
@@ -97,11 +115,12 @@ enum class Space : std::uint8_t {
 struct Field {
   std::string name;
   Type type = Type::u32;
+  u32 padding = 0;  ///< The unused bytes after it.
   bool operator==(const Field&) const = default;
 };
 
-/// The shape of an array's elements: scalars, with no padding between them. A plain scalar has one
-/// field with no name.
+/// The shape of an array's elements: scalars, one after another. A plain scalar has one field with
+/// no name.
 struct Element {
   std::string name;
   std::vector<Field> fields;
@@ -139,6 +158,7 @@ struct Place {
   std::optional<Value> index;  ///< Absent for a lone variable.
   u32 field = 0;
   bool unchecked = false;  ///< The caller promises that the index is in range.
+  u32 name = 0;            ///< The typed language's own; leave it zero.
 };
 
 struct Program;
@@ -171,7 +191,8 @@ class Builder {
   Value cast(Op op, Type to, Value value, Location where = Location::current());
   /// Appends `extract` (of a field) or `subgroup_ballot` (of a 32-lane word).
   Value part(Op op, Value value, u32 part, Location where = Location::current());
-  /// Appends an op on memory; `operands` are the values that it writes.
+  /// Appends an op on memory; `operands` are the values that it writes. The index of `load8` and
+  /// its like counts bytes.
   Value access(Op op, const Place& place, std::span<const Value> operands = {},
                Location where = Location::current());
   /// Turns `end`, which must be the last instruction and close an `if_`, into an `else_`.
@@ -179,12 +200,16 @@ class Builder {
   /// Appends a trap, which fails the run if `condition` is false.
   void check(Value condition, const std::string& tag, Value value,
              Location where = Location::current());
+  /// Appends a line for the host. `format` has a `{}` for each of the scalar `values`.
+  void print(const std::string& format, std::span<const Value> values,
+             Location where = Location::current());
 
   /// What has been built so far; opaque outside the library.
   const Program& program() const;
+  struct State;
+  State& state() { return *state_; }
 
  private:
-  struct State;
   std::unique_ptr<State> state_;
 };
 

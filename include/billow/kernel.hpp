@@ -34,6 +34,7 @@ P declare_argument(const Name& name, const Location& where) {
     static_assert(Scalar<T>, "take a vector or struct as a Uniform");
     return P(builder().parameter(name.text, ir_type<T>, where));
   } else {
+    const OnBehalfOf caller(where);
     return P(declare<T>(name.text, P::space, name.options.count, where, name.options.hints));
   }
 }

@@ -9,6 +9,8 @@ namespace detail {
 
 template <DeviceType T, class Access>
 class ArrayOf {
+  using Result = std::conditional_t<std::same_as<Access, Ref<T>>, Proxy<T>, Val<T>>;
+
  public:
   using Type = T;
 
@@ -16,21 +18,23 @@ class ArrayOf {
   explicit ArrayOf(ir::Memory memory) : memory_(memory) {}
 
   /// Out of range, a load gives zero and a store is dropped.
-  Access operator[](const Operand<u32>& index) const { return at(index, false); }
+  Result operator[](const Operand<u32>& index) const { return at(index, false); }
   /// An access with no guard. The index must be in range, and the reference device checks that.
-  Access unchecked(const Operand<u32>& index) const { return at(index, true); }
+  Result unchecked(const Operand<u32>& index) const { return at(index, true); }
   /// The number of elements.
   Val<u32> size(Location where = Location::current()) const {
     return Val<u32>(builder().access(ir::Op::size, {memory_}, {}, where));
   }
 
+  ir::Memory ir() const { return memory_; }
+
  private:
-  Access at(const Operand<u32>& index, bool unchecked) const {
-    const Ref<T> place({memory_, index.value.ir(), 0, unchecked}, index.where);
+  Result at(const Operand<u32>& index, bool unchecked) const {
+    const ir::Place place{memory_, index.value.ir(), 0, unchecked};
     if constexpr (std::same_as<Access, Ref<T>>) {
-      return place;
+      return {named(place), index.where};
     } else {
-      return {place, index.where};
+      return {Ref<T>(place, index.where), index.where};
     }
   }
 
@@ -38,7 +42,9 @@ class ArrayOf {
 };
 
 template <class T>
-concept AtomicWord = std::same_as<T, u32> || std::same_as<T, i32> || Enumeration<T>;
+concept AtomicValue = Scalar<T> && sizeof(T) >= sizeof(u32);
+template <class T>
+concept AtomicWord = AtomicValue<T> && !Float<T>;
 
 template <class T, class... Values>
 Val<T> atomic(ir::Op op, const Ref<T>& place, const Location& where, const Values&... values) {
@@ -79,7 +85,8 @@ struct InOut : Array<T> {
 /// A struct or vector of settings, in the memory that a device has for constants.
 template <Aggregate T>
 struct Uniform : Val<T> {
-  explicit Uniform(ir::Memory memory) : Val<T>(Ref<T>({memory}, Location::current())) {}
+  explicit Uniform(ir::Memory memory, Location where = Location::current())
+      : Val<T>(Ref<T>({memory}, where), where) {}
   static constexpr ir::Space space = ir::Space::uniform;
 };
 
@@ -106,17 +113,18 @@ struct PrivateArray : Array<T> {
 };
 
 /// Atomics work on buffers and workgroup memory. All are relaxed: they order nothing else. Those
-/// that return a value return the one that the place held before.
-template <detail::AtomicWord T>
+/// that return a value return the one that the place held before. The 64-bit types need
+/// `target().atomics64`. Floats can be loaded, stored, exchanged and added to.
+template <detail::AtomicValue T>
 Val<T> atomic_load(const Ref<T>& place, Location where = Location::current()) {
   return detail::atomic(ir::Op::atomic_load, place, where);
 }
-template <detail::AtomicWord T>
+template <detail::AtomicValue T>
 void atomic_store(const Ref<T>& place, detail::Given<T> value,
                   Location where = Location::current()) {
   detail::atomic(ir::Op::atomic_store, place, where, value);
 }
-template <detail::AtomicWord T>
+template <detail::AtomicValue T>
 Val<T> atomic_add(const Ref<T>& place, detail::Given<T> value,
                   Location where = Location::current()) {
   return detail::atomic(ir::Op::atomic_add, place, where, value);
@@ -146,7 +154,7 @@ Val<T> atomic_xor(const Ref<T>& place, detail::Given<T> value,
                   Location where = Location::current()) {
   return detail::atomic(ir::Op::atomic_xor, place, where, value);
 }
-template <detail::AtomicWord T>
+template <detail::AtomicValue T>
 Val<T> atomic_exchange(const Ref<T>& place, detail::Given<T> value,
                        Location where = Location::current()) {
   return detail::atomic(ir::Op::atomic_exchange, place, where, value);

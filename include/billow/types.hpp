@@ -14,9 +14,30 @@ namespace billow {
 template <class T>
 concept Enumeration = std::is_enum_v<T> && std::same_as<std::underlying_type_t<T>, u32>;
 
+namespace detail {
+
+// clang-format off
+template <class T> inline constexpr ir::Type ir_type = Enumeration<T> ? ir::Type::u32 : ir::Type::none;
+template <> inline constexpr ir::Type ir_type<bool> = ir::Type::boolean;
+template <> inline constexpr ir::Type ir_type<u8> = ir::Type::u8;
+template <> inline constexpr ir::Type ir_type<i8> = ir::Type::i8;
+template <> inline constexpr ir::Type ir_type<u16> = ir::Type::u16;
+template <> inline constexpr ir::Type ir_type<i16> = ir::Type::i16;
+template <> inline constexpr ir::Type ir_type<u32> = ir::Type::u32;
+template <> inline constexpr ir::Type ir_type<i32> = ir::Type::i32;
+template <> inline constexpr ir::Type ir_type<u64> = ir::Type::u64;
+template <> inline constexpr ir::Type ir_type<i64> = ir::Type::i64;
+template <> inline constexpr ir::Type ir_type<f16> = ir::Type::f16;
+template <> inline constexpr ir::Type ir_type<bf16> = ir::Type::bf16;
+template <> inline constexpr ir::Type ir_type<f32> = ir::Type::f32;
+template <> inline constexpr ir::Type ir_type<f64> = ir::Type::f64;
+// clang-format on
+
+}  // namespace detail
+
+/// `bool`, a number of billow/scalars.hpp, or such an enumeration.
 template <class T>
-concept Scalar = Enumeration<T> || std::same_as<T, bool> || std::same_as<T, u32> ||
-                 std::same_as<T, i32> || std::same_as<T, f32> || std::same_as<T, u64>;
+concept Scalar = detail::ir_type<T> != ir::Type::none;
 
 /// A vector, or a struct made with `BILLOW_STRUCT`.
 template <class T>
@@ -95,12 +116,31 @@ inline constexpr bool is_vector<Vec2<T>> = true;
 template <class T>
 inline constexpr bool is_vector<Vec4<T>> = true;
 
-template <Scalar T>
-inline constexpr ir::Type ir_type = std::same_as<T, bool>                    ? ir::Type::boolean
-                                    : std::same_as<T, u32> || Enumeration<T> ? ir::Type::u32
-                                    : std::same_as<T, i32>                   ? ir::Type::i32
-                                    : std::same_as<T, f32>                   ? ir::Type::f32
-                                                                             : ir::Type::u64;
+template <class T>
+struct Shape {
+  using Component = T;
+  template <class U>
+  using With = U;
+};
+template <class T>
+struct Shape<Vec2<T>> {
+  using Component = T;
+  template <class U>
+  using With = Vec2<U>;
+};
+template <class T>
+struct Shape<Vec4<T>> {
+  using Component = T;
+  template <class U>
+  using With = Vec4<U>;
+};
+
+/// The scalar of a vector; any other type is its own.
+template <class T>
+using Component = typename Shape<T>::Component;
+/// U, or a vector of as many as T has.
+template <class T, class U>
+using Shaped = typename Shape<T>::template With<U>;
 
 /// Calls `visit` with each `Member` of T, in order.
 template <Aggregate T, class Visit>
@@ -116,14 +156,20 @@ auto map_members(Make make) {
   });
 }
 
+/// Pads the last of `fields`, so that what follows starts at a multiple of `alignment`.
+void pad(std::vector<ir::Field>& fields, u32 alignment);
+
+/// Lays T out as the host's compiler does. A `bool`, which no buffer holds, takes a word.
 template <DeviceType T>
 void list_fields(std::vector<ir::Field>& fields, const std::string& path) {
+  pad(fields, std::same_as<T, bool> ? sizeof(u32) : alignof(T));
   if constexpr (Scalar<T>) {
     fields.push_back({path, ir_type<T>});
   } else {
     each_member<T>([&]<class M>(M member) {
       list_fields<TypeOf<M>>(fields, path.empty() ? member.name : path + "_" + member.name);
     });
+    pad(fields, alignof(T));
   }
 }
 

@@ -7,96 +7,44 @@
 #include <bit>
 #include <utility>
 
-#include "billow/types.hpp"
+#include "billow/operators.hpp"
 
 namespace billow {
-
-template <class T>
-class Val;
-template <class T>
-class Ref;
-
 namespace detail {
 
-/// The builder that this thread is recording into; an error outside a kernel.
-ir::Builder& builder();
-
-/// A host value that may stand for a device T: any integer or enumerator for an integer, and
-/// otherwise T itself.
-template <class Host, class T>
-concept ConstantFor = std::same_as<Host, T> ||
-                      (std::integral<T> && !std::same_as<T, bool> && !std::same_as<Host, bool> &&
-                       (std::integral<Host> || std::is_enum_v<Host>));
-
-template <Scalar T>
-u64 bits_of(T value) {
-  if constexpr (std::same_as<T, f32>) {
-    return std::bit_cast<u32>(value);
-  } else {
-    return static_cast<u64>(value);
-  }
-}
-
-/// An operand of an operator. Operators cannot have a default argument, so the implicit conversion
-/// to this type is what captures the caller's line.
 template <class T>
-struct Operand {
-  template <class Source>
-    requires std::constructible_from<Val<T>, const Source&, Location>
-  Operand(const Source& source, Location line = Location::current())
-      : value(source, line), where(line) {}
+class Proxy;
 
-  Val<T> value;
-  Location where;
-};
+/// A scalar's place in memory, and what makes `std::swap` work on places. Moving one gives a second
+/// name for the same place. If the first is then assigned to, the second keeps the earlier value.
+class ScalarPlace {
+ public:
+  ScalarPlace(const ir::Place& place, Location where) : place_(place), where_(where) {}
+  ScalarPlace(const ScalarPlace& other)
+      : place_(other.place_), where_(other.where_), kept_(other.kept_) {}
+  ScalarPlace(ScalarPlace&& other) noexcept;
 
-template <Scalar Result, class... T>
-Val<Result> emit(ir::Op op, const Location& where, const Val<T>&... operands) {
-  return Val<Result>(builder().emit(op, {operands.ir()...}, where));
-}
+  const ir::Place& ir() const { return place_; }
+  bool has_kept_value() const { return kept_ && kept_->has_value(); }
 
-template <class T>
-concept Ordered = Scalar<T> && !std::same_as<T, bool>;
-template <class T>
-concept Number = Ordered<T> && !Enumeration<T>;
-template <class T>
-concept Integer = Number<T> && std::integral<T>;
+  /// `by_name` says that a `Proxy` is being read.
+  ir::Value read(bool by_name, const Location& where) const;
+  /// Comes before each store.
+  void prepare_store(const Location& where);
 
-/// The operators of scalars, found by argument-dependent lookup from `Val` and `Ref` alike.
-template <class T>
-struct Operators {
-  using In = const Operand<T>&;
-  using Count = const Operand<std::conditional_t<Scalar<T>, u32, T>>&;  // Not yet complete.
-  using enum ir::Op;
-
-  // clang-format off
-  friend Val<T> operator+(In a, In b) requires Number<T> { return emit<T>(add, a.where, a.value, b.value); }
-  friend Val<T> operator-(In a, In b) requires Number<T> { return emit<T>(sub, a.where, a.value, b.value); }
-  friend Val<T> operator*(In a, In b) requires Number<T> { return emit<T>(mul, a.where, a.value, b.value); }
-  friend Val<T> operator/(In a, In b) requires Number<T> { return emit<T>(div, a.where, a.value, b.value); }
-  friend Val<T> operator%(In a, In b) requires Integer<T> { return emit<T>(rem, a.where, a.value, b.value); }
-  friend Val<T> operator&(In a, In b) requires Integer<T> { return emit<T>(bit_and, a.where, a.value, b.value); }
-  friend Val<T> operator|(In a, In b) requires Integer<T> { return emit<T>(bit_or, a.where, a.value, b.value); }
-  friend Val<T> operator^(In a, In b) requires Integer<T> { return emit<T>(bit_xor, a.where, a.value, b.value); }
-  friend Val<T> operator<<(In a, Count b) requires Integer<T> { return emit<T>(shl, a.where, a.value, b.value); }
-  friend Val<T> operator>>(In a, Count b) requires Integer<T> { return emit<T>(shr, a.where, a.value, b.value); }
-  friend Val<T> operator~(In a) requires Integer<T> { return emit<T>(bit_not, a.where, a.value); }
-  friend Val<T> operator-(In a) requires std::is_signed_v<T> { return emit<T>(neg, a.where, a.value); }
-  friend auto operator==(In a, In b) { return compare(eq, a, b); }
-  friend auto operator!=(In a, In b) { return compare(ne, a, b); }
-  friend auto operator<(In a, In b) requires Ordered<T> { return compare(lt, a, b); }
-  friend auto operator<=(In a, In b) requires Ordered<T> { return compare(le, a, b); }
-  friend auto operator>(In a, In b) requires Ordered<T> { return compare(lt, b, a); }
-  friend auto operator>=(In a, In b) requires Ordered<T> { return compare(le, b, a); }
-  /// Both sides are evaluated; pass a lambda on the right for one that should not be.
-  friend Val<T> operator&&(In a, In b) requires std::same_as<T, bool> { return emit<T>(bit_and, a.where, a.value, b.value); }
-  friend Val<T> operator||(In a, In b) requires std::same_as<T, bool> { return emit<T>(bit_or, a.where, a.value, b.value); }
-  friend Val<T> operator!(In a) requires std::same_as<T, bool> { return emit<T>(bit_not, a.where, a.value); }
-  // clang-format on
+ protected:
+  ir::Place place_;
+  Location where_;
 
  private:
-  static auto compare(ir::Op op, In a, In b) { return emit<bool>(op, a.where, a.value, b.value); }
+  using Kept = std::shared_ptr<std::optional<ir::Value>>;
+
+  Kept kept_;      ///< Set if this was moved to.
+  Kept moved_to_;  ///< Set if this was moved from.
 };
+
+/// The place with a name that starts here, unless it has one.
+ir::Place named(ir::Place place);
 
 }  // namespace detail
 
@@ -108,14 +56,15 @@ class Val<T> : detail::Operators<T> {
 
   /// Zero.
   Val() : Val(T{}) {}
-  /// A host value becomes a constant of the kernel.
+  /// A host value becomes a constant of the kernel. One that does not fit is refused.
   template <detail::ConstantFor<T> Host>
   Val(Host host, Location where = Location::current())
-      : value_(detail::builder().constant(detail::ir_type<T>, detail::bits_of(static_cast<T>(host)),
-                                          where)) {}
+      : value_(detail::constant_for<T>(host, where)) {}
   /// What the place holds now.
   Val(const Ref<T>& place, Location where = Location::current())
-      : value_(detail::builder().access(ir::Op::load, place.ir(), {}, where)) {}
+      : value_(place.read(false, where)) {}
+  Val(const detail::Proxy<T>& place, Location where = Location::current())
+      : value_(place.read(true, where)) {}
   /// Adopts a value of the untyped builder.
   explicit Val(ir::Value value) : value_(value) {}
   Val(const Val& other, Location /*where*/) : Val(other) {}
@@ -130,46 +79,53 @@ class Val<T> : detail::Operators<T> {
 
 /// A scalar in memory. Assignment stores; any other use loads.
 template <Scalar T>
-class Ref<T> : detail::Operators<T> {
-  using In = const detail::Operand<T>&;
-
+class Ref<T> : public detail::ScalarPlace, public detail::Updates<T>, detail::Operators<T> {
  public:
   using Type = T;
 
-  Ref(const ir::Place& place, Location where) : place_(place), where_(where) {}
+  Ref(const ir::Place& place, Location where) : ScalarPlace(place, where) {}
   Ref(const Ref&) = default;
+  Ref(Ref&&) noexcept = default;
 
-  Ref& operator=(In source) { return store(source.value, source.where); }
+  Ref& operator=(const detail::Operand<T>& source) { return store(source.value, source.where); }
   // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it is a load and a store.
-  Ref& operator=(const Ref& source) { return store(Val<T>(source, where_), where_); }
-  Ref& operator+=(In b) { return update(ir::Op::add, b); }
-  Ref& operator-=(In b) { return update(ir::Op::sub, b); }
-  Ref& operator*=(In b) { return update(ir::Op::mul, b); }
-  Ref& operator/=(In b) { return update(ir::Op::div, b); }
-  Ref& operator%=(In b) { return update(ir::Op::rem, b); }
-  Ref& operator&=(In b) { return update(ir::Op::bit_and, b); }
-  Ref& operator|=(In b) { return update(ir::Op::bit_or, b); }
-  Ref& operator^=(In b) { return update(ir::Op::bit_xor, b); }
-  Ref& operator<<=(const detail::Operand<u32>& b) { return update(ir::Op::shl, b); }
-  Ref& operator>>=(const detail::Operand<u32>& b) { return update(ir::Op::shr, b); }
-
-  const ir::Place& ir() const { return place_; }
+  Ref& operator=(const Ref& source) { return store({source, where_}, where_); }
+  Ref& operator=(const detail::Proxy<T>& source) { return store({source, where_}, where_); }
 
  private:
-  template <class U>
-  Ref& update(ir::Op op, const detail::Operand<U>& b) {
-    return store(detail::emit<T>(op, b.where, Val<T>(*this, b.where), b.value), b.where);
-  }
-  Ref& store(const Val<T>& value, const Location& where) {
-    detail::builder().access(ir::Op::store, place_, std::array{value.ir()}, where);
+  Ref& store(const Val<T>& value, const Location& line) {
+    prepare_store(line);
+    detail::builder().access(ir::Op::store, place_, std::array{value.ir()}, line);
     return *this;
   }
-
-  ir::Place place_;
-  Location where_;
 };
 
 namespace detail {
+
+/// What `array[i]` and `place.member` are: a `Ref` that `auto` can copy as it would a value. If the
+/// copy is only read, it gives what the place held when it was made.
+template <class T>
+class Proxy : public Ref<T> {
+ public:
+  template <class... Rest>
+  Proxy(const ir::Place& place, Location where, Rest... rest) : Ref<T>(place, where, rest...) {}
+  Proxy(const Proxy& other)
+    requires Scalar<T>
+      : Ref<T>(other) {
+    this->place_ = named(other.ir());
+  }
+  Proxy(const Proxy& other)
+    requires Aggregate<T>
+      : Ref<T>(named(other.ir()), other.where_, other.whole_) {}
+  Proxy(Proxy&& other) noexcept : Ref<T>(static_cast<Ref<T>&&>(other)) {}
+
+  using Ref<T>::operator=;
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it is a load and a store.
+  Proxy& operator=(const Proxy& source) {
+    Ref<T>::operator=(source);
+    return *this;
+  }
+};
 
 /// Takes a T from a loaded element, starting at `field`, which moves past it.
 template <DeviceType T>
@@ -187,7 +143,7 @@ Val<T> unpack(ir::Value element, u32& field, const Location& where) {
 /// A vector or struct on the device, whose members are `Val`s. Name them to build one:
 /// `Val<Vec2<u32>>{{.x = a, .y = b}}`. Those left out are zero.
 template <Aggregate T>
-class Val<T> : public T::template BillowFields<Val> {
+class Val<T> : public T::template BillowFields<Val>, detail::OperatorsIfVector<T> {
   using Fields = typename T::template BillowFields<billow::Val>;
 
  public:
@@ -201,10 +157,12 @@ class Val<T> : public T::template BillowFields<Val> {
 
  private:
   static Fields load(const Ref<T>& place, const Location& where) {
-    if (place.is_whole_vector()) {
-      u32 field = 0;
-      return detail::unpack<T>(
-          detail::builder().access(ir::Op::load_element, place.ir(), {}, where), field, where);
+    if constexpr (detail::is_vector<T>) {
+      if (place.is_whole_vector() && !place.x.has_kept_value()) {
+        u32 field = 0;
+        return detail::unpack<T>(
+            detail::builder().access(ir::Op::load_element, place.ir(), {}, where), field, where);
+      }
     }
     return detail::map_members<T, billow::Val>(
         [&]<class M>(M member) { return Val<detail::TypeOf<M>>(member.of(place), where); });
@@ -213,15 +171,19 @@ class Val<T> : public T::template BillowFields<Val> {
 
 /// A vector or struct in memory, whose members are `Ref`s.
 template <Aggregate T>
-class Ref<T> : public T::template BillowFields<Ref> {
-  using Fields = typename T::template BillowFields<billow::Ref>;
+class Ref<T> : public T::template BillowFields<detail::Proxy>,
+               public detail::Updates<T>,
+               detail::OperatorsIfVector<T> {
+  using Fields = typename T::template BillowFields<detail::Proxy>;
 
  public:
   using Type = T;
 
   Ref(const ir::Place& place, Location where, bool whole = true)
       : Fields(members_at(place, where)), place_(place), where_(where), whole_(whole) {}
-  Ref(const Ref&) = default;
+  Ref(const Ref& other) : Ref(unnamed(other.place_), other.where_, other.whole_) {}
+  Ref(detail::Proxy<T>&& other) : Ref(static_cast<const Ref&>(other)) {}
+  Ref(Ref&&) noexcept = default;
 
   Ref& operator=(const detail::Operand<T>& source) {
     if (is_whole_vector()) {
@@ -245,23 +207,33 @@ class Ref<T> : public T::template BillowFields<Ref> {
   bool is_whole_vector() const { return detail::is_vector<T> && whole_; }
 
  private:
+  friend detail::Proxy<T>;
+
+  static ir::Place unnamed(ir::Place place) {
+    place.name = 0;
+    return place;
+  }
+
   static Fields members_at(ir::Place place, const Location& where) {
-    return detail::map_members<T, billow::Ref>([&]<class M>(M) {
+    return detail::map_members<T, detail::Proxy>([&]<class M>(M) {
       using Member = detail::TypeOf<M>;
       const ir::Place start = place;
       place.field += static_cast<u32>(detail::element_of<Member>().fields.size());
       if constexpr (Scalar<Member>) {
-        return Ref<Member>(start, where);
+        return detail::Proxy<Member>(start, where);
       } else {
-        return Ref<Member>(start, where, false);
+        return detail::Proxy<Member>(start, where, false);
       }
     });
   }
 
-  void store_vector(const detail::Operand<T>& source) const {
+  void store_vector(const detail::Operand<T>& source) {
     if constexpr (detail::is_vector<T>) {
       std::vector<ir::Value> parts;
-      detail::each_member<T>([&](auto member) { parts.push_back(member.of(source.value).ir()); });
+      detail::each_member<T>([&](auto member) {
+        member.of(*this).prepare_store(source.where);
+        parts.push_back(member.of(source.value).ir());
+      });
       detail::builder().access(ir::Op::store_element, place_, parts, source.where);
     }
   }

@@ -73,7 +73,9 @@ void scan(Var<T>& sum, const Combine& combine) {
 }  // namespace detail
 
 template <class T, class Combine>
-Scanned<T> workgroup_scan(const Val<T>& value, const Combine& combine) {
+Scanned<T> workgroup_scan(const Val<T>& value, const Combine& combine,
+                          Location where = Location::current()) {
+  const detail::OnBehalfOf caller(where);
   Var<T> sum = value;
   detail::scan(sum, combine);
   return {sum, detail::broadcast<T>(sum, workgroup_size() - 1)};
@@ -87,7 +89,9 @@ struct Preceding {
 
 template <class T, class Combine>
 Preceding<T> workgroup_exclusive_scan(const Val<T>& value, const Val<T>& initial,
-                                      const Combine& combine) {
+                                      const Combine& combine,
+                                      Location where = Location::current()) {
+  const detail::OnBehalfOf caller(where);
   const SharedArray<T> sums("sums", workgroup_size());
   Var<T> sum = value;
   detail::scan(sum, combine);
@@ -99,14 +103,16 @@ Preceding<T> workgroup_exclusive_scan(const Val<T>& value, const Val<T>& initial
 }
 
 /// A scan under addition.
-inline Scanned<u32> workgroup_scan(const Val<u32>& value) {
+inline Scanned<u32> workgroup_scan(const Val<u32>& value, Location where = Location::current()) {
+  const detail::OnBehalfOf caller(where);
   return workgroup_scan(value, [](const Val<u32>& a, const Val<u32>& b) { return a + b; });
 }
 
 /// The values of all lanes, combined in order. It is uniform.
 template <class T, class Combine>
-Val<T> workgroup_reduce(const Val<T>& value, const Combine& combine) {
-  return workgroup_scan(value, combine).total;
+Val<T> workgroup_reduce(const Val<T>& value, const Combine& combine,
+                        Location where = Location::current()) {
+  return workgroup_scan(value, combine, where).total;
 }
 
 }  // namespace billow

@@ -7,46 +7,45 @@ namespace billow::conform {
 namespace {
 
 using ir::Type;
-using ir::eval::to_bits;
+using ir::eval::rounded_to;
+
+std::vector<u64> float_edges(Type type) {
+  const u64 least_normal = u64{1} << ir::fraction_bits(type);
+  const u64 infinity = ir::infinity_bits(type);
+  std::vector<u64> edges{0,
+                         1,
+                         least_normal / 2,
+                         least_normal,
+                         rounded_to(type, 1) - 1,
+                         infinity - 1,
+                         infinity,
+                         infinity + (least_normal / 2)};
+  for (const f64 x :
+       {0.5, 1.0, 1.5, 2.0, 2.5, std::numbers::pi, 88.0, 0x1p23, 0x1p31, 0x1p32, 0x1p63, 0x1p64}) {
+    edges.push_back(rounded_to(type, x));
+  }
+  for (const u64 bits : std::vector(edges)) {
+    edges.push_back(bits | ir::sign_bit(type));
+  }
+  return edges;
+}
 
 std::vector<u64> edges_of(Type type) {
   if (type == Type::boolean) {
     return {0, 1};
   }
-  if (type == Type::f32) {
-    using Range = std::numeric_limits<f32>;
-    std::vector<u64> edges;
-    for (const f32 x : {0.0F,
-                        Range::denorm_min(),
-                        Range::min() / 2,
-                        Range::min(),
-                        0.5F,
-                        1 - (Range::epsilon() / 2),
-                        1.0F,
-                        1.5F,
-                        2.0F,
-                        2.5F,
-                        std::numbers::pi_v<f32>,
-                        88.0F,
-                        0x1p23F,
-                        0x1p31F,
-                        0x1p32F,
-                        0x1p63F,
-                        0x1p64F,
-                        Range::max(),
-                        Range::infinity(),
-                        Range::quiet_NaN()}) {
-      edges.insert(edges.end(), {to_bits(x), to_bits(-x)});
-    }
-    return edges;
+  if (ir::is_float(type)) {
+    return float_edges(type);
   }
-  std::vector<u64> edges{0,          1,          2,          3,          31,
-                         32,         33,         63,         64,         65,
-                         0xFFFF,     0x10000,    0x1000001,  0x7FFFFFFF, 0x80000000,
-                         0x80000001, 0xFFFFFFE0, 0xFFFFFFFE, 0xFFFFFFFF};
-  if (type == Type::u64) {
-    edges.insert(edges.end(),
-                 {u64{1} << 32, (u64{1} << 63) - 1, u64{1} << 63, ~u64{0} - 1, ~u64{0}});
+  const u64 sign = ir::sign_bit(type);
+  const u64 ones = ir::all_ones(type);
+  std::vector<u64> edges{0,  1,  2,        3,    31,       32,        33,       63,
+                         64, 65, sign - 1, sign, sign + 1, ones - 31, ones - 1, ones};
+  for (const u64 bits : {0xFFFFULL, 0x10000ULL, 0x1000001ULL, 0x7FFFFFFFULL, 0x80000000ULL,
+                         0xFFFFFFFFULL, 0x100000000ULL}) {
+    if (bits < sign - 1) {
+      edges.push_back(bits);
+    }
   }
   return edges;
 }
@@ -58,15 +57,13 @@ u64 random_value(Type type, std::mt19937_64& random) {
   if (type == Type::boolean) {
     return bits & 1;
   }
-  if (type == Type::f32 && kind > 0) {
+  if (ir::is_float(type) && kind > 0) {
     constexpr std::array<double, 4> reaches{0, 2, std::numbers::pi, 100};
-    return to_bits(static_cast<f32>(static_cast<double>(static_cast<std::int64_t>(bits)) * 0x1p-63 *
-                                    reaches.at(kind)));
+    return rounded_to(type,
+                      static_cast<double>(static_cast<i64>(bits)) * 0x1p-63 * reaches.at(kind));
   }
-  const u64 whole = type == Type::u64 ? bits : bits >> 32;
-  return kind < 2    ? whole
-         : kind == 2 ? whole % 40
-                     : whole >> (random() % (8 * u64{ir::byte_size(type)}));
+  const u64 whole = bits >> (64 - ir::bit_size(type));
+  return kind < 2 ? whole : kind == 2 ? whole % 40 : whole >> (random() % ir::bit_size(type));
 }
 
 }  // namespace
@@ -77,7 +74,7 @@ std::vector<u64> cases_for(const Probe& probe) {
   std::vector<u64> operands;
   if (probe.is_reordered) {
     std::generate_n(std::back_inserter(operands), probe.random_cases * types.size(),
-                    [&] { return to_bits(static_cast<f32>(random() % 2001) - 1000); });
+                    [&] { return rounded_to(types[0], static_cast<f64>(random() % 2001) - 1000); });
     return operands;
   }
   std::vector<std::vector<u64>> edges;

@@ -4,11 +4,12 @@
 
 #include <algorithm>
 
+#include "ir/builder_state.hpp"
+
 namespace billow {
 namespace conform {
 namespace {
 
-using ir::Op;
 using ir::Type;
 
 Kernel kernel_of(const Probe& probe) {
@@ -17,7 +18,8 @@ Kernel kernel_of(const Probe& probe) {
     for (const Type type : probe.info.operands) {
       const Val<Vec2<u32>> words =
           operands.unchecked(one.number * probe.info.operands.size() + one.operands.size());
-      one.operands.push_back(from_words(type, words.x, words.y));
+      one.operands.push_back(ir::from_words(
+          detail::builder(), type, std::array{words.x.ir(), words.y.ir()}, Location::current()));
     }
     probe.body(one);
   };
@@ -46,26 +48,10 @@ void Case::give(const Val<u32>& value, u32 word) const {
   if_(local_index() == workgroup_size() - 1, [&] { results.unchecked(2 * number + word) = value; });
 }
 
-ir::Value from_words(Type type, const Val<u32>& low, const Val<u32>& high) {
-  switch (type) {
-    case Type::boolean:
-      return (low != 0).ir();
-    case Type::u64:
-      return (convert<u64>(high) << 32 | convert<u64>(low)).ir();
-    case Type::u32:
-      return low.ir();
-    default:
-      return detail::builder().cast(Op::bitcast, type, low.ir());
-  }
-}
-
-void give_any(const Case& of, Type type, ir::Value value) {
-  const bool is_word = type == Type::i32 || type == Type::f32;
-  of.give(Val<u32>(type == Type::u32 ? value
-                                     : detail::builder().cast(is_word ? Op::bitcast : Op::convert,
-                                                              Type::u32, value)));
-  if (type == Type::u64) {
-    of.give(convert<u32>(Val<u64>(value) >> 32), 1);
+void give_any(const Case& of, ir::Value value) {
+  u32 at = 0;
+  for (const ir::Value word : ir::to_words(detail::builder(), value, Location::current())) {
+    of.give(Val<u32>(word), at++);
   }
 }
 
@@ -73,6 +59,7 @@ std::vector<Probe> all_probes(const Limits& limits) {
   std::vector<Probe> probes;
   add_table_probes(probes, limits);
   add_structure_probes(probes, limits);
+  add_data_probes(probes, limits);
   return probes;
 }
 
@@ -97,9 +84,12 @@ std::vector<u64> run(const Device& device, const Probe& probe, std::span<const u
     has_trapped = error.message().find(fmt::format("`{}` failed with value 42", expected_trap)) !=
                   std::string::npos;
   }
-  // The upper word of each result says whether the host heard of the trap.
+  const bool has_printed =
+      probe.info.name == "print" && std::ranges::count(device.printed(), expected_line,
+                                                       &PrintedLine::text) == std::ssize(results);
+  // The upper word of each result says whether the host heard of the trap, or of the lines.
   for (u64& result : results) {
-    result |= has_trapped ? u64{1} << 32 : 0;
+    result |= has_trapped || has_printed ? u64{1} << 32 : 0;
   }
   return results;
 }

@@ -4,7 +4,9 @@
 
 #include <functional>
 
-#include "billow/billow.hpp"
+#include "billow/bytes.hpp"
+#include "billow/certify.hpp"
+#include "billow/collective.hpp"
 #include "ir/op_table.hpp"
 
 namespace billow::conform {
@@ -34,19 +36,24 @@ struct Probe {
   ir::Accuracy accuracy{};
 };
 
-/// A value of any type from two words, and back.
-ir::Value from_words(ir::Type type, const Val<u32>& low, const Val<u32>& high);
-void give_any(const Case& of, ir::Type type, ir::Value value);
+/// Sets the result to a value of any type.
+void give_any(const Case& of, ir::Value value);
 
 /// Those that the op table describes fully: arithmetic, atomics and subgroup ops, for each type.
 void add_table_probes(std::vector<Probe>& probes, const Limits& limits);
 /// Those of built-in values, memory, barriers and control flow.
 void add_structure_probes(std::vector<Probe>& probes, const Limits& limits);
+/// Those of narrow elements, of access by bytes, and of sums that must not be reordered.
+void add_data_probes(std::vector<Probe>& probes, const Limits& limits);
 std::vector<Probe> all_probes(const Limits& limits);
 
 /// The tag of the one trap that a probe expects to fail.
 inline constexpr const char* expected_trap = "probed";
+/// What each case of the probe of `print` prints.
+inline constexpr std::string_view expected_line = "probed 42";
 
 std::vector<u64> run(const Device& device, const Probe& probe, std::span<const u64> operands);
+/// Runs a probe on its cases, and compares the results with the reference's.
+Finding judge(const Device& device, const Probe& probe);
 
 }  // namespace billow::conform

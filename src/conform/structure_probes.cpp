@@ -81,6 +81,21 @@ void add_subgroups(const List& list) {
       many_lanes);
 }
 
+/// Lanes pass words round in fours, through workgroup memory and through a buffer.
+Word pass_in_subgroup(const Word& x, const Case& of) {
+  const SharedArray<u32> ring("ring", workgroup_size());
+  Ref<u32> upper = of.results[2 * of.number + 1];
+  Var<u32> held = x + local_index();
+  for_(1, 12, [&](const Word& round) {
+    ring[local_index()] = held;
+    if_(local_index() == round % 4, [&] { upper = mix(upper) + held; });
+    subgroup_barrier();
+    held = mix(held) + ring[local_index() ^ (round % 4)];
+    subgroup_barrier();
+  });
+  return held;
+}
+
 void add_memory(const List& list) {
   list.add({"declare", "load", "store"}, [](const Word& x, const Case&) {
     Var<u32> sum;
@@ -198,6 +213,13 @@ void add_control(const List& list) {
     check((x | 1) == 0, expected_trap, 42);
     return mix(x);
   });
+  list.add(
+      {"print"},
+      [](const Word& x, const Case&) {
+        print_("probed {}", Word(42));
+        return mix(x);
+      },
+      1);
 }
 
 }  // namespace
@@ -207,6 +229,10 @@ void add_structure_probes(std::vector<Probe>& probes, const Limits& limits) {
   add_built_ins(list);
   if (limits.subgroups) {
     add_subgroups(list);
+    list.add({"subgroup_barrier"}, pass_in_subgroup);
+  }
+  if (limits.subgroup_barrier) {
+    list.add({"subgroup_barrier/wide"}, pass_in_subgroup, many_lanes, 4);
   }
   add_memory(list);
   add_barriers(list);

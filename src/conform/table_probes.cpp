@@ -12,8 +12,8 @@ std::vector<Type> types_in(ir::TypeSet set, const Limits& limits) {
     return {Type::u32};
   }
   std::vector<Type> types;
-  for (const Type type : {Type::boolean, Type::u32, Type::i32, Type::f32, Type::u64}) {
-    if ((set & ir::set_of(type)) != 0 && (type != Type::u64 || limits.int64)) {
+  for (const Type type : ir::scalar_types) {
+    if ((set & ir::set_of(type)) != 0 && ir::exists_on(limits, type)) {
       types.push_back(type);
     }
   }
@@ -30,15 +30,15 @@ ir::Value emit(Op op, Type result, std::span<const ir::Value> x) {
 }
 
 Probe arithmetic(const OpInfo& op, Type type, Type result) {
-  Probe probe{{typed_name(op, type, result), {}, result}, [&op, result](const Case& of) {
-                give_any(of, result, emit(op.op, result, of.operands));
-              }};
+  Probe probe{{typed_name(op, type, result), {}, result},
+              [&op, result](const Case& of) { give_any(of, emit(op.op, result, of.operands)); }};
   for (const char letter : op.operands()) {
     probe.info.operands.push_back(type_of(letter, type));
   }
   probe.lanes = 1;
-  probe.random_cases = result == Type::f32 ? 16384 : 2048;
-  probe.accuracy = result == Type::f32 ? op.accuracy : ir::Accuracy{};
+  const bool is_cast = op.result() == '?';
+  probe.random_cases = is_cast || ir::is_narrow(type) ? 512 : result == Type::f32 ? 16384 : 2048;
+  probe.accuracy = ir::is_float(result) ? op.accuracy : ir::Accuracy{};
   return probe;
 }
 
@@ -50,7 +50,7 @@ Probe reciprocal() {
 }
 
 /// The first operand is what the place holds. The result has what the op returns, and above that
-/// what it leaves.
+/// what it leaves; for a 64-bit type, a hash of the two.
 Probe atomic(const OpInfo& op, Type type) {
   const auto body = [&op, type](const Case& of) {
     ir::Builder& builder = detail::builder();
@@ -58,38 +58,49 @@ Probe atomic(const OpInfo& op, Type type) {
         builder.declare({"place", ir::Space::workgroup, {.fields = {{"", type}}}})};
     builder.access(Op::store, place, std::span(of.operands).first(1));
     const ir::Value returned = builder.access(op.op, place, std::span(of.operands).subspan(1));
-    if (op.op != Op::atomic_store) {
-      give_any(of, type, returned);
+    const auto bits = [&](ir::Value value) {
+      return builder.cast(Op::bitcast, ir::unsigned_of(type), value);
+    };
+    const ir::Value before =
+        op.op == Op::atomic_store ? builder.constant(ir::unsigned_of(type), 0) : bits(returned);
+    const ir::Value after = bits(builder.access(Op::load, place));
+    if (ir::word_count(type) == 2) {
+      give_any(of, (Val<u64>(before) * 0x9E3779B97F4A7C15 + Val<u64>(after)).ir());
+    } else {
+      of.give(Val<u32>(before));
+      of.give(Val<u32>(after), 1);
     }
-    of.give(Val<u32>(builder.cast(Op::bitcast, Type::u32, builder.access(Op::load, place))), 1);
   };
-  return {{typed_name(op, type, type), std::vector(1 + op.operands().size(), type), Type::u64},
-          body,
-          1};
+  return {
+      .info = {typed_name(op, type, type), std::vector(1 + op.operands().size(), type), Type::u64},
+      .body = body,
+      .lanes = 1,
+      .is_reordered = ir::is_float(type)};
 }
 
-/// Each of four lanes has one operand. A shuffle has the lane to read as a fifth.
+/// Each of four lanes has one operand. A shuffle has its lane or distance as a fifth.
 Probe collective(const OpInfo& op, Type type) {
-  const bool is_ballot = op.op == Op::subgroup_ballot;
+  const bool is_shuffle = op.operands().size() == 2;
   const auto body = [=, &op](const Case& of) {
     ir::Builder& builder = detail::builder();
     std::vector<ir::Value> own{of.operands[0]};
     for (u32 lane = 1; lane < workgroup_size(); ++lane) {
       own[0] = builder.emit(Op::select, {(local_index() == lane).ir(), of.operands[lane], own[0]});
     }
-    if (op.op == Op::subgroup_shuffle) {
-      own.push_back((of.operand(4) & 3).ir());
+    if (is_shuffle) {
+      own.push_back((op.op == Op::subgroup_shuffle ? of.operand(4) & 3 : of.operand(4)).ir());
     }
-    const ir::Value result = is_ballot ? builder.part(op.op, own[0], 0) : emit(op.op, type, own);
-    // The last lane's scan would not differ from the sum.
-    give_any(of, type,
-             op.op == Op::subgroup_scan
-                 ? builder.emit(Op::subgroup_shuffle, {result, Val<u32>(2).ir()})
-                 : result);
+    const ir::Value result =
+        op.op == Op::subgroup_ballot ? builder.part(op.op, own[0], 0) : builder.emit(op.op, own);
+    // The last lane's scan would not differ from the sum, and it has no lane above.
+    const bool needs_inner_lane = op.op == Op::subgroup_scan || op.op == Op::subgroup_shuffle_down;
+    give_any(of, needs_inner_lane ? builder.emit(Op::subgroup_shuffle, {result, Val<u32>(2).ir()})
+                                  : result);
   };
-  Probe probe{{typed_name(op, type, type), std::vector(4, is_ballot ? Type::boolean : type), type},
+  Probe probe{{typed_name(op, type, type), std::vector(4, type_of(op.operands()[0], type)),
+               type_of(op.result(), type)},
               body};
-  if (op.op == Op::subgroup_shuffle) {
+  if (is_shuffle) {
     probe.info.operands.push_back(Type::u32);
   }
   probe.is_reordered =
@@ -105,11 +116,13 @@ void add_table_probes(std::vector<Probe>& probes, const Limits& limits) {
       if (op.effect == ir::Effect::pure && op.evaluate != nullptr) {
         for (const Type result : op.result() == '?' ? types_in(op.types, limits)
                                                     : std::vector{type_of(op.result(), type)}) {
-          probes.push_back(arithmetic(op, type, result));
+          if (ir::takes(op, type, result)) {
+            probes.push_back(arithmetic(op, type, result));
+          }
         }
-      } else if (op.is_atomic()) {
+      } else if (op.is_atomic() && (limits.atomics64 || ir::word_count(type) == 1)) {
         probes.push_back(atomic(op, type));
-      } else if (op.effect == ir::Effect::collective && limits.subgroups) {
+      } else if (op.effect == ir::Effect::collective && op.droppable() && limits.subgroups) {
         probes.push_back(collective(op, type));
       }
       if (op.op == Op::div && type == Type::f32) {

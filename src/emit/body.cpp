@@ -12,9 +12,6 @@ namespace {
 /// Longer expressions get a name, even if they are used once.
 constexpr std::size_t max_inline_length = 64;
 
-/// No binding has more.
-constexpr u32 max_elements = 1 << 30;
-
 /// Which values may be written where they are used: those with one use and no effect in between.
 std::vector<bool> find_inlinable(const ir::Program& program) {
   using ir::Effect;
@@ -132,8 +129,10 @@ std::string Body::element(const std::string& name, const ir::Instruction& access
   }
   // A constant index past the end does not compile, even where a guard makes it harmless.
   const ir::Instruction& index = program_.code[access.slots[0]];
-  const bool is_past_end = index.op == ir::Op::constant &&
-                           index.immediate >= (memory.count > 0 ? memory.count : max_elements);
+  const u64 most = (u64{1} << 32) / std::min(ir::byte_size(memory.element), 4U);
+  const u64 count =
+      (memory.count > 0 ? memory.count : most) * (ir::bytes_moved(access.op) > 0 ? 4 : 1);
+  const bool is_past_end = index.op == ir::Op::constant && index.immediate >= count;
   return fmt::format("{}[{}]", name, is_past_end ? "0u" : values_[access.slots[0]].text);
 }
 

@@ -103,6 +103,9 @@ class Writer {
     for (u32 field = 0; field < element.fields.size(); ++field) {
       members += fmt::format("  {} {};\n", ir::name_of(element.fields[field].type),
                              member_name(element, field).substr(1));
+      if (element.fields[field].padding > 0) {
+        members += fmt::format("  u8 padding{}[{}];\n", field, element.fields[field].padding);
+      }
     }
     return structs_
         .try_emplace(members,
@@ -124,6 +127,9 @@ class Writer {
   /// The field, or for a load or store of an element, all of it.
   std::string place(const Instruction& access) const {
     const ir::MemoryInfo& memory = program_.memories[access.memory];
+    if (ir::bytes_moved(access.op) > 0) {
+      return body_.element(fmt::format("((u8*){})", name(access.memory)), access);
+    }
     const bool is_whole = access.type == ir::Type::element || access.op == Op::store_element;
     return body_.element(name(access.memory), access) +
            (memory.space == ir::Space::uniform ? "[0]" : "") +
@@ -133,6 +139,10 @@ class Writer {
   Hints hints(const Instruction& access) const {
     const ir::MemoryInfo& memory = program_.memories[access.memory];
     return ir::is_binding(memory.space) ? memory.hints : Hints{};
+  }
+
+  Expression load(const Instruction& access) const {
+    return {hints(access).read_once ? "load_once(&" + place(access) + ")" : place(access)};
   }
 
   void store(const Instruction& access, const std::string& value) {
@@ -158,7 +168,9 @@ class Writer {
       case Op::size:          body_.define({name(instruction.memory) + "_size"}); break;
       case Op::declare:       declare(instruction.memory); break;
       case Op::load:
-      case Op::load_element:  body_.define({hints(instruction).read_once ? "load_once(&" + place(instruction) + ")" : place(instruction)}); break;
+      case Op::load_element:  body_.define(load(instruction)); break;
+      case Op::load8:         body_.define(call("u32", std::array{load(instruction)})); break;
+      case Op::store8:        store(instruction, call("u8", x).text); break;
       case Op::store:         store(instruction, x[0].text); break;
       case Op::store_element: store_vector(instruction, x); break;
       case Op::extract:       body_.define({x[0].text + member_name(program_.memories[program_.code[instruction.slots[0]].memory].element, instruction.field)}); break;

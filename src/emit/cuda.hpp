@@ -6,7 +6,7 @@
 
 namespace billow::emit {
 
-/// A program that was lowered for trusted indices, as CUDA C++ that includes no header.
+/// A program that was lowered for CUDA, as CUDA C++ that includes no header.
 ///
 /// The entry point takes the number of workgroups, the parameters, a pointer for each binding, and
 /// then the number of elements in each. With `BILLOW_INDIRECT` defined, the first is a pointer to

@@ -10,9 +10,10 @@ namespace billow {
 std::string explain(const Kernel& kernel, Listing listing, const Limits& target) {
   const ir::Verified program = record(kernel, target);
   if (listing == Listing::cuda) {
-    return emit::cuda(passes::lower(program, passes::Indices::trusted));
+    return emit::cuda(passes::lower(program, passes::Target::cuda));
   }
-  return listing == Listing::ir ? ir::print(*program) : emit::wgsl(passes::lower(program));
+  return listing == Listing::ir ? ir::print(*program)
+                                : emit::wgsl(passes::lower(program, passes::Target::wgsl));
 }
 
 }  // namespace billow

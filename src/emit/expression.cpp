@@ -23,4 +23,14 @@ Expression word(u64 value) {
   return {value < 0x10000 ? fmt::format("{}u", value) : fmt::format("{:#x}u", value)};
 }
 
+Expression shift_count(const ir::Program& program, const ir::Instruction& shift,
+                       const Expression& count) {
+  const u32 mask = ir::bit_size(shift.type) - 1;
+  const ir::Instruction& source = program.code[shift.slots[1]];
+  if (source.op == ir::Op::constant) {
+    return word(source.immediate & mask);
+  }
+  return shift.unchecked ? count : infix(count, "&", word(mask));
+}
+
 }  // namespace billow::emit

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "billow/ir.hpp"
+#include "ir/program.hpp"
 
 namespace billow::emit {
 
@@ -20,5 +20,8 @@ Expression call(std::string_view function, std::span<const Expression> operands)
 Expression infix(const Expression& a, std::string_view symbol, const Expression& b);
 /// A `u32` literal.
 Expression word(u64 value);
+/// The count of a shift, brought below the width of its type.
+Expression shift_count(const ir::Program& program, const ir::Instruction& shift,
+                       const Expression& count);
 
 }  // namespace billow::emit

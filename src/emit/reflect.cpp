@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <xxhash.h>
 
+#include "ir/sidecar.hpp"
 #include "lang/record.hpp"
 
 namespace billow {
@@ -34,6 +35,7 @@ u64 fingerprint_of(std::span<const BindingInfo> slots) {
                         binding.element.vector ? "v" : "", binding.count.value_or(0));
     for (const ir::Field& field : binding.element.fields) {
       text += ir::name_of(field.type);
+      text.append(field.padding, '_');
     }
     text += ';';
   }
@@ -65,8 +67,8 @@ Reflection reflect(const Kernel& kernel, const Limits& target) {
       found.arguments.push_back(parameter.name);
     }
   }
-  if (program->can_trap()) {
-    BindingInfo& sidecar = add(ir::trap_sidecar(), true);
+  if (program->has_sidecar()) {
+    BindingInfo& sidecar = add(ir::sidecar_of(*program), true);
     sidecar.is_output = sidecar.keeps_contents = false;
   }
   found.fingerprint = fingerprint_of(found.bindings);

@@ -25,12 +25,8 @@ class Writer {
 
   std::string run() {
     const std::string body = body_.write_all(std::bind_front(&Writer::write, this));
-    std::string text = fmt::format("// Billow kernel `{}`\n\n{}\n", comment_text(program_.name),
-                                   memory_.declarations());
-    for (const std::string& helper : ops_.helpers()) {
-      text += helper + "\n\n";
-    }
-    return text + entry_point() + body + "}\n";
+    return fmt::format("// Billow kernel `{}`\n\n{}\n{}{}{}}}\n", comment_text(program_.name),
+                       memory_.declarations(), ops_.functions(), entry_point(), body);
   }
 
  private:
@@ -121,7 +117,7 @@ fn main(
       case Op::load:          body_.define({load(instruction, instruction.field)}); break;
       case Op::store:         store(instruction, x[0].text); break;
       case Op::load_element:  body_.define({element(instruction)}); break;
-      case Op::store_element: body_.line(fmt::format("{} = {};", element(instruction), call(ir::name_of(program_.memories[memory].element), x).text)); break;
+      case Op::store_element: body_.line(fmt::format("{} = {};", element(instruction), call(wgsl_vector(program_.memories[memory].element), x).text)); break;
       case Op::extract:       body_.define({x[0].text + memory_.member(program_.code[instruction.slots[0]].memory, instruction.field)}); break;
       case Op::uniform_load:  uniform_load(instruction); break;
       case Op::loop:          body_.open("loop"); break;

@@ -8,6 +8,14 @@
 
 namespace billow::emit {
 
+std::string_view wgsl_type(ir::Type type) {
+  return ir::name_of(ir::is_half(type) ? ir::Type::u32 : ir::widened(type));
+}
+
+std::string wgsl_vector(const ir::Element& element) {
+  return fmt::format("vec{}<{}>", element.fields.size(), wgsl_type(element.fields[0].type));
+}
+
 WgslMemory::WgslMemory(const ir::Program& program)
     : program_(program), types_(program.memories.size()) {
   std::set<u32> declared;
@@ -65,11 +73,11 @@ std::string WgslMemory::declare_arguments() const {
 std::string WgslMemory::element_type(u32 memory, bool with_atomics) {
   const ir::Element& element = program_.memories[memory].element;
   const auto field_type = [&](u32 field) {
-    const std::string scalar(ir::name_of(element.fields[field].type));
+    const std::string scalar(wgsl_type(element.fields[field].type));
     return with_atomics && is_atomic(memory, field) ? "atomic<" + scalar + ">" : scalar;
   };
   if (element.vector) {
-    return ir::name_of(element);
+    return wgsl_vector(element);
   }
   if (element.fields.size() == 1) {
     return field_type(0);

@@ -11,6 +11,10 @@
 
 namespace billow::emit {
 
+/// A narrow integer is held extended to 32 bits, and a 16-bit float as its bits.
+std::string_view wgsl_type(ir::Type type);
+std::string wgsl_vector(const ir::Element& element);
+
 class WgslMemory {
  public:
   explicit WgslMemory(const ir::Program& program);

@@ -2,35 +2,37 @@
 
 /// How WGSL spells constants and the ops that compute a value from values.
 
-#include <set>
 #include <span>
 #include <string>
 
 #include "emit/expression.hpp"
-#include "ir/program.hpp"
+#include "emit/wgsl_functions.hpp"
 
 namespace billow::emit {
 
 class WgslOps {
  public:
-  explicit WgslOps(const ir::Program& program) : program_(program) {}
+  explicit WgslOps(const ir::Program& program) : program_(program), functions_(program.target) {}
 
   Expression spell(const ir::Instruction& instruction, std::span<const Expression> operands);
 
   /// The functions that the spellings so far call.
-  const std::set<std::string>& helpers() const { return helpers_; }
+  std::string functions() const { return functions_.text(); }
 
  private:
   Expression constant(const ir::Instruction& instruction);
-  Expression convert(const ir::Instruction& instruction, const Expression& value);
-  Expression shift_count(const ir::Instruction& instruction, const Expression& count) const;
+  Expression convert(ir::Type from, ir::Type to, const Expression& value);
+  Expression precise(ir::Type type, std::string_view symbol, std::span<const Expression> x);
+  Expression shuffle(const ir::Instruction& instruction, std::string_view other,
+                     std::string_view exists, std::span<const Expression> x);
   Expression bit_field(const char* function, const ir::Instruction& instruction,
                        std::span<const Expression> operands) const;
-  Expression helper(const std::string& name, const std::string& definition,
-                    std::span<const Expression> operands);
+  Expression helper(const std::string& name, std::span<const Expression> operands);
+  Expression typed_helper(std::string_view name, ir::Type type,
+                          std::span<const Expression> operands);
 
   const ir::Program& program_;
-  std::set<std::string> helpers_;
+  WgslFunctions functions_;
 };
 
 }  // namespace billow::emit

@@ -1,62 +1,20 @@
 #include <fmt/format.h>
 
-#include <atomic>
+#include <algorithm>
 
-#include "ir/fail.hpp"
+#include "ir/builder_state.hpp"
 #include "ir/op_table.hpp"
+#include "ir/sidecar.hpp"
 
 namespace billow::ir {
 namespace {
 
-/// A number that no other builder has, by which a value from another kernel is known.
-u32 next_serial() {
-  static std::atomic<u32> last{0};
-  return ++last;
+void require_op(const Builder::State& state, bool fits, const Location& where) {
+  state.require(fits, where, "an op is given to the wrong Builder call",
+                "see each call's description for the ops that it appends");
 }
 
 }  // namespace
-
-/// Checks here are those without which an instruction cannot be stored; the rest are `verify`'s.
-struct Builder::State {
-  Program program;
-  u32 serial = next_serial();
-
-  void require(bool holds, const Location& where, const char* problem, const char* fix) const {
-    if (!holds) {
-      throw Error(ErrorCode::invalid_program,
-                  fmt::format("kernel `{}`, {}: {}", program.name, short_location(where), problem),
-                  fix);
-    }
-  }
-
-  void require_own(u32 builder, const Location& where) const {
-    require(builder == serial, where, "a value or variable from another kernel is used",
-            "pass data between kernels through buffers");
-  }
-
-  Value append(Instruction instruction, std::span<const Value> operands = {}) {
-    require(instruction.operand_count + operands.size() <= Instruction::max_operands,
-            instruction.where, "an op has too many operands",
-            "pass those that its signature lists");
-    for (const Value operand : operands) {
-      require_own(operand.builder, instruction.where);
-      instruction.add_operand(operand.id);
-    }
-    instruction.type = result_type(program, instruction);
-    program.code.push_back(instruction);
-    return {static_cast<Id>(program.code.size() - 1), serial};
-  }
-
-  u64 add_trap(const std::string& tag, const Location& where) {
-    program.traps.push_back({tag, where});
-    return program.traps.size() - 1;
-  }
-
-  void require_op(bool fits, const Location& where) const {
-    require(fits, where, "an op is given to the wrong Builder call",
-            "see each call's description for the ops that it appends");
-  }
-};
 
 Builder::Builder(std::string name, const KernelOptions& options, const Limits& target)
     : state_(std::make_unique<State>()) {
@@ -100,25 +58,25 @@ Memory Builder::declare(MemoryInfo info, Location where) {
 }
 
 Value Builder::constant(Type type, u64 bits, Location where) {
-  const u64 kept = type == Type::boolean ? static_cast<u64>(bits != 0)
-                                         : bits & (~u64{0} >> (64 - (8 * byte_size(type))));
+  const u64 kept = type == Type::boolean ? static_cast<u64>(bits != 0) : bits & all_ones(type);
   return state_->append({.op = Op::constant, .type = type, .immediate = kept, .where = where});
 }
 
 Value Builder::emit(Op op, std::span<const Value> operands, Location where) {
-  state_->require_op(!info(op).on_memory() && info(op).result() != '?' && op != Op::declare &&
-                         op != Op::size && op != Op::check,
-                     where);
+  require_op(*state_,
+             !info(op).on_memory() && info(op).result() != '?' && op != Op::declare &&
+                 op != Op::size && op != Op::check && op != Op::print,
+             where);
   return state_->append({.op = op, .where = where}, operands);
 }
 
 Value Builder::cast(Op op, Type to, Value value, Location where) {
-  state_->require_op(op == Op::convert || op == Op::bitcast, where);
+  require_op(*state_, op == Op::convert || op == Op::bitcast, where);
   return state_->append({.op = op, .type = to, .where = where}, {&value, 1});
 }
 
 Value Builder::part(Op op, Value value, u32 part, Location where) {
-  state_->require_op(op == Op::extract || op == Op::subgroup_ballot, where);
+  require_op(*state_, op == Op::extract || op == Op::subgroup_ballot, where);
   state_->require_own(value.builder, where);
   Instruction instruction{.op = op, .field = part, .where = where};
   std::size_t parts = 4;
@@ -135,17 +93,20 @@ Value Builder::part(Op op, Value value, u32 part, Location where) {
 }
 
 Value Builder::access(Op op, const Place& place, std::span<const Value> operands, Location where) {
-  state_->require_op(info(op).on_memory() || op == Op::size, where);
+  require_op(*state_, info(op).on_memory() || op == Op::size, where);
   state_->require_own(place.memory.builder, where);
   const MemoryInfo& memory = state_->program.memories[place.memory.id];
   state_->require(place.field < memory.element.fields.size(), where, "there is no such field",
                   "count fields from zero");
+  state_->require(place.name < state_->program.name_starts.size(), where, "a place has a name",
+                  "leave `Place::name` zero");
   state_->require(place.index.has_value() == (is_indexed(memory) && op != Op::size), where,
                   "an index is missing or out of place", "index arrays, and not lone variables");
   Instruction instruction{.op = op,
                           .unchecked = place.unchecked,
                           .memory = place.memory.id,
                           .field = place.field,
+                          .name = place.name,
                           .where = where};
   if (place.index) {
     state_->require_own(place.index->builder, where);
@@ -162,12 +123,35 @@ void Builder::reopen_as_else(Value end, Location where) {
   std::vector<Instruction>& code = state_->program.code;
   state_->require(end.id + 1 == code.size() && code.back().op == Op::end, where,
                   "`else_` does not follow its `if_`", "write `if_(...).else_(...)`");
-  code.back() = {.op = Op::else_, .where = where};
+  code.back() = {.op = Op::else_, .where = state_->blamed(where)};
 }
 
 void Builder::check(Value condition, const std::string& tag, Value value, Location where) {
   state_->append({.op = Op::check, .immediate = state_->add_trap(tag, where), .where = where},
                  std::array{condition, value});
+}
+
+void Builder::print(const std::string& format, std::span<const Value> values, Location where) {
+  PrintSite site{format};
+  std::vector<Value> words;
+  for (const Value value : values) {
+    std::ranges::copy(to_words(*this, value, where), std::back_inserter(words));
+    site.types.push_back(program().code[value.id].type);
+  }
+  try {
+    format_line(site, std::vector<u32>(words.size()));
+  } catch (const fmt::format_error& error) {
+    state_->fail(where, fmt::format("the format of `print_` is wrong: {}", error.what()),
+                 "give it one `{}` for each value");
+  }
+  if (words.empty()) {
+    words.push_back(constant(Type::u32, 0, where));
+  }
+  for (const Value word : words) {
+    state_->append({.op = Op::print, .immediate = program().prints.size(), .where = where},
+                   {&word, 1});
+  }
+  state_->program.prints.push_back(std::move(site));
 }
 
 }  // namespace billow::ir

@@ -3,23 +3,14 @@
 namespace billow::ir::eval {
 namespace {
 
-constexpr u32 sign_bit = 1U << 31;
-
 /// Whether an integer division has no ordinary answer.
 template <class T>
 bool undivided(T a, T b) {
   return b == 0 || (std::is_signed_v<T> && a == std::numeric_limits<T>::min() && b == T(-1));
 }
 
-u64 all_ones(Type type) {
-  if (type == Type::boolean) {
-    return 1;
-  }
-  return type == Type::u64 ? ~u64{0} : ~u32{0};
-}
-
 u64 shift_count(const Operands& in) {
-  return in.bits[1] & (in.type == Type::u64 ? 63 : 31);
+  return in.bits[1] % bit_size(in.type);
 }
 
 /// The bits of a field, which ends with the word at the latest.
@@ -27,19 +18,34 @@ u64 field_mask(u64 offset, u64 count) {
   return (((u64{1} << std::min<u64>(count, 32)) - 1) << std::min<u64>(offset, 32)) & ~u32{0};
 }
 
-template <class To>
-To saturate(f32 value) {
-  using Range = std::numeric_limits<To>;
+u64 saturate(f64 value, Type to) {
+  const bool is_signed = is_signed_integer(to);
+  const f64 too_large = std::ldexp(1, static_cast<int>(bit_size(to)) - (is_signed ? 1 : 0));
   if (std::isnan(value)) {
     return 0;
   }
-  if (value >= static_cast<f32>(Range::max())) {
-    return Range::max();
+  if (value >= too_large) {
+    return is_signed ? sign_bit(to) - 1 : all_ones(to);
   }
-  return value <= static_cast<f32>(Range::min()) ? Range::min() : static_cast<To>(value);
+  return is_signed ? result_bits(to, static_cast<i64>(std::max(value, -too_large)))
+                   : static_cast<u64>(std::max(value, 0.0));
 }
 
 }  // namespace
+
+f64 real_of(Type type, u64 bits) {
+  return with_value(type, bits, [](auto value) { return static_cast<f64>(value); });
+}
+
+u64 rounded_to(Type type, f64 value) {
+  if (type == Type::f64) {
+    return to_bits(value);
+  }
+  const auto single = static_cast<f32>(value);
+  return type == Type::f16    ? f16(single).bits
+         : type == Type::bf16 ? bf16(single).bits
+                              : to_bits(single);
+}
 
 u64 div(const Operands& in) {
   return binary<[]<class T>(T a, T b) {
@@ -58,11 +64,11 @@ u64 rem(const Operands& in) {
 }
 
 u64 neg(const Operands& in) {
-  return in.type == Type::f32 ? in.bits[0] ^ sign_bit : (0 - in.bits[0]) & all_ones(in.type);
+  return is_float(in.type) ? in.bits[0] ^ sign_bit(in.type) : (0 - in.bits[0]) & all_ones(in.type);
 }
 
 u64 abs(const Operands& in) {
-  return (in.bits[0] & sign_bit) != 0 ? neg(in) : in.bits[0];
+  return (in.bits[0] & sign_bit(in.type)) != 0 ? neg(in) : in.bits[0];
 }
 
 u64 bit_not(const Operands& in) {
@@ -74,8 +80,9 @@ u64 shl(const Operands& in) {
 }
 
 u64 shr(const Operands& in) {
-  return in.type == Type::i32 ? to_bits(from_bits<i32>(in.bits[0]) >> shift_count(in))
-                              : in.bits[0] >> shift_count(in);
+  const bool is_negative = is_signed_integer(in.type) && in.bits[0] >= sign_bit(in.type);
+  const u64 flip = is_negative ? all_ones(in.type) : 0;
+  return ((in.bits[0] ^ flip) >> shift_count(in)) ^ flip;
 }
 
 u64 extract_bits(const Operands& in) {
@@ -96,24 +103,39 @@ u64 reverse_bits(const Operands& in) {
 }
 
 u64 convert(const Operands& in) {
-  return with_type(in.type, [&]<class From>(From) {
-    const From value = from_bits<From>(in.bits[0]);
+  if (in.type == in.result) {
+    return in.bits[0];
+  }
+  return with_value(in.type, in.bits[0], [&]<class From>(From value) -> u64 {
     if (in.result == Type::boolean) {
-      return to_bits(value != 0);
+      return value != 0 ? 1 : 0;
     }
-    return with_type(in.result, [&]<class To>(To) {
-      if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
-        return to_bits(saturate<To>(value));
-      } else {
-        return to_bits(static_cast<To>(value));
-      }
-    });
+    if (is_float(in.result)) {
+      return rounded_to(in.result,
+                        in.result == Type::f64 ? static_cast<f64>(value) : static_cast<f32>(value));
+    }
+    if constexpr (std::is_floating_point_v<From>) {
+      return saturate(value, in.result);
+    } else {
+      return result_bits(in.result, value);
+    }
   });
 }
 
 u64 fma(const Operands& in) {
-  return to_bits(
-      std::fma(from_bits<f32>(in.bits[0]), from_bits<f32>(in.bits[1]), from_bits<f32>(in.bits[2])));
+  const auto fused = [&]<class T>(T) {
+    return to_bits(
+        std::fma(from_bits<T>(in.bits[0]), from_bits<T>(in.bits[1]), from_bits<T>(in.bits[2])));
+  };
+  return in.type == Type::f64 ? fused(f64{}) : fused(f32{});
+}
+
+u64 pow(const Operands& in) {
+  return rounded_to(in.type, std::pow(real_of(in.type, in.bits[0]), real_of(in.type, in.bits[1])));
+}
+
+u64 copysign(const Operands& in) {
+  return (in.bits[0] & ~sign_bit(in.type)) | (in.bits[1] & sign_bit(in.type));
 }
 
 }  // namespace billow::ir::eval

@@ -8,7 +8,7 @@
 #include <limits>
 #include <type_traits>
 
-#include "billow/ir.hpp"
+#include "ir/types.hpp"
 
 namespace billow::ir {
 
@@ -27,6 +27,10 @@ template <class T>
 constexpr T from_bits(u64 bits) {
   if constexpr (std::is_same_v<T, f32>) {
     return std::bit_cast<f32>(static_cast<u32>(bits));
+  } else if constexpr (std::is_same_v<T, f64>) {
+    return std::bit_cast<f64>(bits);
+  } else if constexpr (std::is_class_v<T>) {
+    return std::bit_cast<T>(static_cast<u16>(bits));
   } else {
     return static_cast<T>(bits);
   }
@@ -37,43 +41,58 @@ constexpr u64 to_bits(T value) {
   if constexpr (sizeof(T) == sizeof(u32)) {
     return std::bit_cast<u32>(value);
   } else {
-    return static_cast<u64>(value);
+    return std::bit_cast<u64>(value);
   }
 }
 
-/// Calls `use` with a zero of the C++ type that holds `type`. Booleans are held as `u32`.
+/// Calls `use` with the number that these bits are. A narrow one comes widened to 32 bits, and a
+/// boolean as `u32`.
 template <class Use>
-u64 with_type(Type type, Use use) {
+auto with_value(Type type, u64 bits, Use use) {
+  // clang-format off
   switch (type) {
-    case Type::i32:
-      return use(i32{});
-    case Type::f32:
-      return use(f32{});
-    case Type::u64:
-      return use(u64{});
-    default:
-      return use(u32{});
+    case Type::i8:   return use(i32{from_bits<i8>(bits)});
+    case Type::i16:  return use(i32{from_bits<i16>(bits)});
+    case Type::i32:  return use(from_bits<i32>(bits));
+    case Type::i64:  return use(from_bits<i64>(bits));
+    case Type::u64:  return use(bits);
+    case Type::f16:  return use(static_cast<f32>(from_bits<f16>(bits)));
+    case Type::bf16: return use(static_cast<f32>(from_bits<bf16>(bits)));
+    case Type::f32:  return use(from_bits<f32>(bits));
+    case Type::f64:  return use(from_bits<f64>(bits));
+    default:         return use(from_bits<u32>(bits));
   }
+  // clang-format on
 }
 
-/// Applies `F` to one operand of type T.
-template <auto F>
-u64 unary(const Operands& in) {
-  return with_type(in.type, [&]<class T>(T) { return to_bits(F(from_bits<T>(in.bits[0]))); });
+/// Any number as a `double`, which holds every float exactly.
+f64 real_of(Type type, u64 bits);
+/// The bits of the nearest value of a float type. A 16-bit one is rounded by way of `f32`.
+u64 rounded_to(Type type, f64 value);
+
+/// The bits of `value` as a `type`, which is an integer or a float as `value` is.
+template <class T>
+u64 result_bits(Type type, T value) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return rounded_to(type, value);
+  } else {
+    return static_cast<u64>(value) & all_ones(type);
+  }
 }
 
 /// Applies `F` to two operands of type T.
 template <auto F>
 u64 binary(const Operands& in) {
-  return with_type(in.type, [&]<class T>(T) {
-    return to_bits(F(from_bits<T>(in.bits[0]), from_bits<T>(in.bits[1])));
+  return with_value(in.type, in.bits[0], [&]<class T>(T a) {
+    const T b = with_value(in.type, in.bits[1], [](auto value) { return static_cast<T>(value); });
+    return result_bits(in.result, F(a, b));
   });
 }
 
-/// Like `binary`, with `i32` computed as `u32` so that it wraps.
+/// Like `binary`, with integers computed as `u64` so that they wrap.
 template <auto F>
 u64 wrapping(const Operands& in) {
-  return binary<F>({in.type == Type::i32 ? Type::u32 : in.type, in.result, in.bits});
+  return is_float(in.type) ? binary<F>(in) : F(in.bits[0], in.bits[1]) & all_ones(in.type);
 }
 
 /// Applies `F` to the operands' bits.
@@ -88,10 +107,10 @@ u64 word(const Operands& in) {
   return static_cast<u32>(F(static_cast<u32>(in.bits[0])));
 }
 
-/// Applies `F` in double precision, so that the result is the nearest `f32` to the true one.
+/// Applies `F` in double precision, so that an `f32` result is the nearest to the true one.
 template <auto F>
 u64 real(const Operands& in) {
-  return to_bits(static_cast<f32>(F(static_cast<double>(from_bits<f32>(in.bits[0])))));
+  return result_bits(in.result, F(real_of(in.type, in.bits[0])));
 }
 
 u64 div(const Operands& in);
@@ -106,6 +125,8 @@ u64 insert_bits(const Operands& in);
 u64 reverse_bits(const Operands& in);
 u64 convert(const Operands& in);
 u64 fma(const Operands& in);
+u64 pow(const Operands& in);
+u64 copysign(const Operands& in);
 
 }  // namespace eval
 }  // namespace billow::ir

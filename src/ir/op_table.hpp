@@ -20,9 +20,9 @@ enum class Effect : std::uint8_t {
   pure,        ///< Nothing: it can be merged, moved or dropped.
   reads,       ///< Reads memory; dropped if unused.
   writes,      ///< Writes memory.
-  collective,  ///< Exchanges values within a subgroup; dropped if unused.
+  collective,  ///< Needs a whole subgroup; dropped if it has a result that is unused.
   syncs,       ///< Waits for the workgroup.
-  controls,    ///< Opens, closes or leaves a region, declares or traps.
+  controls,    ///< Opens, closes or leaves a region, declares, traps or prints.
 };
 
 /// The invocations that agree on a value, from the widest set to the narrowest.
@@ -34,7 +34,7 @@ struct Span {
   float high = std::numeric_limits<float>::max();
 };
 
-/// How far a device's `f32` result may be from the reference's, as WGSL states it. With `x` the
+/// How far a device's float result may be from the reference's, as WGSL states it. With `x` the
 /// last operand, it holds while `x` is in `domain`, and operands and result are all zero or normal.
 struct Accuracy {
   float ulps = 0;
@@ -49,7 +49,8 @@ struct OpInfo {
   std::string_view name;
   /// Operands, '>', result. 'T' is one type of `types`, 'b' bool, 'u' u32, 'e' a whole element,
   /// and '?' a type that the instruction states. An op on memory starts with '@': it takes its
-  /// index first, and its T is the field's type.
+  /// index first, and its T is the field's type. The operand of `load32` is a number of words to
+  /// skip.
   std::string_view signature;
   TypeSet types = 0;
   Evaluator evaluate = nullptr;  ///< For atomics and reductions: how two values combine.
@@ -65,13 +66,17 @@ struct OpInfo {
   constexpr bool is_atomic() const { return name.starts_with("atomic_"); }
   constexpr bool needs_subgroups() const { return name.starts_with("subgroup_"); }
   constexpr bool droppable() const {
-    return effect == Effect::pure || effect == Effect::reads || effect == Effect::collective;
+    return effect == Effect::pure || effect == Effect::reads ||
+           (effect == Effect::collective && result() != '>');
   }
 };
 
 const OpInfo& info(Op op);
 
 std::span<const OpInfo> all_ops();
+
+/// Whether the op takes this T, and for `convert` and `bitcast` gives this result, on some device.
+bool takes(const OpInfo& op, Type generic, Type result);
 
 /// The name by which a certificate knows an instruction, such as `add.u32` or `convert.f32.i32`.
 std::string typed_name(const OpInfo& op, Type generic, Type result);

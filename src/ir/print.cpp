@@ -9,18 +9,17 @@ namespace billow::ir {
 namespace {
 
 std::string constant_text(const Instruction& constant) {
-  switch (constant.type) {
-    case Type::boolean:
-      return constant.immediate != 0 ? "true" : "false";
-    case Type::i32:
-      return fmt::format("{}i", eval::from_bits<i32>(constant.immediate));
-    case Type::f32:
-      return fmt::format("{}f", eval::from_bits<f32>(constant.immediate));
-    case Type::u64:
-      return fmt::format("{}l", constant.immediate);
-    default:
-      return fmt::format("{}", constant.immediate);
+  if (constant.type == Type::boolean) {
+    return constant.immediate != 0 ? "true" : "false";
   }
+  const Type type = constant.type;
+  const std::string_view suffix = type == Type::u32   ? ""
+                                  : type == Type::i32 ? "i"
+                                  : type == Type::f32 ? "f"
+                                  : type == Type::u64 ? "l"
+                                                      : name_of(type);
+  return eval::with_value(type, constant.immediate,
+                          [&](auto value) { return fmt::format("{}{}", value, suffix); });
 }
 
 class Printer {
@@ -97,6 +96,8 @@ class Printer {
         return {parts[0], std::to_string(instruction.field)};
       case Op::check:
         return {parts[0], fmt::format("{:?}", program_.traps[instruction.immediate].tag), parts[1]};
+      case Op::print:
+        return {fmt::format("{:?}", program_.prints[instruction.immediate].format), parts[0]};
       default:
         return parts;
     }

@@ -42,16 +42,44 @@ std::vector<Id> Program::region_ends() const {
   return ends;
 }
 
-u32 byte_size(const Element& element) {
-  u32 size = 0;
-  for (const Field& field : element.fields) {
-    size += byte_size(field.type);
+bool Program::regions_match() const {
+  std::size_t depth = 0;
+  for (const Instruction& instruction : code) {
+    if ((instruction.op == Op::else_ || instruction.op == Op::end) && depth-- == 0) {
+      return false;
+    }
+    depth += instruction.op == Op::else_ || opens_region(instruction.op) ? 1 : 0;
   }
-  return size;
+  return depth == 0;
+}
+
+u32 byte_size(const Element& element) {
+  return offset_of(element, static_cast<u32>(element.fields.size()));
+}
+
+u32 offset_of(const Element& element, u32 field) {
+  u32 offset = 0;
+  for (const Field& before : std::span(element.fields).first(field)) {
+    offset += byte_size(before.type) + before.padding;
+  }
+  return offset;
+}
+
+u32 alignment_of(const Element& element) {
+  u32 widest = 1;
+  for (const Field& field : element.fields) {
+    widest = std::max(widest, byte_size(field.type));
+  }
+  return element.vector ? byte_size(element) : widest;
+}
+
+bool has_narrow_field(const Element& element) {
+  return std::ranges::any_of(element.fields, is_narrow, &Field::type);
 }
 
 std::string_view name_of(Type type) {
-  constexpr std::array names{"nothing", "bool", "u32", "i32", "f32", "u64", "element"};
+  constexpr std::array names{"nothing", "bool", "u32", "i32", "f32", "u64",  "element", "u8",
+                             "i8",      "u16",  "i16", "i64", "f16", "bf16", "f64"};
   return names.at(static_cast<std::size_t>(type));
 }
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "billow/ir.hpp"
+#include "ir/types.hpp"
 
 namespace billow::ir {
 
@@ -20,11 +20,12 @@ struct Instruction {
   Op op = Op::constant;
   Type type = Type::none;
   std::uint8_t operand_count = 0;
-  bool unchecked = false;
+  bool unchecked = false;  ///< Its index is in range; for a shift, its count is.
   std::array<Id, max_operands> slots{};
   u32 memory = 0;
   u32 field = 0;
-  u64 immediate = 0;  ///< A constant's bits, or the number of a parameter or of a trap site.
+  u32 name = 0;       ///< Of the place, if it has one: see named_places.hpp.
+  u64 immediate = 0;  ///< A constant's bits, or the number of a parameter, trap site or print site.
   Location where;
 
   std::span<Id> operands() { return {slots.data(), operand_count}; }
@@ -36,6 +37,7 @@ struct Instruction {
 struct Parameter {
   std::string name;
   Type type = Type::u32;
+  std::optional<u32> grid_axis;  ///< If it is set, this is the grid's size and not the caller's.
 };
 
 /// One argument that the caller passes: a parameter or a binding, by its number.
@@ -49,12 +51,10 @@ struct TrapSite {
   Location where;
 };
 
-/// The words of the sidecar buffer, in which the first failed `check` is recorded.
-enum class TrapWord : std::uint8_t { taken, site, value, invocation, count };
-
-inline MemoryInfo trap_sidecar() {
-  return {"trap", Space::in_out, {.fields = {{}}}, static_cast<u32>(TrapWord::count)};
-}
+struct PrintSite {
+  std::string format;
+  std::vector<Type> types;
+};
 
 /// A kernel: one flat list of instructions whose operands point backwards. Regions nest, and a
 /// value is visible from its definition to the end of its region.
@@ -66,17 +66,27 @@ struct Program {
   std::vector<MemoryInfo> memories;
   std::vector<Argument> arguments;
   std::vector<TrapSite> traps;
+  std::vector<PrintSite> prints;
+  std::vector<Id> name_starts{0};  ///< The next instruction at the time that each name was made.
   std::vector<Instruction> code;
 
   /// Whether a run needs the sidecar, which is then bound after the caller's bindings.
-  bool can_trap() const { return !traps.empty(); }
+  bool has_sidecar() const { return !traps.empty() || !prints.empty(); }
   /// Each tag once, in the order of their codes, which start at 1.
   std::vector<std::string> trap_tags() const;
   /// The memories that are bindings, in slot order.
   std::vector<u32> bindings() const;
   /// For each `if_`, `else_`, `loop` and `for_`, the `else_` or `end` that closes its region.
   std::vector<Id> region_ends() const;
+  /// Whether each region is closed once, which `region_ends` needs.
+  bool regions_match() const;
 };
+
+/// The width, height and depth of a workgroup.
+inline std::array<u32, 3> workgroup_shape(const KernelOptions& options) {
+  return options.workgroup_shape[0] != 0 ? options.workgroup_shape
+                                         : std::array{options.workgroup_size, 1U, 1U};
+}
 
 constexpr bool is_read_only(Space space) {
   return space == Space::in || space == Space::uniform;
@@ -99,11 +109,19 @@ constexpr bool opens_region(Op op) {
   return op == Op::if_ || op == Op::loop || op == Op::for_;
 }
 
-constexpr u32 byte_size(Type type) {
-  return type == Type::u64 ? 8 : 4;
+/// The bytes that `load8` and its like move; zero for any other op.
+constexpr u32 bytes_moved(Op op) {
+  if (op == Op::load8 || op == Op::store8) {
+    return 1;
+  }
+  return op == Op::load16 || op == Op::store16 ? 2 : op == Op::load32 || op == Op::store32 ? 4 : 0;
 }
 
 u32 byte_size(const Element& element);
+u32 offset_of(const Element& element, u32 field);
+/// What the address of an element must be a multiple of.
+u32 alignment_of(const Element& element);
+bool has_narrow_field(const Element& element);
 std::string_view name_of(Type type);
 std::string_view name_of(Space space);
 

@@ -73,10 +73,17 @@ class Analysis {
       case Op::subgroup_sum:
       case Op::subgroup_min:
       case Op::subgroup_max:
+      case Op::subgroup_any:
+      case Op::subgroup_all:
+      case Op::subgroup_or:
         return Uniformity::subgroup;
       case Op::subgroup_shuffle:
         return std::max(Uniformity::subgroup,
                         std::min(values_[instruction.slots[0]], values_[instruction.slots[1]]));
+      case Op::subgroup_shuffle_up:
+      case Op::subgroup_shuffle_down:
+      case Op::subgroup_shuffle_xor:
+        return std::max(Uniformity::subgroup, values_[instruction.slots[0]]);
       case Op::uniform_load:
         return Uniformity::workgroup;
       default:

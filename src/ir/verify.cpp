@@ -88,26 +88,46 @@ class Verifier {
     }
     require(op.result() != '?' || is_scalar(at_->type), "name a scalar type", "`{}` cannot give {}",
             op.name, name_of(at_->type));
-    require(at_->op != Op::bitcast || (op.types & set_of(at_->type)) != 0, "use `convert`",
-            "`bitcast` cannot give {}", name_of(at_->type));
-    require(at_->op != Op::parameter || (byte_size(at_->type) == 4 && at_->type != Type::boolean),
-            "pass it as u32, i32 or f32", "a parameter cannot be {}", name_of(at_->type));
+    require(takes(op, generic, at_->type), "use `convert`", "`{}` cannot give {} from {}", op.name,
+            name_of(at_->type), name_of(generic));
+    require(at_->op != Op::parameter || at_->type != Type::boolean, "pass it as u32",
+            "a parameter cannot be bool");
+  }
+
+  void require_capability(bool has_it, const char* capability, std::string_view problem) const {
+    if (!has_it) {
+      reject(program_, *at_, std::string(problem),
+             fmt::format("ask `target().{}` while recording, and do without where it is false",
+                         capability));
+    }
   }
 
   void check_capabilities() const {
-    require(program_.target.subgroups || !info(at_->op).needs_subgroups(),
-            "ask `target().subgroups` while recording, and do without where it is false",
-            "`{}` needs subgroups, which this device lacks", info(at_->op).name);
+    const Limits& target = program_.target;
+    const OpInfo& op = info(at_->op);
+    if (op.needs_subgroups()) {
+      require_capability(target.subgroups, "subgroups",
+                         fmt::format("`{}` needs subgroups, which this device lacks", op.name));
+    }
+    require(at_->op != Op::subgroup_barrier || target.subgroup_barrier ||
+                program_.options.workgroup_size <= target.min_subgroup_size,
+            "make the workgroup no larger than `min_subgroup_size`, or use `storage_barrier`",
+            "this device has `subgroup_barrier` only in workgroups of up to {} invocations",
+            target.min_subgroup_size);
     require_type(at_->type);
+    require_capability(
+        target.atomics64 || !op.is_atomic() || byte_size(generic_type(program_, *at_)) < 8,
+        "atomics64", "this device lacks 64-bit atomics");
   }
 
   void require_type(Type type) const {
-    require(program_.target.int64 || type != Type::u64,
-            "ask `target().int64` while recording, and do without where it is false",
-            "this device lacks u64");
+    if (!exists_on(program_.target, type)) {
+      require_capability(false, type == Type::f64 ? "float64" : "int64",
+                         fmt::format("this device lacks {}", name_of(type)));
+    }
   }
 
-  void check_declaration(const MemoryInfo& memory) {
+  void check_fields(const MemoryInfo& memory) const {
     const std::vector<Field>& fields = memory.element.fields;
     u32 offset = 0;
     for (const Field& field : fields) {
@@ -116,17 +136,23 @@ class Verifier {
       require(!is_binding(memory.space) || field.type != Type::boolean, "store it as u32",
               "binding `{}` holds bool, which has no layout", memory.name);
       const u32 size = byte_size(field.type);
-      require(!is_binding(memory.space) ||
-                  (offset % size == 0 && byte_size(memory.element) % size == 0),
-              "put u64 fields first, and pad the struct to a multiple of 8 bytes",
-              "field `{}` of binding `{}` is not aligned", field.name, memory.name);
-      offset += size;
+      const u32 alignment = is_binding(memory.space) ? size : std::min(size, 4U);
+      require(offset % alignment == 0 && byte_size(memory.element) % alignment == 0,
+              "pad each field to a multiple of the next one's size, and the last of the largest's",
+              "field `{}` of `{}` is not aligned", field.name, memory.name);
+      offset += size + field.padding;
     }
-    const bool alike = std::ranges::all_of(
-        fields, [&](const Field& field) { return field.type == fields[0].type; });
+    const bool alike = std::ranges::all_of(fields, [&](const Field& field) {
+      return field.type == fields[0].type && field.padding == 0;
+    });
+    require(fields.size() > 1 || alike, "give it no padding", "`{}` is a padded scalar",
+            memory.name);
     require(!memory.element.vector || (alike && (fields.size() == 2 || fields.size() == 4)),
             "give it two or four fields of one type", "`{}` is not a vector", memory.name);
+  }
 
+  void check_declaration(const MemoryInfo& memory) {
+    check_fields(memory);
     const u64 bytes = u64{byte_size(memory.element)} * std::max(memory.count, 1U);
     require(memory.space != Space::private_ || bytes <= max_private_bytes,
             "use workgroup memory or a buffer", "a private array takes {} bytes; the limit is {}",
@@ -158,6 +184,9 @@ class Verifier {
             "use plain accesses there", "`{}` needs writable, shared memory", op.name);
     require(!op.is_atomic() || !memory.element.vector, "use an array of scalars",
             "`{}` cannot address part of a vector", op.name);
+    require(bytes_moved(at_->op) == 0 || (is_indexed(memory) && memory.element.fields.size() == 1 &&
+                                          memory.element.fields[0].type == Type::u32),
+            "use an array of u32", "`{}` needs an array of words", op.name);
     require(at_->op != Op::uniform_load || memory.space == Space::workgroup,
             "copy the value to workgroup memory first", "`uniform_load` needs workgroup memory");
     require((at_->op != Op::load_element && at_->op != Op::store_element) || memory.element.vector,
@@ -216,9 +245,14 @@ void check_limits(const Program& program) {
           "invocations in a workgroup", "lower `workgroup_size`");
   at_most(program.code.size(), max_instructions, "instructions",
           "turn long C++ loops, which unroll, into `for_`");
-  at_most(program.parameters.size(), max_parameters, "parameters", "pass a struct in a buffer");
+  std::size_t words = 0;
+  for (const Argument& argument : program.arguments) {
+    words += argument.is_binding ? 0 : word_count(program.parameters[argument.number].type);
+  }
+  at_most(words, max_parameters, "parameters (one of 64 bits counts twice)",
+          "pass a struct in a buffer");
   at_most(program.bindings().size(), program.target.bindings,
-          "bindings (one is the trap sidecar, if it can trap)", "merge buffers");
+          "bindings (one is the sidecar, if it traps or prints)", "merge buffers");
 }
 
 }  // namespace

@@ -1,6 +1,19 @@
 #include "billow/ops.hpp"
 
+#include "ir/builder_state.hpp"
+
 namespace billow {
+namespace {
+
+Val<u32> grid_size(u32 axis, const Location& where) {
+  return Val<u32>(detail::builder().state().grid_size(axis, where));
+}
+
+Index3 along_axes(const Val<u32>& index, const Val<u32>& width, const Val<u32>& height) {
+  return {index % width, index / width % height, index / width / height};
+}
+
+}  // namespace
 
 Val<u32> local_index(Location where) {
   return detail::emit<u32>(ir::Op::local_index, where);
@@ -15,7 +28,33 @@ Val<u32> group_count(Location where) {
 }
 
 Val<u32> global_index(Location where) {
-  return (group_index(where) * workgroup_size()) + local_index(where);
+  const detail::OnBehalfOf caller(where);
+  return (group_index() * workgroup_size()) + local_index();
+}
+
+Index3 local_id(Location where) {
+  const detail::OnBehalfOf caller(where);
+  const auto [width, height, depth] = ir::workgroup_shape(detail::builder().options());
+  return along_axes(local_index(), width, height);
+}
+
+Index3 group_id(Location where) {
+  const detail::OnBehalfOf caller(where);
+  return along_axes(group_index(), grid_size(0, where), grid_size(1, where));
+}
+
+Index3 group_counts(Location where) {
+  // An indirect grid is given the largest width.
+  return {billow::min(grid_size(0, where), group_count(where), where), grid_size(1, where),
+          grid_size(2, where)};
+}
+
+Index3 global_id(Location where) {
+  const detail::OnBehalfOf caller(where);
+  const auto [width, height, depth] = ir::workgroup_shape(detail::builder().options());
+  const Index3 group = group_id();
+  const Index3 local = local_id();
+  return {group.x * width + local.x, group.y * height + local.y, group.z * depth + local.z};
 }
 
 Val<u32> add_sat(const Val<u32>& a, const Val<u32>& b, Location where) {
@@ -68,62 +107,6 @@ Val<u32> ctz(const Val<u32>& x, Location where) {
 
 Val<u32> reverse_bits(const Val<u32>& x, Location where) {
   return detail::emit<u32>(ir::Op::reverse_bits, where, x);
-}
-
-Val<f32> fma(const Val<f32>& a, const Val<f32>& b, const Val<f32>& c, Location where) {
-  return detail::emit<f32>(ir::Op::fma, where, a, b, c);
-}
-
-Val<f32> sqrt(const Val<f32>& x, Location where) {
-  return detail::emit<f32>(ir::Op::sqrt, where, x);
-}
-
-Val<f32> rsqrt(const Val<f32>& x, Location where) {
-  return detail::emit<f32>(ir::Op::rsqrt, where, x);
-}
-
-Val<f32> sin(const Val<f32>& x, Location where) {
-  return detail::emit<f32>(ir::Op::sin, where, x);
-}
-
-Val<f32> cos(const Val<f32>& x, Location where) {
-  return detail::emit<f32>(ir::Op::cos, where, x);
-}
-
-Val<f32> atan(const Val<f32>& x, Location where) {
-  return detail::emit<f32>(ir::Op::atan, where, x);
-}
-
-Val<f32> exp(const Val<f32>& x, Location where) {
-  return detail::emit<f32>(ir::Op::exp, where, x);
-}
-
-Val<f32> exp2(const Val<f32>& x, Location where) {
-  return detail::emit<f32>(ir::Op::exp2, where, x);
-}
-
-Val<f32> log(const Val<f32>& x, Location where) {
-  return detail::emit<f32>(ir::Op::log, where, x);
-}
-
-Val<f32> log2(const Val<f32>& x, Location where) {
-  return detail::emit<f32>(ir::Op::log2, where, x);
-}
-
-Val<f32> floor(const Val<f32>& x, Location where) {
-  return detail::emit<f32>(ir::Op::floor, where, x);
-}
-
-Val<f32> ceil(const Val<f32>& x, Location where) {
-  return detail::emit<f32>(ir::Op::ceil, where, x);
-}
-
-Val<f32> round(const Val<f32>& x, Location where) {
-  return detail::emit<f32>(ir::Op::round, where, x);
-}
-
-Val<f32> trunc(const Val<f32>& x, Location where) {
-  return detail::emit<f32>(ir::Op::trunc, where, x);
 }
 
 }  // namespace billow

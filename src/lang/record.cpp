@@ -1,8 +1,11 @@
 #include "lang/record.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "billow/error.hpp"
+#include "ir/builder_state.hpp"
+#include "ir/named_places.hpp"
 
 namespace billow {
 namespace {
@@ -21,6 +24,18 @@ class Recording {
   ir::Builder* outer_;
 };
 
+KernelOptions with_whole_shape(KernelOptions options) {
+  if (options.workgroup_shape != KernelOptions{}.workgroup_shape) {
+    u64 size = 1;
+    for (u32& side : options.workgroup_shape) {
+      side = std::max(side, 1U);
+      size = std::min<u64>(size * side, ~u32{0});
+    }
+    options.workgroup_size = static_cast<u32>(size);
+  }
+  return options;
+}
+
 }  // namespace
 
 ir::Builder& detail::builder() {
@@ -31,9 +46,18 @@ ir::Builder& detail::builder() {
   return *recording;
 }
 
+detail::OnBehalfOf::OnBehalfOf(const Location& caller, Location here) : builder_(builder()) {
+  builder_.state().calls.push_back({here.file_name(), caller});
+}
+
+detail::OnBehalfOf::~OnBehalfOf() {
+  builder_.state().calls.pop_back();
+}
+
 Kernel::Kernel(std::string name, const KernelOptions& options,
                std::function<void(ir::Builder&)> build)
-    : definition_(std::make_shared<const Definition>(std::move(name), options, std::move(build))) {}
+    : definition_(std::make_shared<const Definition>(std::move(name), with_whole_shape(options),
+                                                     std::move(build))) {}
 
 const std::string& Kernel::name() const {
   return definition_->name;
@@ -47,7 +71,7 @@ ir::Verified record(const Kernel& kernel, const Limits& target) {
   ir::Builder builder(kernel.name(), kernel.options(), target);
   const Recording scope(builder);
   kernel.definition()->build(builder);
-  return ir::verify(builder.program());
+  return ir::verify(ir::keep_named_values(builder.program()));
 }
 
 }  // namespace billow

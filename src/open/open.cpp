@@ -95,12 +95,16 @@ Device open_candidate(const runtime::Candidate& candidate, const DeviceOptions& 
   }
   runtime::Gate gate;
   if (!options.certificate.empty()) {
-    const conform::Permit permit(options.certificate);
-    permit.require(candidate.info);
+    const auto permit = std::make_shared<conform::Permit>(options.certificate, [=] {
+      return Device(std::make_shared<runtime::Context>(candidate.open(), options.timeout));
+    });
+    permit->require(candidate.info);
     // Lowering adds ops of its own.
-    gate = [permit](const ir::Verified& program) {
-      permit.require(*program);
-      permit.require(*passes::lower(program));
+    const auto target =
+        candidate.info.backend == "wgpu" ? passes::Target::wgsl : passes::Target::cuda;
+    gate = [permit, target](const ir::Verified& program) {
+      permit->require(*program);
+      permit->require(*passes::lower(program, target));
     };
   }
   const Device device(std::make_shared<runtime::Context>(candidate.open(), options.timeout, gate,

@@ -75,8 +75,11 @@ class Folder {
     if (instruction.op == Op::select && known(instruction, 0)) {
       return instruction.slots[bits[0] != 0 ? 1 : 2];
     }
+    if (instruction.op == Op::convert && type == instruction.type) {
+      return instruction.slots[0];
+    }
     // Floats have few identities: x + 0 changes -0, and x * 0 keeps NaN.
-    const auto simpler = type == Type::f32 ? std::nullopt : apply_identities(instruction);
+    const auto simpler = ir::is_float(type) ? std::nullopt : apply_identities(instruction);
     return simpler ? *simpler : out_.append(instruction);
   }
 
@@ -105,8 +108,7 @@ class Folder {
   /// `x op c`, if there is a cheaper way to say it.
   std::optional<Id> with_constant(const Instruction& instruction, Id x, u64 c) {
     const Type type = instruction.type;
-    const u64 zero = 0;
-    const u64 ones = ir::eval::bit_not({type, type, &zero});
+    const u64 ones = ir::all_ones(type);
     const auto when = [](bool holds, Id id) { return holds ? std::optional(id) : std::nullopt; };
     const bool power_of_two = type == Type::u32 && std::has_single_bit(c);
     switch (instruction.op) {

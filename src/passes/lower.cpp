@@ -3,8 +3,8 @@
 
 namespace billow::passes {
 
-ir::Verified lower(const ir::Verified& program, Indices indices) {
-  ir::Program current = *program;
+ir::Verified lower(const ir::Verified& program, Target target) {
+  ir::Program current = expand_bytes(*program, target);
   const auto optimize = [&](std::initializer_list<ir::Program (*)(const ir::Program&)> order) {
     for (const auto pass : order) {
       current = program->options.optimize ? pass(current) : std::move(current);
@@ -17,17 +17,22 @@ ir::Verified lower(const ir::Verified& program, Indices indices) {
       fold,          //
       drop_dead,     // spares unused loads their guards
   });
-  current = lower_traps(guard_bounds(current, indices));  // Guards may add traps.
+  current = lower_sidecar(guard_bounds(current, target));  // Guards may add traps.
+  if (target != Target::cuda) {
+    current = fit_to_webgpu(current, target == Target::wgsl_sliced);
+  }
+  current = widen(current);
   optimize({
       fold,          //
       merge_common,  // shares the guards
-      drop_dead,
+      drop_dead,     //
+      mark_short_shifts,
   });
   try {
     return ir::verify(std::move(current));
   } catch (const Error& error) {
     // The sidecar is the one thing that lowering adds which a limit of the device can refuse.
-    if (program->can_trap() && program->bindings().size() == program->target.bindings) {
+    if (program->has_sidecar() && program->bindings().size() == program->target.bindings) {
       throw;
     }
     fail_internal("lowering made an invalid program: " + error.message());

@@ -55,6 +55,11 @@ class Rewriter {
     return append({.op = Op::constant, .type = type, .immediate = bits});
   }
 
+  Type type_of(Id id) const { return result_.code[id].type; }
+  /// Each appends nothing if the value has that type.
+  Id convert(Type to, Id value) { return cast(Op::convert, to, value); }
+  Id bitcast(Type to, Id value) { return cast(Op::bitcast, to, value); }
+
   /// Adds memory, and appends its declaration.
   u32 declare(ir::MemoryInfo memory) {
     result_.memories.push_back(std::move(memory));
@@ -73,10 +78,25 @@ class Rewriter {
   ir::Program finish() { return std::move(result_); }
 
  private:
+  Id cast(Op op, Type to, Id value) {
+    return type_of(value) == to ? value : emit({.op = op, .type = to}, {value});
+  }
+
   const ir::Program& source_;
   ir::Program result_;
   std::vector<Id> renamed_;
   Location where_;
 };
+
+/// The program with each instruction replaced by what `replace(out, instruction)` appends. That
+/// returns the value which stands for it.
+template <class Replace>
+ir::Program rewrite(const ir::Program& program, const Replace& replace) {
+  Rewriter out(program);
+  for (Id id = 0; id < program.code.size(); ++id) {
+    out.replace(id, replace(out, out.read(id)));
+  }
+  return out.finish();
+}
 
 }  // namespace billow::passes

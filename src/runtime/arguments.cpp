@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "ir/evaluate.hpp"
 #include "ir/fail.hpp"
 #include "runtime/command_list.hpp"
 
@@ -15,7 +16,9 @@ using detail::Region;
 class ArgumentChecker {
  public:
   ArgumentChecker(const Context& context, const ir::Program& program)
-      : context_(context), program_(program) {}
+      : context_(context), program_(program) {
+    checked_.parameters.resize(program.parameters.size());
+  }
 
   CheckedArguments check(std::span<const Argument> given) {
     const std::size_t count = program_.arguments.size();
@@ -39,7 +42,8 @@ class ArgumentChecker {
       if (wanted.is_binding) {
         add_binding(program_.memories[wanted.number], given[at_]);
       } else {
-        add_parameter(program_.parameters[wanted.number], given[at_]);
+        checked_.parameters[wanted.number] =
+            bits_for(program_.parameters[wanted.number].type, given[at_]);
       }
     }
     return std::move(checked_);
@@ -59,17 +63,21 @@ class ArgumentChecker {
     throw Error(code, subject() + " " + problem, fix);
   }
 
-  void add_parameter(const ir::Parameter& parameter, const Argument& argument) {
+  /// An integer of another type will do if it fits, as a plain `3` does for a `u32`.
+  u64 bits_for(ir::Type type, const Argument& argument) const {
     const auto* number = std::get_if<Argument::Number>(&argument.value());
-    // A plain literal such as `3` may stand for a `u32`.
-    const bool literal = number != nullptr && number->type == ir::Type::i32 &&
-                         parameter.type == ir::Type::u32 && static_cast<i32>(number->bits) >= 0;
-    if (number == nullptr || (number->type != parameter.type && !literal)) {
-      fail(fmt::format("is {} and got {}", ir::name_of(parameter.type),
-                       number != nullptr ? ir::name_of(number->type) : "a buffer"),
-           "pass a value of that type");
+    if (number != nullptr && number->type == type) {
+      return number->bits;
     }
-    checked_.parameters.push_back(number->bits);
+    if (number != nullptr && !ir::is_float(number->type) && !ir::is_float(type)) {
+      const u64 bits = ir::eval::convert({number->type, type, &number->bits});
+      if (ir::eval::real_of(type, bits) == ir::eval::real_of(number->type, number->bits)) {
+        return bits;
+      }
+    }
+    fail(fmt::format("is {} and got {}", ir::name_of(type),
+                     number != nullptr ? ir::name_of(number->type) : "a buffer"),
+         "pass a value of that type");
   }
 
   void add_binding(const ir::MemoryInfo& memory, const Argument& argument) {
@@ -156,9 +164,17 @@ class ArgumentChecker {
     if (region.bytes == 0) {
       return;
     }
-    if (region.offset % binding_alignment != 0) {
-      fail(fmt::format("got a slice that starts at byte {}", region.offset),
-           "start it at a multiple of 256 bytes, and pass the rest as an index");
+    if (const u32 alignment = ir::alignment_of(binding.memory->element);
+        region.offset % alignment != 0) {
+      fail(fmt::format("got a slice that starts at byte {}, inside an element", region.offset),
+           fmt::format("start it at a multiple of {} bytes", alignment));
+    }
+    if (const u64 limit =
+            context_.info().limits.binding_bytes - (region.offset % binding_alignment);
+        region.bytes > limit) {
+      fail(fmt::format("got {} bytes, and from that start this device binds at most {}",
+                       region.bytes, limit),
+           "run the kernel on one slice at a time", ErrorCode::limit_exceeded);
     }
     for (const Binding& other : checked_.bindings) {
       if (other.region.storage != region.storage || other.region.bytes == 0) {
@@ -185,8 +201,8 @@ class ArgumentChecker {
 }  // namespace
 
 bool can_stand_for(const ir::Element* given, const ir::Element& wanted) {
-  return given == nullptr ||
-         std::ranges::equal(wanted.fields, given->fields, {}, &ir::Field::type, &ir::Field::type);
+  const auto layout = [](const ir::Field& field) { return std::pair(field.type, field.padding); };
+  return given == nullptr || std::ranges::equal(wanted.fields, given->fields, {}, layout, layout);
 }
 
 CheckedArguments check_arguments(const Context& context, const ir::Program& program,

@@ -16,7 +16,7 @@ struct Binding {
 };
 
 struct CheckedArguments {
-  std::vector<u32> parameters;
+  std::vector<u64> parameters;  ///< By their number. Those that are not the caller's are zero.
   std::vector<Binding> bindings;
 };
 

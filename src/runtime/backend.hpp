@@ -1,6 +1,7 @@
 #pragma once
 
-/// All that the runtime asks of a kind of device. Calls come one at a time, with checked arguments.
+/// All that the runtime asks of a kind of device. Calls have checked arguments, and come one at a
+/// time, except that any thread may compile or prepare at any time.
 
 #include <functional>
 #include <memory>
@@ -29,18 +30,19 @@ class Pipeline {
   virtual ~Pipeline() = default;
 };
 
-/// Offsets and sizes are whole words, and a binding starts at a multiple of `binding_alignment`.
+/// Offsets and sizes are whole words, except in a binding, which is whole elements.
 struct Range {
   Allocation* allocation = nullptr;
   u64 offset = 0;
   u64 bytes = 0;
 };
 
+/// Allocations start and end at a multiple of this, which is where WebGPU can start a binding.
 inline constexpr u64 binding_alignment = 256;
 
 struct Dispatch {
   const Pipeline* pipeline = nullptr;
-  std::vector<u32> parameters;
+  std::vector<u32> parameters;  ///< One of 64 bits takes two, the low half first.
   std::vector<Range> bindings;  ///< Each has room for at least one element.
   std::vector<u32> sizes;       ///< The elements in each binding.
   u32 groups = 0;
@@ -84,7 +86,7 @@ class Backend {
   virtual ~Backend() = default;
   virtual const DeviceInfo& info() const = 0;
   virtual std::unique_ptr<Allocation> allocate(Heap heap, u64 bytes) = 0;
-  /// If the program can trap, its dispatches have the sidecar as a last binding.
+  /// If the program traps or prints, its dispatches have the sidecar as a last binding.
   virtual std::unique_ptr<Pipeline> compile(const ir::Verified& program) = 0;
   /// Its dispatches have the input and the output as bindings, and the uniform's four words as
   /// parameters. Null if the device has no WGSL.
@@ -97,6 +99,8 @@ class Backend {
   }
   /// Fills in the statistics of the back end's own caches.
   virtual void report(Statistics& /*statistics*/) const {}
+  /// Compiles what only the commands show the need for. It comes before their `submit`.
+  virtual void prepare(std::span<const Command> /*commands*/) {}
   /// Runs after all earlier submissions. Allocations of the device heap may be freed at once.
   virtual std::unique_ptr<Fence> submit(std::span<const Command> commands, bool timed) = 0;
 };

@@ -28,15 +28,22 @@ void require_room(u64 bytes, u64 room) {
   }
 }
 
-/// A copy in staging, with zeros up to a whole word.
-Staging padded_upload(runtime::Context& context, std::span<const std::byte> bytes) {
-  Staging staging(context.allocate(Heap::upload, (bytes.size() + 3) / 4 * 4));
-  const std::span<std::byte> host = staging.bytes();
-  std::ranges::fill(std::ranges::copy(bytes, host.begin()).out, host.end(), std::byte{0});
-  return staging;
-}
-
 }  // namespace
+
+Staging runtime::staged(Context& context, std::span<const std::span<const std::byte>> parts) {
+  u64 bytes = 0;
+  for (const std::span<const std::byte> part : parts) {
+    bytes += part.size();
+  }
+  const Staging staging(context.allocate(Heap::upload, (bytes + 3) / 4 * 4));
+  const std::span<std::byte> host = staging.bytes();
+  auto next = host.begin();
+  for (const std::span<const std::byte> part : parts) {
+    next = std::ranges::copy(part, next).out;
+  }
+  std::fill(next, host.end(), std::byte{0});
+  return staging.slice(0, bytes);
+}
 
 void runtime::require_own(const Context& context, const detail::Region& region,
                           std::string_view what) {
@@ -96,7 +103,7 @@ Commands::~Commands() = default;
 
 void Commands::write_bytes(const detail::Region& to, std::span<const std::byte> from) {
   runtime::require_writable(*context_, to, from.size());
-  copy_bytes(to, padded_upload(*context_, from).slice(0, from.size()).region());
+  copy_bytes(to, runtime::staged(*context_, {&from, 1}).region());
 }
 
 void Commands::read_bytes(std::span<std::byte> to, const detail::Region& from) {
@@ -133,20 +140,19 @@ void Commands::clear_bytes(const detail::Region& region) {
 }
 
 detail::Region Commands::lend(std::span<const std::byte> host, u64 bytes) {
-  const detail::Region region = context_->allocate(Heap::device, bytes);
+  const detail::Region words = context_->allocate(Heap::device, (bytes + 3) / 4 * 4);
   const u64 written = (host.size() + 3) / 4 * 4;
   if (written > 0) {
-    copy_bytes(region, padded_upload(*context_, host).region());
+    copy_bytes(words, runtime::staged(*context_, {&host, 1}).region().whole());
   }
-  clear_bytes(region.slice(written, bytes - written, 1));
-  return region;
+  clear_bytes(words.slice(written, words.bytes - written, 1));
+  return words.slice(0, bytes, 1);
 }
 
-Submission Commands::replay() {
+Submission Commands::start(bool keeps_list) {
   std::exchange(list_->last_start, {}).wait();
   auto state = std::make_shared<Submission::State>(context_);
-  runtime::Flight flight{.kernels = list_->kernels,
-                         .uploaded_bytes = list_->uploaded_bytes,
+  runtime::Flight flight{.uploaded_bytes = list_->uploaded_bytes,
                          .downloaded_bytes = list_->downloaded_bytes};
   for (const auto& storage : list_->storage) {
     if (storage->heap() != Heap::device) {
@@ -156,21 +162,27 @@ Submission Commands::replay() {
       flight.staging.push_back(storage->block());
     }
   }
-  state->completions = list_->completions;
-  state->number = context_->submit(list_->commands, std::move(flight));
+  state->number = context_->submit(list_->commands, list_->kernels, std::move(flight));
   for (const auto& storage : state->staging) {
     storage->in_flight = true;
   }
+  if (!keeps_list) {
+    state->completions = std::exchange(*list_, {}).completions;
+    return Submission(std::move(state));
+  }
+  state->completions = list_->completions;
   if (!state->staging.empty()) {
     list_->last_start = Submission(state);
   }
   return Submission(std::move(state));
 }
 
+Submission Commands::replay() {
+  return start(true);
+}
+
 Submission Commands::submit() {
-  Submission started = replay();
-  *list_ = {};
-  return started;
+  return start(false);
 }
 
 }  // namespace billow

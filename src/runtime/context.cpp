@@ -22,7 +22,7 @@ Context::Context(std::unique_ptr<Backend> backend, std::chrono::milliseconds tim
       timeout_(timeout),
       while_waiting_(std::move(while_waiting)),
       pool_(*backend_, statistics_),
-      pipelines_(*backend_, statistics_, std::move(gate)) {}
+      pipelines_(*backend_, std::move(gate)) {}
 
 Context::~Context() = default;
 
@@ -88,16 +88,16 @@ std::byte* Context::expose(const Storage& storage) {
 }
 
 Compiled Context::compile(const Kernel& kernel) {
-  const std::scoped_lock lock(mutex_);
   return pipelines_.get(kernel);
 }
 
 std::shared_ptr<const Pipeline> Context::compile_wgsl(const std::string& source) {
-  const std::scoped_lock lock(mutex_);
   return pipelines_.get_wgsl(source);
 }
 
-u64 Context::submit(std::span<const Command> commands, Flight flight) {
+u64 Context::submit(std::span<const Command> commands, std::span<const std::string> kernels,
+                    Flight flight) {
+  backend_->prepare(commands);
   std::unique_lock lock(mutex_);
   // lavapipe blocks in a submission until the one before is done, and that cannot be interrupted.
   if (while_waiting_ && info().kind == DeviceKind::software) {
@@ -117,6 +117,9 @@ u64 Context::submit(std::span<const Command> commands, Flight flight) {
     all.insert(all.end(), commands.begin(), commands.end());
     commands = all;
   }
+  if (profile_) {
+    flight.kernels.assign(kernels.begin(), kernels.end());
+  }
   flight.fence = backend_->submit(commands, profile_.has_value());
   statistics_.uploaded_bytes += flight.uploaded_bytes;
   statistics_.downloaded_bytes += flight.downloaded_bytes;
@@ -130,9 +133,10 @@ void Context::retire_finished() {
   for (; !flights_.empty() && flights_.front().fence->is_done(); flights_.pop_front(), ++retired_) {
     const Flight& flight = flights_.front();
     const std::vector<Interval> intervals = flight.fence->intervals();
-    for (std::size_t i = 0; profile_ && i < intervals.size(); ++i) {
+    for (std::size_t i = 0; profile_ && i < std::min(intervals.size(), flight.kernels.size());
+         ++i) {
       profile_->push_back(
-          {flight.kernels.at(i), intervals[i].end - intervals[i].begin, intervals[i].begin});
+          {flight.kernels[i], intervals[i].end - intervals[i].begin, intervals[i].begin});
     }
   }
 }
@@ -201,6 +205,7 @@ std::vector<KernelTime> Context::profile(const std::function<void()>& work) {
 Statistics Context::statistics() {
   const std::scoped_lock lock(mutex_);
   Statistics now = statistics_;
+  now.pipelines = pipelines_.statistics();
   backend_->report(now);
   return now;
 }

@@ -8,6 +8,7 @@
 
 #include "runtime/pipeline_cache.hpp"
 #include "runtime/pool.hpp"
+#include "runtime/sidecar.hpp"
 
 namespace billow::runtime {
 
@@ -46,7 +47,8 @@ struct Flight {
   u64 downloaded_bytes = 0;
 };
 
-/// An open device: its back end, and the state that all users of it share under one lock.
+/// An open device: its back end, and the state that all users of it share under one lock. Kernels
+/// are compiled outside it.
 class Context : public std::enable_shared_from_this<Context> {
  public:
   Context(std::unique_ptr<Backend> backend, std::chrono::milliseconds timeout, Gate gate = {},
@@ -61,11 +63,13 @@ class Context : public std::enable_shared_from_this<Context> {
   std::byte* expose(const Storage& storage);
   Compiled compile(const Kernel& kernel);
   std::shared_ptr<const Pipeline> compile_wgsl(const std::string& source);
-  /// Returns the number to wait for.
-  u64 submit(std::span<const Command> commands, Flight flight);
+  /// `kernels` names each dispatch. Returns the number to wait for.
+  u64 submit(std::span<const Command> commands, std::span<const std::string> kernels,
+             Flight flight);
   void wait(u64 number);
 
   std::vector<KernelTime> profile(const std::function<void()>& work);
+  PrintLog& print_log() { return print_log_; }
   Statistics statistics();
   void trim();
 
@@ -79,6 +83,7 @@ class Context : public std::enable_shared_from_this<Context> {
   Statistics statistics_;
   Pool pool_;
   PipelineCache pipelines_;
+  PrintLog print_log_;
   /// What new buffers need before their first use; it leads the next submission.
   std::vector<std::pair<std::weak_ptr<Block>, Command>> preparations_;
   std::list<Flight> flights_;

@@ -71,18 +71,14 @@ Buffer<std::byte> Device::gather(std::span<const std::span<const std::byte>> par
   }
   const Buffer<std::byte> all = allocate<std::byte>(starts.back(), Contents::undefined);
   in_pieces(all.size(), [&](u64 at, u64 bytes) {
-    const Staging piece = staging((bytes + 3) / 4 * 4, Direction::upload);
-    const std::span<std::byte> host = piece.bytes();
-    std::ranges::fill(host.subspan(bytes), std::byte{0});
+    std::vector<std::span<const std::byte>> pieces;
     for (u64 part = std::ranges::upper_bound(starts, at) - starts.begin() - 1, done = 0;
-         done < bytes; ++part) {
+         done < bytes; done += pieces.back().size(), ++part) {
       const std::span<const std::byte> rest = parts[part].subspan(at + done - starts[part]);
-      const u64 count = std::min(rest.size(), bytes - done);
-      std::ranges::copy(rest.first(count), host.subspan(done).begin());
-      done += count;
+      pieces.push_back(rest.first(std::min(rest.size(), bytes - done)));
     }
     Commands list = commands();
-    list.copy(all.slice(at, bytes), piece.slice(0, bytes));
+    list.copy(all.slice(at, bytes), runtime::staged(*context_, pieces));
     list.submit().wait();
   });
   return all;
@@ -99,6 +95,10 @@ void Device::read_bytes(std::span<std::byte> to, const detail::Region& from) con
 
 std::vector<KernelTime> Device::profile(const std::function<void()>& work) const {
   return context_->profile(work);
+}
+
+std::vector<PrintedLine> Device::printed() const {
+  return context_->print_log().take();
 }
 
 Statistics Device::statistics() const {

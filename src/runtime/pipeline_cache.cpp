@@ -21,7 +21,7 @@ std::string content_of(const ir::Program& program) {
   for (const ir::MemoryInfo& memory : program.memories) {
     key += fmt::format(";{}{}", memory.hints.read_once, memory.hints.write_once);
     for (const ir::Field& field : memory.element.fields) {
-      key += fmt::format("{}{:?}", ir::name_of(field.type), field.name);
+      key += fmt::format("{}{:?}{}", ir::name_of(field.type), field.name, field.padding);
     }
   }
   // Names need not be unique.
@@ -33,44 +33,67 @@ std::string content_of(const ir::Program& program) {
 
 }  // namespace
 
-std::shared_ptr<PipelineCache::Entry> PipelineCache::find(
-    std::string content, const std::function<std::unique_ptr<Pipeline>()>& compile) {
-  auto known = by_content_.find(content);
-  if (known != by_content_.end()) {
-    ++statistics_.pipelines.hits;
-  } else {
-    auto entry = std::make_shared<Entry>(compile());
-    if (by_content_.size() == max_pipelines) {
-      by_content_.erase(std::ranges::min_element(
-          by_content_, {}, [](const auto& old) { return old.second->last_use; }));
-    }
-    known = by_content_.emplace(std::move(content), std::move(entry)).first;
-    ++statistics_.pipelines.misses;
-    statistics_.pipelines.entries = by_content_.size();
+void PipelineCache::note_use(Entry& entry, bool is_hit) {
+  const std::scoped_lock lock(mutex_);
+  ++(is_hit ? statistics_.hits : statistics_.misses);
+  entry.last_use = statistics_.hits + statistics_.misses;
+  while (by_content_.size() > max_pipelines) {
+    by_content_.erase(std::ranges::min_element(
+        by_content_, {}, [](const auto& old) { return old.second->last_use; }));
   }
-  known->second->last_use = ++clock_;
-  return known->second;
+}
+
+std::shared_ptr<PipelineCache::Entry> PipelineCache::find(
+    const std::string& content, const std::function<std::unique_ptr<Pipeline>()>& compile) {
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<Entry> entry =
+      by_content_.try_emplace(content, std::make_shared<Entry>()).first->second;
+  lock.unlock();
+  bool is_hit = true;
+  try {
+    entry->pipeline.get([&] {
+      is_hit = false;
+      return compile();
+    });
+  } catch (...) {
+    lock.lock();
+    by_content_.erase(content);
+    throw;
+  }
+  note_use(*entry, is_hit);
+  return entry;
+}
+
+std::shared_ptr<PipelineCache::Recorded> PipelineCache::slot_for(const Kernel& kernel) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto known = by_kernel_.find(kernel.definition()); known != by_kernel_.end()) {
+    return known->second;
+  }
+  std::erase_if(by_kernel_, [](const auto& old) { return old.first.expired(); });
+  return by_kernel_[kernel.definition()] = std::make_shared<Recorded>();
 }
 
 Compiled PipelineCache::get(const Kernel& kernel) {
-  if (const auto known = by_kernel_.find(kernel.definition()); known != by_kernel_.end()) {
-    if (const std::shared_ptr<Entry> entry = known->second.entry.lock()) {
-      ++statistics_.pipelines.hits;
-      entry->last_use = ++clock_;
-      return {known->second.program, entry->pipeline};
-    }
+  const std::shared_ptr<Recorded> recorded = slot_for(kernel);
+  const std::scoped_lock lock(recorded->mutex);
+  if (const std::shared_ptr<Entry> entry = recorded->entry.lock(); entry && recorded->program) {
+    note_use(*entry, true);
+    return {*recorded->program, *entry->pipeline};
   }
-  std::erase_if(by_kernel_,
-                [](const auto& old) { return old.first.expired() || old.second.entry.expired(); });
-
   const ir::Verified program = record(kernel, backend_.info().limits);
   if (gate_) {
     gate_(program);
   }
   const std::shared_ptr<Entry> entry =
       find(content_of(*program), [&] { return backend_.compile(program); });
-  by_kernel_.emplace(kernel.definition(), Recorded{program, entry});
-  return {program, entry->pipeline};
+  recorded->program = program;
+  recorded->entry = entry;
+  return {program, *entry->pipeline};
+}
+
+CacheStatistics PipelineCache::statistics() {
+  const std::scoped_lock lock(mutex_);
+  return {statistics_.hits, statistics_.misses, by_content_.size()};
 }
 
 std::shared_ptr<const Pipeline> PipelineCache::get_wgsl(const std::string& source) {
@@ -87,7 +110,7 @@ std::shared_ptr<const Pipeline> PipelineCache::get_wgsl(const std::string& sourc
     }
     return pipeline;
   };
-  return find("wgsl " + source, compile)->pipeline;
+  return *find("wgsl " + source, compile)->pipeline;
 }
 
 }  // namespace billow::runtime

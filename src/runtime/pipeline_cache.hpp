@@ -2,9 +2,11 @@
 
 #include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "runtime/backend.hpp"
+#include "runtime/lazy.hpp"
 
 namespace billow::runtime {
 
@@ -16,34 +18,39 @@ struct Compiled {
 /// Throws for a program that may not run. A device that has one runs no raw WGSL.
 using Gate = std::function<void(const ir::Verified&)>;
 
-/// Records a kernel once, and compiles once for all kernels that record the same program.
+/// Records a kernel once, and compiles once for all kernels that record the same program. Any
+/// thread may use it, and waits only for the kernel that it asks for.
 class PipelineCache {
  public:
-  PipelineCache(Backend& backend, Statistics& statistics, Gate gate)
-      : backend_(backend), statistics_(statistics), gate_(std::move(gate)) {}
+  PipelineCache(Backend& backend, Gate gate) : backend_(backend), gate_(std::move(gate)) {}
 
   Compiled get(const Kernel& kernel);
   std::shared_ptr<const Pipeline> get_wgsl(const std::string& source);
+  CacheStatistics statistics();
 
  private:
   struct Entry {
-    std::shared_ptr<const Pipeline> pipeline;
+    Lazy<std::shared_ptr<const Pipeline>> pipeline;
     u64 last_use = 0;
   };
   struct Recorded {
-    ir::Verified program;
+    std::mutex mutex;
+    std::optional<ir::Verified> program;
     std::weak_ptr<Entry> entry;
   };
 
-  std::shared_ptr<Entry> find(std::string content,
+  std::shared_ptr<Recorded> slot_for(const Kernel& kernel);
+  std::shared_ptr<Entry> find(const std::string& content,
                               const std::function<std::unique_ptr<Pipeline>()>& compile);
+  void note_use(Entry& entry, bool is_hit);
 
   Backend& backend_;
-  Statistics& statistics_;
   Gate gate_;
-  std::map<std::weak_ptr<const Kernel::Definition>, Recorded, std::owner_less<>> by_kernel_;
+  std::mutex mutex_;  ///< For all below, and never held while a kernel is recorded or compiled.
+  std::map<std::weak_ptr<const Kernel::Definition>, std::shared_ptr<Recorded>, std::owner_less<>>
+      by_kernel_;
   std::map<std::string, std::shared_ptr<Entry>> by_content_;
-  u64 clock_ = 0;
+  CacheStatistics statistics_;
 };
 
 }  // namespace billow::runtime

@@ -96,6 +96,71 @@ TEST(Reference, LetsAtomicsMeetOnlyAtomics) {
               HasSubstr("between an atomic write by invocation 0"));
 }
 
+TEST(Reference, JudgesRacesByBytes) {
+  const auto narrow = [](u32 sharing) {
+    return report([=](Out<u32>) { SharedArray<u8>("bytes", 8)[local_index() / sharing] = 1; });
+  };
+  EXPECT_EQ(narrow(1), "");
+  EXPECT_THAT(narrow(2), HasSubstr("a data race on `bytes[0]`"));
+
+  const auto packed = [](u32 stride) {
+    return report([=](Out<u32> out) {
+      const Val<u32> at = stride * global_index();
+      Bytes(out).store16(at, Bytes(out).load16(at + 1));
+      Bytes(out).merge((at + 2) / 4, ~0U, 0xFF << (8 * (at + 2)));
+    });
+  };
+  EXPECT_EQ(packed(3), "");
+  EXPECT_THAT(packed(2), HasSubstr("a data race on `out[0]`"));
+}
+
+TEST(Reference, KnowsThatASubgroupBarrierCoversOneSubgroup) {
+  const auto read_from = [](u32 mask) {
+    const auto body = [=](Out<u32> out) {
+      out[global_index()] = 1;
+      subgroup_barrier();
+      check(out[global_index() ^ mask] == 1, "written");
+    };
+    return report(body, {.subgroup_size = 4});
+  };
+  EXPECT_EQ(read_from(3), "");
+  EXPECT_THAT(read_from(4), HasSubstr("a data race"));
+
+  const auto write_after_all_read = [](Out<u32> out) {
+    check(out[group_index()] == 0, "zero");
+    subgroup_barrier();
+    if_(local_index() == 0, [&] { out[group_index()] = 1; });
+  };
+  EXPECT_EQ(report(write_after_all_read, {.subgroup_size = 8}), "");
+  EXPECT_THAT(report(write_after_all_read, {.subgroup_size = 4}), HasSubstr("a data race"));
+}
+
+TEST(Reference, FindsAShuffleFromAMissingLane) {
+  EXPECT_THAT(
+      report([](Out<u32> out) { out[global_index()] = subgroup_shuffle(local_index(), 8); }),
+      HasSubstr("shuffles from lane 8, which does not exist"));
+}
+
+TEST(Reference, CountsAsReadOnlyWhatIsUsedAndWhollyUndefined) {
+  const auto after_one_byte = [](const std::function<Val<u32>(Out<u32>)>& read) {
+    return report(
+        [&](Out<u32> out) {
+          if_(global_index() == 0, [&] {
+            Bytes(out).store8(3, 1);
+            out[9] = read(out);
+          });
+        },
+        {}, Contents::undefined);
+  };
+  EXPECT_EQ(after_one_byte([](Out<u32> out) {
+              [[maybe_unused]] const Val<u32> unused = out[1];
+              return out[0] + Bytes(out).load32(0);
+            }),
+            "");
+  EXPECT_THAT(after_one_byte([](Out<u32> out) { return Bytes(out).load32(4); }),
+              HasSubstr("undefined"));
+}
+
 TEST(Reference, FindsAReadOfUndefinedMemory) {
   std::string line;
   std::string error = report([&](Out<u32> out) {

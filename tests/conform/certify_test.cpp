@@ -1,8 +1,11 @@
 #include <cmath>
+#include <fstream>
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "conform/certificate.hpp"
 #include "ir/op_table.hpp"
+#include "lang/record.hpp"
 #include "support/faulty_device.hpp"
 #include "support/samples.hpp"
 
@@ -126,6 +129,42 @@ TEST(Certificates, CatchAWrongOpAndKeepItFromRunning) {
   EXPECT_TRUE(
       fails_with(ErrorCode::uncertified, "raw WGSL", [&] { gated.dispatch_wgsl("", {}, 0); }));
   EXPECT_THAT(probe(gated, "floor", std::array{1.5F}), ElementsAre(1));
+}
+
+/// As Billow 0.1 wrote it, but for the name of the device.
+nlohmann::json first_release_certificate(const DeviceInfo& device) {
+  nlohmann::json all = nlohmann::json::parse(std::ifstream(BILLOW_FIRST_CERTIFICATE));
+  all.update({{"adapter", device.name}, {"backend", device.backend}, {"driver", device.driver}});
+  return all;
+}
+
+const Kernel later_ops{
+    "later_ops", {"x"}, [](InOut<f16> x) { x[global_index()] = tanh(x[global_index()]); }};
+
+TEST(Certificates, FromTheFirstReleaseStillOpenAndGate) {
+  nlohmann::json all = first_release_certificate(best_device().info());
+  std::erase_if(all["ops"].get_ref<nlohmann::json::array_t&>(),
+                [](const nlohmann::json& op) { return op["name"] == "sin.f32"; });
+  const Device gated = Device::open({.certificate = all.dump()});
+  std::vector<f32> x{1};
+  EXPECT_TRUE(fails_with(ErrorCode::uncertified, "`sin.f32` is missing",
+                         [&] { gated.run(wave, threads(1), x); }));
+  std::vector halves{f16(20.0F)};
+  gated.run(later_ops, threads(1), halves);
+  EXPECT_THAT(halves, ElementsAre(f16(1.0F)));
+  const Data original = text(1000);
+  EXPECT_TRUE(same(decompress(gated, encode(Format::gzip, original)), original));
+}
+
+TEST(Certificates, FromTheFirstReleaseHaveEachLaterOpProbed) {
+  const auto faults = std::make_shared<Faults>();
+  faults->wrong_op = {ir::Op::tanh, ir::Op::erf};
+  const Device device = faulty_device(faults);
+  conform::Permit permit(first_release_certificate(device.info()).dump(), [&] { return device; });
+  permit.require(*record(wave, device.info().limits));
+  EXPECT_EQ(device.statistics().pipelines.misses, 0);
+  EXPECT_TRUE(fails_with(ErrorCode::uncertified, "`tanh.f32` failed",
+                         [&] { permit.require(*record(later_ops, device.info().limits)); }));
 }
 
 }  // namespace

@@ -45,6 +45,73 @@ TEST_P(Statements, LoopsBranchBreakAndContinue) {
   EXPECT_THAT(run(device, 1, 1, odd_sum), ElementsAre(25));
 }
 
+TEST_P(Statements, AChainOfBranchesTakesOneAndEvaluatesNoLaterCondition) {
+  const auto body = [](Out<u32> out) {
+    Var<u32> x = local_index();
+    if_(x == 0, [&] { x = 1; })
+        .else_if(x == 1, [&] { x = 20; })
+        .else_if(atomic_add(out[4], 1) < 9 && x == 2, [&] { x = 30; })
+        .else_([&] { x = 40; });
+    out[local_index()] = x;
+  };
+  EXPECT_THAT(run(device, 4, 5, body), ElementsAre(1, 20, 30, 40, 2));
+}
+
+TEST_P(Statements, ASwitchTakesOneCase) {
+  const auto body = [](Out<u32> out) {
+    Var<u32> x = local_index();
+    switch_(x).case_(0, [&] { x = 1; }).case_({1, 3}, [&] { x = 20; }).default_([&] { x = 30; });
+    out[local_index()] = x;
+  };
+  EXPECT_THAT(run(device, 4, 4, body), ElementsAre(1, 20, 30, 20));
+}
+
+TEST_P(Statements, AGridHasUpToThreeDimensions) {
+  const Kernel locate{"locate", {"places"}, {.workgroup_shape = {4, 2}}, [](Out<Vec4<u32>> places) {
+                        const Index3 at = global_id();
+                        const Index3 size = group_counts();
+                        places[(at.z * size.y * 2 + at.y) * size.x * 4 + at.x] =
+                            Val<Vec4<u32>>{{at.x, at.y, at.z, size.z}};
+                      }};
+  const auto expect_covers = [&](const Grid& grid, u32 width, u32 height, u32 depth) {
+    std::vector<Vec4<u32>> places(width * height * depth);
+    device.run(locate, grid, places);
+    for (u32 at = 0; at < places.size(); ++at) {
+      ASSERT_EQ(places[at],
+                (Vec4<u32>{at % width, at / width % height, at / width / height, depth}));
+    }
+  };
+  expect_covers(threads(9, 3, 5), 12, 4, 5);
+  expect_covers(groups(2, 3).times(2), 8, 6, 1);
+  expect_covers(groups(device.upload(std::array{3U})), 12, 2, 1);
+  EXPECT_TRUE(fails_with(ErrorCode::limit_exceeded, "cannot number",
+                         [&] { expect_covers(groups(u64{1} << 32, u64{1} << 32), 1, 1, 1); }));
+}
+
+TEST_P(Statements, PrintedLinesReachTheHostEvenFromARunThatTraps) {
+  const auto body = [](Out<u32>) {
+    const Val<u32> i = local_index();
+    if_(i % 2 == 1, [&] {
+      print_("{:#x} {} {} {}", i + 254, -convert<i8>(i), convert<f16>(i) / 2.0F, i > 1);
+      print_("done");
+    });
+    check(i != 2, "two");
+  };
+  EXPECT_TRUE(fails_with(ErrorCode::trap, "`two`", [&] { run(device, 4, 1, body); }));
+  EXPECT_THAT(
+      device.printed(),
+      ElementsAre(PrintedLine{"body", 1, "0xff -1 0.5 false"}, PrintedLine{"body", 1, "done"},
+                  PrintedLine{"body", 3, "0x101 -3 1.5 true"}, PrintedLine{"body", 3, "done"}));
+  EXPECT_THAT(device.printed(), ElementsAre());
+
+  run(device, 1, 1,
+      [](Out<u32>) { for_(0, 6000, [](const Val<u32>& i) { print_("{}{}{}", i, i, i); }); });
+  const std::vector<PrintedLine> lines = device.printed();
+  ASSERT_EQ(lines.size(), 5462);
+  EXPECT_EQ(lines[5460].text, "546054605460");
+  EXPECT_THAT(lines.back().text, testing::HasSubstr("dropped"));
+}
+
 TEST_P(Statements, AVariableStartsAtZeroOnEachTrip) {
   const auto body = [](Out<u32> out) {
     for_(0, out.size(), [&](const Val<u32>& i) {
@@ -133,6 +200,45 @@ TEST_P(Statements, SubgroupOpsAgreeWithTheLaneNumbers) {
         subgroup_shuffle(local_index(), lane ^ 1) == (local_index() ^ 1));
   };
   EXPECT_THAT(run(device, 128, 128, body), Each(1));
+}
+
+TEST_P(Statements, VotesAndRelativeShufflesStopAtTheEndsOfTheSubgroup) {
+  if (!device.info().limits.subgroups) {
+    GTEST_SKIP() << "the device has no subgroups";
+  }
+  const auto body = [](Out<u32> out) {
+    const Val<u32> lane = subgroup_lane();
+    const Val<u32> last = subgroup_max(lane);
+    const Val<Vec2<i8>> pair{{-convert<i8>(lane), 5}};
+    out[local_index()] = convert<u32>(
+        subgroup_any(lane == 1) && !subgroup_any(lane > last) && subgroup_all(lane <= last) &&
+        !subgroup_all(lane != 1) && subgroup_or(1 << min(lane, 2)) == 7 &&
+        subgroup_shuffle_up(lane, 2) == select(lane >= 2, lane - 2, lane) &&
+        subgroup_shuffle_down(pair, 1).x == -convert<i8>(min(lane + 1, last)) &&
+        subgroup_shuffle_xor(lane, 1) == min(lane ^ 1, last) &&
+        subgroup_shuffle_up(lane, 129) == lane);
+  };
+  EXPECT_THAT(run(device, 131, 131, body), Each(1));
+}
+
+TEST_P(Statements, ASubgroupBarrierPublishesItsSubgroupsWrites) {
+  const Limits& limits = device.info().limits;
+  if (!limits.subgroups) {
+    GTEST_SKIP() << "the device has no subgroups";
+  }
+  const auto body = [](Out<u32> out) {
+    out[local_index()] = local_index();
+    if_(subgroup_any(subgroup_lane() == 0), [&] {
+      subgroup_barrier();
+      const Val<u32> theirs = out[local_index() ^ 3];
+      subgroup_barrier();
+      out[local_index()] = theirs ^ local_index();
+    });
+  };
+  const u32 lanes = limits.subgroup_barrier ? 128 : limits.min_subgroup_size;
+  EXPECT_THAT(run(device, lanes, lanes, body), Each(3));
+  EXPECT_TRUE(fails_with(ErrorCode::invalid_program, "only in workgroups of up to 4",
+                         [&] { reflect(Kernel{"wide", {"out"}, body}, {.subgroups = true}); }));
 }
 
 TEST_P(Statements, BytesCrossWordsAndSpareTheirNeighbours) {

@@ -24,7 +24,7 @@ std::string as_written(const Body& body) {
 }
 
 ir::Program guard(const ir::Program& program) {
-  return passes::guard_bounds(program, passes::Indices::clamped);
+  return passes::guard_bounds(program, passes::Target::wgsl);
 }
 
 TEST(Fold, EvaluatesConstantsAndIdentities) {
@@ -87,6 +87,36 @@ TEST(GuardBounds, GuardsOnlyWhatMayBeOutOfRange) {
   };
   EXPECT_THAT(after({guard}, store_at(15)), testing::Not(testing::HasSubstr("if")));
   EXPECT_THAT(after({guard}, store_at(16)), testing::HasSubstr("if"));
+}
+
+TEST(Lower, MasksOnlyAShiftCountThatMayBeTooLarge) {
+  const auto shift_by = [](u32 factor, Listing listing) {
+    return explain(
+        Kernel{
+            "k", {"x", "out"}, [=](Val<u32> x, Out<u32> out) { out[0] = x << ((x & 3) * factor); }},
+        listing);
+  };
+  for (const Listing listing : {Listing::wgsl, Listing::cuda}) {
+    EXPECT_THAT(shift_by(10, listing), testing::HasSubstr("& 3u) * 10u);"));
+    EXPECT_THAT(shift_by(11, listing), testing::HasSubstr("* 11u) & 31u"));
+  }
+}
+
+TEST(Lower, MakesAtomicTheBuffersThatABarrierMustPublishOnWebGpu) {
+  const auto with = [](void (*wait)(Location)) {
+    return explain(Kernel{"k",
+                          {"shared", "filled"},
+                          [=](InOut<Vec2<f32>> shared, Out<u32> filled) {
+                            shared[local_index()].x = 1.0F;
+                            wait(Location::current());
+                            filled[local_index()] = convert<u32>(shared[0].x);
+                          }},
+                   Listing::wgsl);
+  };
+  EXPECT_THAT(with(storage_barrier),
+              testing::AllOf(testing::HasSubstr("shared_0: array<atomic<u32>>"),
+                             testing::HasSubstr("filled_1: array<u32>")));
+  EXPECT_THAT(with(barrier), testing::Not(testing::HasSubstr("atomic")));
 }
 
 }  // namespace

@@ -6,7 +6,8 @@
 namespace billow::test {
 namespace {
 
-std::vector<u32> result_of(const Device& device, u64 seed, bool optimize) {
+/// The output, and the printed lines.
+auto result_of(const Device& device, u64 seed, bool optimize) {
   const Kernel kernel = random_program(seed, optimize, best_device().info().limits);
   std::mt19937 random(static_cast<u32>(seed));
   std::vector<u32> input(64);
@@ -14,7 +15,7 @@ std::vector<u32> result_of(const Device& device, u64 seed, bool optimize) {
   std::vector<u32> output(
       (random_program_groups * kernel.options().workgroup_size * random_program_slots) + 6);
   device.run(kernel, groups(random_program_groups), static_cast<u32>(random()), input, output);
-  return output;
+  return std::pair(output, device.printed());
 }
 
 using RandomPrograms = testing::TestWithParam<u64>;
@@ -26,7 +27,7 @@ TEST_P(RandomPrograms, MeanTheSameOnTheDeviceOptimisedOrNot) {
   for (u64 seed = first + GetParam(); seed < first + setting("BILLOW_PROGRAMS", 200); seed += 2) {
     const Device reference =
         Device::open({.select = "reference", .reference = {4U << (seed % 6), seed}});
-    const std::vector<u32> expected = result_of(reference, seed, false);
+    const auto expected = result_of(reference, seed, false);
     EXPECT_TRUE(result_of(best_device(), seed, true) == expected) << "optimised, seed " << seed;
     EXPECT_TRUE(result_of(best_device(), seed, false) == expected) << "as written, seed " << seed;
   }

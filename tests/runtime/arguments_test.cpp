@@ -36,11 +36,11 @@ TEST_P(Arguments, ResidentOutputsChainWithNoHostTraffic) {
   EXPECT_THAT(device.read(start), ElementsAre(3, 4));
 }
 
-TEST_P(Arguments, ABorrowedOutputHasNoResidentResult) {
-  std::vector<u32> host(1);
+TEST_P(Arguments, ABorrowedOutputIsLeftOnTheDeviceToo) {
+  std::vector<u32> host(2);
   const Outputs outputs = device.run(two_outputs, groups(1), host, device.allocate<u32>(1));
-  EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, "`a` of kernel `two_outputs` was borrowed",
-                         [&] { outputs.resident<u32>("a"); }));
+  EXPECT_THAT(host, ElementsAre(1, 0));
+  EXPECT_EQ(device.read(outputs.resident<u32>("a")), host);
   EXPECT_TRUE(
       fails_with(ErrorCode::invalid_argument, "holds u32", [&] { outputs.resident<f32>("b"); }));
   EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, "does not exist",
@@ -153,7 +153,8 @@ TEST_P(Arguments, EachMisuseNamesItsBindingAndRecordsNothing) {
   EXPECT_TRUE(refuses("(`b`) of kernel `two_outputs` overlaps `a`", two_outputs, host,
                       std::span(host).last(1)));
   EXPECT_TRUE(refuses("only one of them is writable", add_one, words, words));
-  EXPECT_TRUE(refuses("starts at byte 4", add_one, words.slice(1, 1), host));
+  EXPECT_TRUE(refuses("starts at byte 2, inside an element", add_one,
+                      words.as<std::byte>().slice(2, 4), host));
   EXPECT_TRUE(refuses("end inside an element", add_one, device.allocate<std::byte>(5), words));
 
   const u64 uploaded = device.statistics().uploaded_bytes;

@@ -1,7 +1,9 @@
+#include <future>
 #include <nlohmann/json.hpp>
 #include <thread>
 
 #include "support/devices.hpp"
+#include "support/faulty_device.hpp"
 
 namespace billow::test {
 namespace {
@@ -202,6 +204,25 @@ TEST(Threads, ShareTwoDevices) {
       }
     });
   }
+}
+
+TEST(Threads, WorkWhileAnotherCompiles) {
+  const auto faults = std::make_shared<Faults>();
+  const Device device = faulty_device(faults, false);
+  std::vector<u32> to(1);
+  std::future<void> other;
+  // Each step of the first kernel's compilation waits for a whole run on another thread.
+  const auto run_beside = [&] {
+    other = std::async(std::launch::async,
+                       [&] { device.run(add_one, threads(1), std::vector(to), to); });
+    EXPECT_EQ(other.wait_for(std::chrono::minutes(1)), std::future_status::ready);
+  };
+  const Kernel slow{"slow", {}, [&] {
+                      run_beside();
+                      faults->on_compile = run_beside;
+                    }};
+  device.run(slow, groups(1));
+  EXPECT_THAT(to, ElementsAre(2));
 }
 
 TEST(Open, AnUnknownNameListsTheChoices) {

@@ -26,6 +26,18 @@ class OnEachDevice : public testing::TestWithParam<std::string> {
                            [](const auto& run) { return run.param; })
 // NOLINTEND(bugprone-macro-parentheses)
 
+/// `apply(x)` for each of `inputs`, computed on the device.
+template <class T, class Apply>
+auto applied(const Device& device, const std::vector<T>& inputs, const Apply& apply) {
+  using Result = typename std::invoke_result_t<Apply, Val<T>>::Type;
+  const Kernel each{"each", {"inputs", "results"}, [&](In<T> from, Out<Result> to) {
+                      to[global_index()] = apply(from[global_index()]);
+                    }};
+  std::vector<Result> results(inputs.size());
+  device.run(each, threads(inputs.size()), inputs, results);
+  return results;
+}
+
 /// A count that the environment can raise, for a longer run.
 u64 setting(const char* name, u64 usual);
 

@@ -52,6 +52,9 @@ class Backend final : public runtime::Backend {
   }
 
   std::unique_ptr<runtime::Pipeline> compile(const ir::Verified& program) override {
+    if (faults_->on_compile) {
+      std::exchange(faults_->on_compile, {})();
+    }
     ir::Program changed = *program;
     for (ir::Instruction& instruction : changed.code) {
       if (faults_->wrong_op && instruction.op == faults_->wrong_op->first) {
@@ -60,6 +63,8 @@ class Backend final : public runtime::Backend {
     }
     return real_->compile(ir::verify(changed));
   }
+
+  void prepare(std::span<const runtime::Command> commands) override { real_->prepare(commands); }
 
   std::unique_ptr<runtime::Fence> submit(std::span<const runtime::Command> commands,
                                          bool timed) override {

@@ -20,6 +20,8 @@ struct Faults {
   std::atomic<int> slow_polls = 0;
   /// The device computes the second op wherever a kernel has the first.
   std::optional<std::pair<ir::Op, ir::Op>> wrong_op;
+  /// Called once, as the next kernel is compiled.
+  std::function<void()> on_compile;
   /// Set before the device is opened, it lowers that limit.
   std::optional<u64> binding_bytes;
 };

@@ -177,9 +177,12 @@ class Backend final : public runtime::Backend {
     return std::make_unique<Pipeline>(program);
   }
 
+  void prepare(std::span<const runtime::Command> commands) override {
+    Pipeline::prepare(tools_, commands);
+  }
+
   std::unique_ptr<runtime::Fence> submit(std::span<const runtime::Command> commands,
                                          bool timed) override {
-    Pipeline::prepare(tools_, commands);
     const Context::Scope scope(context_);
     if (timed && !origin_) {
       origin_ = Run(context_, stream_.get(), nullptr).record(0);

@@ -30,7 +30,11 @@ Limits limits_of(const Driver& driver, int device) {
           .subgroups = true,
           .int64 = true,
           .multiprocessor_bytes =
-              static_cast<u32>(driver.attribute_of(device, Attribute::multiprocessor_bytes))};
+              static_cast<u32>(driver.attribute_of(device, Attribute::multiprocessor_bytes)),
+          .float64 = true,
+          .atomics64 = true,
+          .subgroup_barrier = true,
+          .min_subgroup_size = 32};
 }
 
 /// None means a stream of the device's own, and null is the legacy default stream.

@@ -13,7 +13,7 @@ namespace billow::cuda {
 
 Pipeline::Pipeline(const ir::Verified& program)
     : workgroup_size(program->options.workgroup_size),
-      source_(emit::cuda(passes::lower(program, passes::Indices::trusted))),
+      source_(emit::cuda(passes::lower(program, passes::Target::cuda))),
       entry_(emit::cuda_entry(*program)) {}
 
 Pipeline::Form Pipeline::compile(const Toolchain& tools, bool is_indirect) const {
@@ -33,25 +33,27 @@ Pipeline::Form Pipeline::compile(const Toolchain& tools, bool is_indirect) const
 }
 
 const Pipeline::Form& Pipeline::form_for(const runtime::Dispatch& dispatch) {
-  return static_cast<const Pipeline&>(*dispatch.pipeline).forms_.at(dispatch.indirect ? 1 : 0);
+  return *static_cast<const Pipeline&>(*dispatch.pipeline).forms_.at(dispatch.indirect ? 1 : 0);
 }
 
 void Pipeline::prepare(const Toolchain& tools, std::span<const runtime::Command> commands) {
-  std::map<Form*, std::future<Form>> compiling;
+  std::map<const runtime::Lazy<Form>*, std::future<void>> compiling;
   for (const runtime::Command& command : commands) {
     const auto* dispatch = std::get_if<runtime::Dispatch>(&command);
-    if (dispatch == nullptr || form_for(*dispatch).module) {
+    if (dispatch == nullptr) {
       continue;
     }
     const auto* pipeline = static_cast<const Pipeline*>(dispatch->pipeline);
-    if (std::future<Form>& form = compiling[&pipeline->forms_.at(dispatch->indirect ? 1 : 0)];
-        !form.valid()) {
-      form = std::async(std::launch::async, &Pipeline::compile, pipeline, std::cref(tools),
-                        dispatch->indirect.has_value());
+    const bool is_indirect = dispatch->indirect.has_value();
+    const runtime::Lazy<Form>* form = &pipeline->forms_.at(is_indirect ? 1 : 0);
+    if (!form->is_ready() && !compiling.contains(form)) {
+      compiling[form] = std::async(std::launch::async, [=, &tools] {
+        form->get([&] { return pipeline->compile(tools, is_indirect); });
+      });
     }
   }
-  for (auto& [place, form] : compiling) {
-    *place = form.get();
+  for (auto& [form, done] : compiling) {
+    done.get();
   }
 }
 

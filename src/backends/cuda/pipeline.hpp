@@ -6,6 +6,7 @@
 #include "backends/cuda/disk_cache.hpp"
 #include "backends/cuda/driver.hpp"
 #include "runtime/backend.hpp"
+#include "runtime/lazy.hpp"
 
 namespace billow::cuda {
 
@@ -41,7 +42,7 @@ class Pipeline final : public runtime::Pipeline {
 
   std::string source_;
   std::string entry_;
-  mutable std::array<Form, 2> forms_;
+  std::array<runtime::Lazy<Form>, 2> forms_;
 };
 
 }  // namespace billow::cuda

@@ -21,11 +21,11 @@ class Interpreter {
         steps_(plan.steps),
         launch_(launch),
         options_(options),
-        memory_(plan, launch.bindings),
+        memory_(plan, launch.bindings, options.subgroup_size),
         random_(options.seed) {
     for (u32 index = 0; index < program_.options.workgroup_size; ++index) {
-      invocations_.push_back(
-          {index, 0, std::vector<u64>(plan.is_used.size()), std::vector<u32>(plan.private_words)});
+      invocations_.push_back({index, 0, std::vector<u64>(plan.is_used.size()),
+                              std::vector<std::byte>(plan.private_size)});
     }
   }
 
@@ -88,33 +88,54 @@ class Interpreter {
     memory_.pass_barrier(false);
   }
 
-  void exchange(std::span<Invocation> lanes) const {
+  void exchange(std::span<Invocation> lanes) {
+    const Instruction& instruction = program_.code[lanes[0].at];
+    if (instruction.op == Op::subgroup_barrier) {
+      memory_.pass_subgroup_barrier(lanes[0]);
+    } else if (instruction.operand_count == 2) {
+      shuffle(lanes, instruction);
+    } else {
+      combine(lanes, instruction);
+    }
+    for (Invocation& lane : lanes) {
+      ++lane.at;
+    }
+  }
+
+  void shuffle(std::span<Invocation> lanes, const Instruction& instruction) const {
+    const Op op = instruction.op;
+    for (u64 lane = 0; lane < lanes.size(); ++lane) {
+      Invocation& self = lanes[lane];
+      const u64 which = self.registers[instruction.slots[1]];
+      const u64 source = op == Op::subgroup_shuffle_up     ? lane - which
+                         : op == Op::subgroup_shuffle_down ? lane + which
+                         : op == Op::subgroup_shuffle_xor  ? lane ^ which
+                                                           : which;
+      if (source >= lanes.size() && op == Op::subgroup_shuffle) {
+        ir::reject(program_, instruction,
+                   fmt::format("{} shuffles from lane {}, which does not exist",
+                               memory_.name_of(self), source),
+                   "keep the lane below the subgroup's size");
+      }
+      self.registers[self.at] =
+          lanes[source < lanes.size() ? source : lane].registers[instruction.slots[0]];
+    }
+  }
+
+  void combine(std::span<Invocation> lanes, const Instruction& instruction) const {
     const Id at = lanes[0].at;
-    const Instruction& instruction = program_.code[at];
     const auto value = [&](u64 lane) { return lanes[lane].registers[instruction.slots[0]]; };
     u64 so_far = instruction.op == Op::subgroup_ballot ? 0 : value(0);
     for (u32 lane = 0; lane < lanes.size(); ++lane) {
-      if (instruction.op == Op::subgroup_shuffle) {
-        const u64 source = lanes[lane].registers[instruction.slots[1]];
-        if (source >= lanes.size()) {
-          ir::reject(program_, instruction,
-                     fmt::format("{} shuffles from lane {}, which does not exist",
-                                 memory_.name_of(lanes[lane]), source),
-                     "keep the lane below the subgroup's size");
-        }
-        so_far = value(source);
-      } else if (instruction.op == Op::subgroup_ballot) {
+      if (instruction.op == Op::subgroup_ballot) {
         so_far |= lane / 32 == instruction.field ? value(lane) << (lane % 32) : 0;
       } else if (const std::array pair{so_far, value(lane)}; lane > 0) {
         so_far = steps_[at].info->evaluate({instruction.type, instruction.type, pair.data()});
       }
       lanes[lane].registers[at] = so_far;
     }
-    const bool is_shared =
-        instruction.op != Op::subgroup_shuffle && instruction.op != Op::subgroup_scan;
     for (Invocation& lane : lanes) {
-      lane.registers[at] = is_shared ? so_far : lane.registers[at];
-      ++lane.at;
+      lane.registers[at] = instruction.op == Op::subgroup_scan ? lane.registers[at] : so_far;
     }
   }
 
@@ -145,12 +166,17 @@ class Interpreter {
     }
   }
 
+  u64 parameter(u32 first_word, ir::Type type) const {
+    const u64 high = ir::word_count(type) == 2 ? launch_.parameters[first_word + 1] : 0;
+    return (high << 32) | launch_.parameters[first_word];
+  }
+
   u64 compute(const Invocation& self, const Instruction& instruction) const {
     const Step& step = steps_[self.at];
     // clang-format off
     switch (instruction.op) {
       case Op::constant:       return instruction.immediate;
-      case Op::parameter:      return launch_.parameters[instruction.immediate];
+      case Op::parameter:      return parameter(step.first_word, instruction.type);
       case Op::local_index:    return self.index;
       case Op::group_index:    return group_;
       case Op::group_count:    return launch_.groups;
@@ -182,6 +208,9 @@ class Interpreter {
         if (operand(0) == 0) {
           memory_.trap(self, operand(1));
         }
+        return self.at + 1;
+      case Op::print:
+        memory_.print(self, operand(0));
         return self.at + 1;
       case Op::if_:
         return (operand(0) != 0 ? self.at : jump) + 1;

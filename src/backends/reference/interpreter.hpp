@@ -9,7 +9,7 @@ namespace billow::reference {
 
 struct Launch {
   std::span<const u32> parameters;
-  std::vector<Words> bindings;
+  std::vector<View> bindings;
   u32 groups = 0;
 };
 

@@ -13,14 +13,15 @@ void lay_out_memory(Plan& plan) {
   for (const ir::MemoryInfo& memory : plan.program->memories) {
     Layout& layout = plan.layouts.emplace_back();
     for (const ir::Field& field : memory.element.fields) {
-      layout.field_words.push_back(layout.element_words);
-      layout.element_words += ir::byte_size(field.type) / 4;
+      layout.field_offsets.push_back(layout.element_size);
+      layout.element_size += ir::byte_size(field.type) + field.padding;
+      layout.cell_size = std::min(layout.cell_size, ir::byte_size(field.type));
     }
-    layout.words = u64{layout.element_words} * std::max(memory.count, 1U);
+    layout.size = u64{layout.element_size} * std::max(memory.count, 1U);
     if (ir::is_binding(memory.space)) {
       layout.base = bindings++;
     } else if (memory.space == ir::Space::private_) {
-      layout.base = std::exchange(plan.private_words, plan.private_words + layout.words);
+      layout.base = std::exchange(plan.private_size, plan.private_size + layout.size);
     }
   }
 }
@@ -37,7 +38,14 @@ void plan_steps(Plan& plan) {
     step.generic = ir::generic_type(program, instruction);
     if (instruction.type == ir::Type::element) {
       step.fields_at = registers;
-      registers += static_cast<u32>(plan.layouts[instruction.memory].field_words.size());
+      registers += static_cast<u32>(plan.layouts[instruction.memory].field_offsets.size());
+    }
+    if (ir::bytes_moved(instruction.op) > 0) {
+      plan.layouts[instruction.memory].is_taken_bytewise = true;
+    }
+    for (u64 before = 0; instruction.op == Op::parameter && before < instruction.immediate;
+         ++before) {
+      step.first_word += ir::word_count(program.parameters[before].type);
     }
     if (ir::opens_region(instruction.op) || instruction.op == Op::else_) {
       step.jump = ends[id];

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 #include "backends/reference/interpreter.hpp"
 
@@ -9,14 +10,14 @@ namespace billow::reference {
 namespace {
 
 /// What undefined memory holds, so that it shows where the host reads it.
-constexpr u32 poison = 0xCDCDCDCD;
+constexpr std::byte poison{0xCD};
 
 struct Allocation final : runtime::Allocation {
-  explicit Allocation(u64 bytes) : values(bytes / 4), undefined(bytes / 4) {}
-  std::byte* host() override { return std::as_writable_bytes(std::span(values)).data(); }
+  explicit Allocation(u64 bytes) : values(bytes), undefined(bytes) {}
+  std::byte* host() override { return values.data(); }
 
-  std::vector<u32> values;
-  std::vector<std::uint8_t> undefined;
+  std::vector<std::byte> values;
+  std::vector<u8> undefined;
 };
 
 struct Pipeline final : runtime::Pipeline {
@@ -24,10 +25,10 @@ struct Pipeline final : runtime::Pipeline {
   Plan plan;
 };
 
-Words words_of(const runtime::Range& range) {
+View view_of(const runtime::Range& range) {
   auto& whole = static_cast<Allocation&>(*range.allocation);
-  return {std::span(whole.values).subspan(range.offset / 4, range.bytes / 4),
-          std::span(whole.undefined).subspan(range.offset / 4, range.bytes / 4)};
+  return {std::span(whole.values).subspan(range.offset, range.bytes),
+          std::span(whole.undefined).subspan(range.offset, range.bytes)};
 }
 
 /// Runs each command as it is visited, so it is done as soon as it exists.
@@ -39,25 +40,26 @@ class Run final : public runtime::Fence {
   std::vector<runtime::Interval> intervals() override { return intervals_; }
 
   void operator()(const runtime::Copy& copy) const {
-    std::ranges::copy(words_of(copy.from).values, words_of(copy.to).values.begin());
-    std::ranges::copy(words_of(copy.from).undefined, words_of(copy.to).undefined.begin());
+    std::ranges::copy(view_of(copy.from).values, view_of(copy.to).values.begin());
+    std::ranges::copy(view_of(copy.from).undefined, view_of(copy.to).undefined.begin());
   }
   void operator()(const runtime::Clear& clear) const {
-    std::ranges::fill(words_of(clear.range).values, 0);
-    std::ranges::fill(words_of(clear.range).undefined, 0);
+    std::ranges::fill(view_of(clear.range).values, std::byte{0});
+    std::ranges::fill(view_of(clear.range).undefined, 0);
   }
   void operator()(const runtime::Discard& discard) const {
-    std::ranges::fill(words_of(discard.range).values, poison);
-    std::ranges::fill(words_of(discard.range).undefined, Words::all_undefined);
+    std::ranges::fill(view_of(discard.range).values, poison);
+    std::ranges::fill(view_of(discard.range).undefined, 1);
   }
 
   void operator()(const runtime::Dispatch& dispatch) {
-    Launch launch{
-        .parameters = dispatch.parameters,
-        .groups = dispatch.indirect ? words_of(*dispatch.indirect).values[0] : dispatch.groups};
+    Launch launch{.parameters = dispatch.parameters, .groups = dispatch.groups};
+    if (dispatch.indirect) {
+      std::memcpy(&launch.groups, view_of(*dispatch.indirect).values.data(), sizeof launch.groups);
+    }
     for (std::size_t slot = 0; slot < dispatch.bindings.size(); ++slot) {
-      launch.bindings.push_back(dispatch.sizes[slot] > 0 ? words_of(dispatch.bindings[slot])
-                                                         : Words{});
+      launch.bindings.push_back(dispatch.sizes[slot] > 0 ? view_of(dispatch.bindings[slot])
+                                                         : View{});
     }
     const auto now = [] {
       return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch())
@@ -125,7 +127,11 @@ runtime::Candidate find_device(const ReferenceOptions& options) {
                                    .workgroup_bytes = 49152,
                                    .subgroups = true,
                                    .int64 = true,
-                                   .multiprocessor_bytes = 256 << 10}};
+                                   .multiprocessor_bytes = 256 << 10,
+                                   .float64 = true,
+                                   .atomics64 = true,
+                                   .subgroup_barrier = true,
+                                   .min_subgroup_size = options.subgroup_size}};
   return {info, [info, options] { return std::make_unique<Backend>(info, options); }};
 }
 

@@ -10,6 +10,7 @@ constexpr std::size_t max_groups = 512;
 }  // namespace
 
 SharedLayout BindingCache::layout(const std::vector<WGPUBufferBindingType>& slots) {
+  const std::scoped_lock lock(layouts_mutex_);
   std::erase_if(layouts_, [](const auto& entry) { return entry.second.expired(); });
   if (SharedLayout known = layouts_[slots].lock()) {
     ++of_layouts_.hits;
@@ -57,6 +58,7 @@ void BindingCache::forget(WGPUBuffer buffer) {
 }
 
 void BindingCache::report(Statistics& statistics) const {
+  const std::scoped_lock lock(layouts_mutex_);
   statistics.layouts = {of_layouts_.hits, of_layouts_.misses, layouts_.size()};
   statistics.bind_groups = {of_groups_.hits, of_groups_.misses, groups_.size()};
 }

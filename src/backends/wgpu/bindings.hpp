@@ -13,7 +13,7 @@ class BindingCache {
  public:
   explicit BindingCache(const Gpu& gpu) : gpu_(gpu) {}
 
-  /// It lasts as long as some pipeline or bind group has it.
+  /// It lasts as long as some pipeline or bind group has it. Any thread may ask.
   SharedLayout layout(const std::vector<WGPUBufferBindingType>& slots);
   /// It is good until the next call.
   WGPUBindGroup group(const SharedLayout& layout, std::span<const WGPUBindGroupEntry> entries);
@@ -29,6 +29,7 @@ class BindingCache {
   };
 
   const Gpu& gpu_;
+  mutable std::mutex layouts_mutex_;
   std::map<std::vector<WGPUBufferBindingType>, std::weak_ptr<WGPUBindGroupLayoutImpl>> layouts_;
   std::map<std::pair<SharedLayout, std::vector<Slot>>, Group> groups_;
   CacheStatistics of_layouts_;

@@ -7,11 +7,16 @@ namespace {
 
 constexpr u32 max_groups_across = 65535;
 
+/// The bytes before a range that its binding takes in, so as to start where WebGPU allows.
+u32 skipped_bytes(const runtime::Range& range) {
+  return range.offset % runtime::binding_alignment;
+}
+
 WGPUBindGroupEntry entry_for(std::size_t slot, const runtime::Range& range) {
   return {.binding = static_cast<u32>(slot),
           .buffer = allocation_of(range).buffer(),
-          .offset = range.offset,
-          .size = range.bytes};
+          .offset = range.offset - skipped_bytes(range),
+          .size = (skipped_bytes(range) + range.bytes + 3) / 4 * 4};
 }
 
 }  // namespace
@@ -42,15 +47,12 @@ void Encoder::end_pass() {
 }
 
 void Encoder::fold_on_device(const runtime::Range& count, u64 slot_offset) {
-  const u64 skipped = count.offset % runtime::binding_alignment;
-  words_[slot_offset / sizeof(u32)] = static_cast<u32>(skipped / sizeof(u32));
+  words_[slot_offset / sizeof(u32)] = skipped_bytes(count) / sizeof(u32);
   const Pipeline& folder = arguments_.folder();
-  const std::array entries{
-      entry_for(0, {count.allocation, count.offset - skipped, skipped + count.bytes}),
-      WGPUBindGroupEntry{.binding = 1,
-                         .buffer = arguments_.buffer(),
-                         .offset = slot_offset,
-                         .size = 4 * sizeof(u32)}};
+  const std::array entries{entry_for(0, count), WGPUBindGroupEntry{.binding = 1,
+                                                                   .buffer = arguments_.buffer(),
+                                                                   .offset = slot_offset,
+                                                                   .size = 4 * sizeof(u32)}};
   wgpuComputePassEncoderSetPipeline(pass(), folder.pipeline.get());
   wgpuComputePassEncoderSetBindGroup(pass(), 0, bindings_.group(folder.layout, entries), 0,
                                      nullptr);
@@ -59,7 +61,9 @@ void Encoder::fold_on_device(const runtime::Range& count, u64 slot_offset) {
 }
 
 void Encoder::operator()(const runtime::Dispatch& dispatch) {
-  const auto& pipeline = static_cast<const Pipeline&>(*dispatch.pipeline);
+  const auto& plain = static_cast<const Pipeline&>(*dispatch.pipeline);
+  const bool sliced = is_sliced(dispatch);
+  const Pipeline& pipeline = sliced ? **plain.sliced : plain;
   const u32 rows = std::max((dispatch.groups + max_groups_across - 1) / max_groups_across, 1U);
   const u32 across = (dispatch.groups + rows - 1) / rows;
   const u32 slot_offset = dispatches_ * ArgumentBuffer::slot_bytes;
@@ -68,6 +72,12 @@ void Encoder::operator()(const runtime::Dispatch& dispatch) {
     words_.insert(words_.end(), {across, rows, 1, dispatch.groups});
   }
   words_.insert(words_.end(), dispatch.parameters.begin(), dispatch.parameters.end());
+  for (std::size_t slot = 0; sliced && slot < dispatch.bindings.size(); ++slot) {
+    if (slot % 4 == 0) {
+      words_.push_back(0);
+    }
+    words_.back() |= skipped_bytes(dispatch.bindings[slot]) << (8 * (slot % 4));
+  }
   words_.insert(words_.end(), dispatch.sizes.begin(), dispatch.sizes.end());
   if (dispatch.indirect) {
     fold_on_device(*dispatch.indirect, slot_offset);

@@ -1,33 +1,36 @@
 #include "backends/wgpu/gpu.hpp"
 
+#include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "ir/fail.hpp"
 
 namespace billow::wgpu {
 namespace {
 
-void note_loss(void* lost, WGPUStringView message) {
-  *static_cast<std::optional<std::string>*>(lost) = text_of(message);
-}
+/// Collects the first errors of this thread's calls while it lives. WebGPU's error scopes belong to
+/// the device, so threads would mix theirs; wgpu-native reports an error that no scope catches at
+/// once, on the thread that caused it.
+struct Errors {
+  Errors() : outer(std::exchange(current, this)) {}
+  Errors(const Errors&) = delete;
+  Errors& operator=(const Errors&) = delete;
+  ~Errors() { current = outer; }
 
-std::optional<std::string> pop_error(WGPUDevice device) {
-  std::optional<std::string> error;
-  // wgpu-native calls back before it returns, here and when it opens a device.
-  wgpuDevicePopErrorScope(device, {.mode = WGPUCallbackMode_AllowSpontaneous,
-                                   .callback =
-                                       [](WGPUPopErrorScopeStatus, WGPUErrorType type,
-                                          WGPUStringView message, void* found, void*) {
-                                         if (type != WGPUErrorType_NoError) {
-                                           *static_cast<std::optional<std::string>*>(found) =
-                                               text_of(message);
-                                         }
-                                       },
-                                   .userdata1 = &error});
-  return error;
-}
+  static inline thread_local Errors* current = nullptr;
+  Errors* outer;
+  bool is_exhausted = false;
+  std::optional<std::string> invalid;
+};
 
 }  // namespace
+
+bool is_sliced(const runtime::Dispatch& dispatch) {
+  return std::ranges::any_of(dispatch.bindings, [](const runtime::Range& range) {
+    return range.offset % runtime::binding_alignment != 0;
+  });
+}
 
 bool has_feature(WGPUAdapter adapter, WGPUNativeFeature feature) {
   return wgpuAdapterHasFeature(adapter, std::bit_cast<WGPUFeatureName>(feature)) != 0;
@@ -40,27 +43,36 @@ Gpu::Gpu(WGPUAdapter adapter)
     features.push_back(WGPUFeatureName_TimestampQuery);
   }
   for (const WGPUNativeFeature feature :
-       {WGPUNativeFeature_Subgroup, WGPUNativeFeature_ShaderInt64}) {
+       {WGPUNativeFeature_Subgroup, WGPUNativeFeature_ShaderInt64, WGPUNativeFeature_ShaderF64}) {
     if (has_feature(adapter, feature)) {
       features.push_back(std::bit_cast<WGPUFeatureName>(feature));
     }
   }
   WGPULimits limits{};  // The defaults are far below what the hardware can do.
   wgpuAdapterGetLimits(adapter, &limits);
+  const auto on_loss = [](const WGPUDevice*, WGPUDeviceLostReason, WGPUStringView message,
+                          void* gpu,
+                          void*) { static_cast<Gpu*>(gpu)->note_loss(text_of(message)); };
+  const auto on_error = [](const WGPUDevice*, WGPUErrorType type, WGPUStringView message, void* gpu,
+                           void*) {
+    Errors* const errors = Errors::current;
+    if (errors != nullptr && type == WGPUErrorType_OutOfMemory) {
+      errors->is_exhausted = true;
+    } else if (errors != nullptr && type == WGPUErrorType_Validation) {
+      errors->invalid = errors->invalid.value_or(text_of(message));
+    } else {
+      static_cast<Gpu*>(gpu)->note_loss(text_of(message));
+    }
+  };
   const WGPUDeviceDescriptor descriptor{
       .label = view("billow"),
       .requiredFeatureCount = features.size(),
       .requiredFeatures = features.data(),
       .requiredLimits = &limits,
       .deviceLostCallbackInfo = {.mode = WGPUCallbackMode_AllowSpontaneous,
-                                 .callback = [](const WGPUDevice*, WGPUDeviceLostReason,
-                                                WGPUStringView message, void* lost,
-                                                void*) { note_loss(lost, message); },
-                                 .userdata1 = &lost_},
-      .uncapturedErrorCallbackInfo = {
-          .callback = [](const WGPUDevice*, WGPUErrorType, WGPUStringView message, void* lost,
-                         void*) { note_loss(lost, message); },
-          .userdata1 = &lost_}};
+                                 .callback = on_loss,
+                                 .userdata1 = this},
+      .uncapturedErrorCallbackInfo = {.callback = on_error, .userdata1 = this}};
   std::string refusal;
   wgpuAdapterRequestDevice(adapter, &descriptor,
                            {.mode = WGPUCallbackMode_AllowSpontaneous,
@@ -81,7 +93,13 @@ Gpu::Gpu(WGPUAdapter adapter)
 
 Gpu::~Gpu() = default;
 
+void Gpu::note_loss(std::string why) const {
+  const std::scoped_lock lock(loss_mutex_);
+  lost_ = std::move(why);
+}
+
 void Gpu::require_alive() const {
+  const std::scoped_lock lock(loss_mutex_);
   if (lost_) {
     throw Error(ErrorCode::device_lost, "the device is lost: " + *lost_, "open it again");
   }
@@ -89,20 +107,18 @@ void Gpu::require_alive() const {
 
 void Gpu::checked(const std::function<void()>& calls, bool is_raw) const {
   require_alive();
-  wgpuDevicePushErrorScope(device(), WGPUErrorFilter_Validation);
-  wgpuDevicePushErrorScope(device(), WGPUErrorFilter_OutOfMemory);
+  Errors errors;
   calls();
-  const std::optional<std::string> exhausted = pop_error(device());
-  const std::optional<std::string> invalid = pop_error(device());
+  const std::optional<std::string>& invalid = errors.invalid;
   // wgpu-native 27 reports these two as validation errors where wgpu has wrapped them in another.
   const auto says = [&](const char* words) {
     return invalid && !is_raw && invalid->find(words) != std::string::npos;
   };
   if (says("device is lost")) {
-    lost_ = invalid;
+    note_loss(invalid.value_or(""));
   }
   require_alive();
-  if (exhausted || says("Not enough memory")) {
+  if (errors.is_exhausted || says("Not enough memory")) {
     throw Error(ErrorCode::out_of_memory, "the device is out of memory",
                 "free some buffers, or use a smaller memory budget");
   }

@@ -1,15 +1,17 @@
 #pragma once
 
-/// An open WebGPU device, whose errors become exceptions. wgpu-native aborts the process on an
-/// error that no scope catches, so every call that can fail goes through `Gpu::checked`.
+/// An open WebGPU device, whose errors become exceptions. Every call that can fail goes through
+/// `Gpu::checked`, on any thread.
 
 #include <functional>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "backends/wgpu/handle.hpp"
 #include "runtime/backend.hpp"
+#include "runtime/lazy.hpp"
 
 namespace billow::wgpu {
 
@@ -20,6 +22,10 @@ struct Pipeline final : runtime::Pipeline {
   SharedLayout layout;
   PipelineHandle pipeline;
   bool is_raw = false;  ///< Its source is the user's, and so is the blame for an error.
+
+  /// A kernel has a second form, for bindings that do not start at a multiple of 256 bytes.
+  std::function<std::unique_ptr<Pipeline>()> compile_sliced;
+  runtime::Lazy<std::unique_ptr<Pipeline>> sliced;
 };
 
 class Gpu {
@@ -51,13 +57,17 @@ class Gpu {
                                      bool is_raw = false) const;
 
  private:
+  void note_loss(std::string why) const;
   void require_alive() const;
 
+  mutable std::mutex loss_mutex_;
   mutable std::optional<std::string> lost_;  ///< Why, once it is.
   DeviceHandle device_;
   QueueHandle queue_;
   bool has_clock_ = false;
 };
+
+bool is_sliced(const runtime::Dispatch& dispatch);
 
 /// The native features, in the type of the standard ones.
 bool has_feature(WGPUAdapter adapter, WGPUNativeFeature feature);

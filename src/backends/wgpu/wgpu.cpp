@@ -61,16 +61,21 @@ class Backend final : public runtime::Backend {
   }
 
   std::unique_ptr<runtime::Pipeline> compile(const ir::Verified& program) override {
-    const ir::Verified lowered = passes::lower(program);
-    std::vector<WGPUBufferBindingType> slots;
-    for (const u32 memory : lowered->bindings()) {
-      const ir::Space space = lowered->memories[memory].space;
-      slots.push_back(space == ir::Space::uniform ? WGPUBufferBindingType_Uniform
-                      : space == ir::Space::in    ? WGPUBufferBindingType_ReadOnlyStorage
-                                                  : WGPUBufferBindingType_Storage);
+    std::unique_ptr<Pipeline> pipeline = compile_for(program, passes::Target::wgsl);
+    pipeline->compile_sliced = [this, program] {
+      return compile_for(program, passes::Target::wgsl_sliced);
+    };
+    return pipeline;
+  }
+
+  void prepare(std::span<const runtime::Command> commands) override {
+    for (const runtime::Command& command : commands) {
+      const auto* dispatch = std::get_if<runtime::Dispatch>(&command);
+      if (dispatch != nullptr && is_sliced(*dispatch)) {
+        const auto& plain = static_cast<const Pipeline&>(*dispatch->pipeline);
+        plain.sliced.get(plain.compile_sliced);
+      }
     }
-    return gpu_.pipeline(emit::comment_text(lowered->name), emit::wgsl(lowered),
-                         bindings_.layout(slots), arguments_.layout(false));
   }
 
   std::unique_ptr<runtime::Pipeline> compile_wgsl(const std::string& source) override {
@@ -129,6 +134,19 @@ class Backend final : public runtime::Backend {
   }
 
  private:
+  std::unique_ptr<Pipeline> compile_for(const ir::Verified& program, passes::Target target) {
+    const ir::Verified lowered = passes::lower(program, target);
+    std::vector<WGPUBufferBindingType> slots;
+    for (const u32 memory : lowered->bindings()) {
+      const ir::Space space = lowered->memories[memory].space;
+      slots.push_back(space == ir::Space::uniform ? WGPUBufferBindingType_Uniform
+                      : space == ir::Space::in    ? WGPUBufferBindingType_ReadOnlyStorage
+                                                  : WGPUBufferBindingType_Storage);
+    }
+    return gpu_.pipeline(emit::comment_text(lowered->name), emit::wgsl(lowered),
+                         bindings_.layout(slots), arguments_.layout(false));
+  }
+
   void start(WGPUCommandBuffer encoded, const std::set<Allocation*>& staging,
              const std::shared_ptr<Countdown>& countdown) const {
     std::ranges::for_each(staging, &Allocation::unmap);
@@ -154,7 +172,19 @@ class Backend final : public runtime::Backend {
   ArgumentBuffer arguments_;
 };
 
-Limits limits_of(WGPUAdapter adapter) {
+/// Metal gives each pipeline a limit of its own, lower if it needs many registers, and silently
+/// skips a dispatch that passes it (wgpu#9176). wgpu does not tell that limit, so there a workgroup
+/// keeps to the size that WebGPU promises on every device.
+u32 largest_workgroup(const WGPULimits& limits, const WGPUAdapterInfo& about) {
+  const u32 stated =
+      std::min(limits.maxComputeInvocationsPerWorkgroup, limits.maxComputeWorkgroupSizeX);
+  return about.backendType == WGPUBackendType_Metal ? std::min(stated, Limits{}.workgroup_size)
+                                                    : stated;
+}
+
+Limits limits_of(WGPUAdapter adapter, const WGPUAdapterInfo& about) {
+  constexpr u32 nvidia = 0x10DE;  // wgpu does not tell the size of a subgroup either.
+  const bool has_int64 = has_feature(adapter, WGPUNativeFeature_ShaderInt64);
   WGPULimits limits{};
   wgpuAdapterGetLimits(adapter, &limits);
   const u64 whole = ~(runtime::binding_alignment - 1);
@@ -162,12 +192,13 @@ Limits limits_of(WGPUAdapter adapter) {
           .buffer_bytes = limits.maxBufferSize & whole,
           // Each takes a word of an argument slot.
           .bindings = std::min(limits.maxStorageBuffersPerShaderStage, 32U),
-          .workgroup_size =
-              std::min(limits.maxComputeInvocationsPerWorkgroup, limits.maxComputeWorkgroupSizeX),
+          .workgroup_size = largest_workgroup(limits, about),
           .workgroup_bytes = limits.maxComputeWorkgroupStorageSize,
           .subgroups = has_feature(adapter, WGPUNativeFeature_Subgroup),
-          .int64 = has_feature(adapter, WGPUNativeFeature_ShaderInt64),
-          .multiprocessor_bytes = limits.maxComputeWorkgroupStorageSize};
+          .int64 = has_int64,
+          .multiprocessor_bytes = limits.maxComputeWorkgroupStorageSize,
+          .float64 = has_int64 && has_feature(adapter, WGPUNativeFeature_ShaderF64),
+          .min_subgroup_size = about.vendorID == nvidia ? 32 : Limits{}.min_subgroup_size};
 }
 
 }  // namespace
@@ -194,7 +225,7 @@ std::vector<runtime::Candidate> find_devices(bool debug) {
         .backend = "wgpu",
         .driver = text_of(about.vendor) + " " + text_of(about.description),
         .kind = about.adapterType == WGPUAdapterType_CPU ? DeviceKind::software : DeviceKind::gpu,
-        .limits = limits_of(raw)};
+        .limits = limits_of(raw, about)};
     found.emplace_back(about.adapterType, runtime::Candidate{info, [adapter, info] {
                                                                return std::make_unique<Backend>(
                                                                    adapter.get(), info);
