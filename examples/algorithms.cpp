@@ -1,4 +1,4 @@
-// Reduce, scan, compaction, histogram and search.
+// Reduce, scan, compaction, histogram, sort and search.
 
 #include "example.hpp"
 
@@ -23,6 +23,27 @@ bool with_numbers(const Device& device) {
          device.read(digits).back() == 25;
 }
 
+bool with_keys(const Device& device) {
+  // [keys]
+  const Operator<f32> sum{0, std::plus{}};
+  const Buffer<u32> shops = device.upload(std::vector<u32>{7, 2, 7, 5, 2});
+  const Buffer<f32> sales = device.upload(std::vector<f32>{1, 2, 4, 8, 16});
+  const Buffer<u32> each_shop = device.allocate<u32>(shops.size());
+  const Buffer<f32> totals = device.allocate<f32>(shops.size());
+  const Buffer<u32> count = device.allocate<u32>(1);
+
+  Commands commands = device.commands();
+  sort_by_key(commands, shops, sales);                                   // 2 2 5 7 7: 2 16 8 1 4
+  reduce_by_key(commands, shops, sales, each_shop, totals, sum, count);  // 2 5 7: 18 8 5
+  inclusive_scan_by_key(commands, shops, sales, sales, sum);             // 2 18 8 1 5
+  commands.submit();
+  // [end]
+  const u32 found = device.read(count)[0];
+  return device.read(each_shop.slice(0, found)) == std::vector<u32>{2, 5, 7} &&
+         device.read(totals.slice(0, found)) == std::vector<f32>{18, 8, 5} &&
+         device.read(sales) == std::vector<f32>{2, 18, 8, 1, 5};
+}
+
 bool with_text(const Device& device) {
   const std::string_view log = "ok\nError: disk\nok\nwarning, then error\n";
   const Buffer<std::byte> text = device.upload(std::as_bytes(std::span(log)));
@@ -43,5 +64,5 @@ bool with_text(const Device& device) {
 }  // namespace
 
 bool example(const Device& device) {
-  return with_numbers(device) && with_text(device);
+  return with_numbers(device) && with_keys(device) && with_text(device);
 }

@@ -228,10 +228,12 @@ class Results:
         rows = [
             row("Reduce", "reduce"),
             row("Inclusive scan", "scan"),
+            row("Sort", "sort"),
+            row("Sort by key, GB/s of keys", "sort-by-key"),
             row("Search for 32 strings", "search-32"),
             row("Search for 10,000 strings", "search-10000"),
         ]
-        return table(["GB/s of input", "CUDA", "wgpu", "CUB"], rows)
+        return table(["GB/s of input", "CUDA", "wgpu", "CUB"], [r for r in rows if any(r[1:])])
 
     def grep(self) -> str:
         commands = {
