@@ -1,8 +1,8 @@
 #include "codec/checksum/kernels.hpp"
-#include "codec/deflate/kernels.hpp"
+#include "codec/formats/deflate/kernels.hpp"
+#include "codec/formats/lz4/kernels.hpp"
+#include "codec/formats/zstd/kernels.hpp"
 #include "codec/lz/kernels.hpp"
-#include "codec/lz4/kernels.hpp"
-#include "codec/zstd/kernels.hpp"
 #include "search/kernels.hpp"
 
 std::vector<billow::Kernel> billow::built_in_kernels() {

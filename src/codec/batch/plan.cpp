@@ -14,7 +14,7 @@ namespace {
 constexpr u32 endless = ~u32{0} - 1;
 /// Of 32 parts of an arena, sequences take 25, literals 6 and frames 1. A byte of zstd is likely to
 /// hold at most a quarter of a sequence.
-constexpr Tally arena_parts{.bytes = 32, .literals = 6, .sequences = 25, .frames = 1};
+constexpr OutputSizes arena_parts{.bytes = 32, .literals = 6, .sequences = 25, .frames = 1};
 constexpr u64 input_per_sequence = 4;
 /// Input that is slow to parse may need no scratch. This bounds a wave of it by the budget all the
 /// same, so that a smaller budget gives a slow GPU shorter dispatches.
@@ -39,7 +39,7 @@ struct Totals {
   ScratchSizes scratch;  ///< In the worst case.
   u64 input_bytes = 0;
   u64 output_bytes = 0;
-  Tally largest;  ///< Of any one job.
+  OutputSizes largest;  ///< Of any one job.
 };
 
 class Planner {
@@ -49,7 +49,7 @@ class Planner {
         memory_(memory / 9 * 8),  // The pool rounds a buffer up by as much as an eighth.
         most_input_(std::min(memory / memory_per_input, quick_input_bytes(codec.device.info()))),
         sizing_(sizing),
-        binding_(codec.device.info().limits.binding_bytes - Bound::alignment) {
+        binding_(codec.device.info().limits.binding_bytes - BoundBytes::alignment) {
     // Even waves have room to spare, where a full one would defer a few jobs to another.
     const u64 full = std::max<u64>(input_per_sequence * arena_of(memory_).sequences, 1);
     even_input_ = input_bytes / ((input_bytes / full) + 1);
@@ -57,7 +57,7 @@ class Planner {
 
   /// Whether a wave with an arena has had its share of the batch.
   bool is_even(const Totals& totals) const {
-    return totals.input_bytes > even_input_ && arena_for(totals) != Tally{};
+    return totals.input_bytes > even_input_ && arena_for(totals) != OutputSizes{};
   }
 
   /// What a wave leaves of the budget.
@@ -81,12 +81,12 @@ class Planner {
   }
 
   /// None, unless the wave needs one and it is large enough.
-  Tally arena_for(const Totals& totals) const {
+  OutputSizes arena_for(const Totals& totals) const {
     if (sizing_ != Sizing::likely || worst_case_fits(totals)) {
       return {};
     }
     const ScratchSizes others{.jobs = totals.scratch.jobs, .spans = totals.scratch.spans};
-    const Tally arena =
+    const OutputSizes arena =
         arena_of(memory_ - std::min(memory_, others.bytes() + most_cell_bytes(totals)));
     // The first job with anything to do must fit, after the two entries that each job may take.
     const bool holds_any_job = arena.literals >= totals.largest.literals + 3 &&
@@ -94,14 +94,14 @@ class Planner {
                                arena.frames >= totals.largest.frames + (2 * others.jobs);
     const bool is_enough =
         holds_any_job && arena.sequences >= totals.input_bytes / input_per_sequence;
-    return is_enough && others.largest_buffer() <= binding_ ? arena : Tally{};
+    return is_enough && others.largest_buffer() <= binding_ ? arena : OutputSizes{};
   }
 
  private:
   u64 max_input() const { return std::min(binding_, max_wave_input); }
   u64 max_output() const { return std::min(binding_, max_wave_output); }
 
-  Tally arena_of(u64 bytes) const {
+  OutputSizes arena_of(u64 bytes) const {
     const auto elements = [&](u32 parts, u64 element_bytes) {
       return static_cast<u32>(std::min(parts * (bytes / arena_parts.bytes), max_output()) /
                               element_bytes);
@@ -124,8 +124,8 @@ class Planner {
             .room = {endless, endless, endless, endless},
             .if_full = ChunkStatus::over_limit};
     if (sizing_ != Sizing::none) {
-      const Tally wanted = most_output(format_, chunk.input.size,
-                                       static_cast<u32>(std::min<u64>(chunk.slot.size, endless)));
+      const OutputSizes wanted = most_output(
+          format_, chunk.input.size, static_cast<u32>(std::min<u64>(chunk.slot.size, endless)));
       const auto at_most = [](u32 count, u64 limit) {
         return static_cast<u32>(std::min<u64>(count, limit));
       };
@@ -139,14 +139,15 @@ class Planner {
   }
 
   void count(Totals& totals, const Job& job, const Chunk& chunk) const {
-    const Tally room = sizing_ == Sizing::none ? Tally{} : job.room;
+    const OutputSizes room = sizing_ == Sizing::none ? OutputSizes{} : job.room;
     totals.input.add(chunk.input.offset, chunk.input.size);
     totals.output.add(chunk.slot.offset, room.bytes);
     totals.scratch.add_job(room);
     totals.scratch.spans += 2 + (chunk.input.size / 4096) + (room.bytes / 32768);
     totals.input_bytes += chunk.input.size;
     totals.output_bytes += room.bytes;
-    for (const auto member : {&Tally::bytes, &Tally::literals, &Tally::sequences, &Tally::frames}) {
+    for (const auto member : {&OutputSizes::bytes, &OutputSizes::literals, &OutputSizes::sequences,
+                              &OutputSizes::frames}) {
       totals.largest.*member = std::max(totals.largest.*member, room.*member);
     }
   }
@@ -154,11 +155,11 @@ class Planner {
   bool fits(const Totals& totals) const {
     return totals.input_bytes <= most_input_ && totals.input.size() <= max_input() &&
            totals.output.size() <= max_output() &&
-           (worst_case_fits(totals) || arena_for(totals) != Tally{});
+           (worst_case_fits(totals) || arena_for(totals) != OutputSizes{});
   }
 
   static u64 most_cell_bytes(const Totals& totals) {
-    return std::min(totals.output_bytes, wide_share * totals.largest.bytes) * sizeof(u32);
+    return std::min(totals.output_bytes, spread_share * totals.largest.bytes) * sizeof(u32);
   }
 
   bool worst_case_fits(const Totals& totals) const {
@@ -195,8 +196,8 @@ std::vector<PlannedWave> plan_waves(const Codec& codec, u64 memory, Sizing sizin
       }
     }
 
-    const Bound from(input.slice(totals.input.begin, totals.input.size()));
-    const Bound to(output.slice(totals.output.begin, totals.output.size()));
+    const BoundBytes from(input.slice(totals.input.begin, totals.input.size()));
+    const BoundBytes to(output.slice(totals.output.begin, totals.output.size()));
     for (Job& job : jobs) {
       job.input_begin =
           static_cast<u32>(from.begin + (chunks[job.chunk].input.offset - totals.input.begin));

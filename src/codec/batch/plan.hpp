@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "codec/driver/wave.hpp"
+#include "codec/wave/wave.hpp"
 
 namespace billow::codec {
 
@@ -20,8 +20,8 @@ enum class Sizing : std::uint8_t {
 
 struct PlannedWave {
   Wave wave;
-  Bound input;
-  Bound output;
+  BoundBytes input;
+  BoundBytes output;
 };
 
 /// Plans the chunks that have these `numbers`, which are in the order of their input.

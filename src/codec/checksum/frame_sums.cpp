@@ -50,26 +50,27 @@ Kernel sum_kernel(std::string name, const std::function<SumRun()>& prepare, AddT
 Kernel verify_kernel(std::string name,
                      const std::function<Val<u32>(const FrameBytes&)>& checksum_of,
                      u32 most_bytes) {
-  const auto verify = [=](Val<u32> lanes_a_job, In<Setup> setup, In<Job> jobs, In<Outcome> outcomes,
-                          In<FrameEnd> frames, In<u32> output, InOut<Verdict> verdicts) {
-    if_(global_index() / lanes_a_job >= jobs.size(), [] { return_(); });
-    const JobOutput job(jobs, outcomes, global_index() / lanes_a_job);
+  const auto verify = [=](Val<u32> lanes_per_job, In<Setup> setup, In<Job> jobs,
+                          In<Outcome> outcomes, In<FrameEnd> frames, In<u32> output,
+                          InOut<Verdict> verdicts) {
+    if_(global_index() / lanes_per_job >= jobs.size(), [] { return_(); });
+    const JobOutput job(jobs, outcomes, global_index() / lanes_per_job);
     Ref<Verdict> verdict = verdicts[job.number];
     const Val<u32> open_frames =
         convert<u32>(setup[0].resumable != 0 && job.outcome.stop < first_fault);
     Var<u32> checked;
-    for_(global_index() % lanes_a_job, job.outcome.size.frames + open_frames, lanes_a_job,
+    for_(global_index() % lanes_per_job, job.outcome.size.frames + open_frames, lanes_per_job,
          [&](const Val<u32>& number) {
            const Val<FrameEnd> frame = frames[job.job.first.frames + number];
            const Val<u32> begin = job.frame_begin(frames, number);
            const Val<History> history = select(number == 0, setup[0].history, Val<History>{});
-           const Val<Wide> size = history.bytes + Val<Wide>{{frame.end - begin}};
+           const Val<Count64> size = history.bytes + Val<Count64>{{frame.end - begin}};
            Var<u32> checksum = frame.checksum;
            if (checksum_of) {
              if_(has(frame.flags, flag::has_checksum), [&] {
                checked += frame.end - begin;
                if_(checked > most_bytes, [&] {
-                 atomic_max(verdict.fault, Stop::tired);
+                 atomic_max(verdict.fault, Stop::work_limit);
                  break_();
                });
                checksum =
@@ -92,7 +93,7 @@ Kernel verify_kernel(std::string name,
          });
   };
   return {std::move(name),
-          {"lanes_a_job", "setup", "jobs", "outcomes", "frames", "output", "verdicts"},
+          {"lanes_per_job", "setup", "jobs", "outcomes", "frames", "output", "verdicts"},
           {.workgroup_size = 32},
           verify};
 }

@@ -1,18 +1,18 @@
 #include <array>
 
-#include "codec/bits/wide.hpp"
+#include "codec/bits/count64.hpp"
 #include "codec/checksum/xxhash.hpp"
 
 namespace billow::codec {
 
 Val<u32> xxh64_low(const Bytes<In<u32>>& bytes, const Val<u32>& begin, const Val<u32>& count) {
-  using Number = Val<Wide>;
+  using Number = Val<Count64>;
   constexpr u64 first_prime = 0x9E3779B185EBCA87;
-  const Number prime1 = constant(to_wide(first_prime));
-  const Number prime2 = constant(to_wide(0xC2B2AE3D27D4EB4F));
-  const Number prime3 = constant(to_wide(0x165667B19E3779F9));
-  const Number prime4 = constant(to_wide(0x85EBCA77C2B2AE63));
-  const Number prime5 = constant(to_wide(0x27D4EB2F165667C5));
+  const Number prime1 = constant(to_count64(first_prime));
+  const Number prime2 = constant(to_count64(0xC2B2AE3D27D4EB4F));
+  const Number prime3 = constant(to_count64(0x165667B19E3779F9));
+  const Number prime4 = constant(to_count64(0x85EBCA77C2B2AE63));
+  const Number prime5 = constant(to_count64(0x27D4EB2F165667C5));
   const auto round = [&](const Number& lane, const Number& word) {
     return rotate_left(lane + word * prime2, 31) * prime1;
   };
@@ -21,16 +21,16 @@ Val<u32> xxh64_low(const Bytes<In<u32>>& bytes, const Val<u32>& begin, const Val
     return number % 2 == 0 ? Number{{pair.x, pair.y}} : Number{{pair.z, pair.w}};
   };
 
-  std::array<Var<Wide>, 4> lanes{prime1 + prime2, prime2, Number{},
-                                 constant(to_wide(0 - first_prime))};
+  std::array<Var<Count64>, 4> lanes{prime1 + prime2, prime2, Number{},
+                                    constant(to_count64(0 - first_prime))};
   for_(begin, begin + (count & ~31U), 32, [&](const Val<u32>& at) {
     for (u32 lane = 0; lane < lanes.size(); ++lane) {
       lanes.at(lane) = round(lanes.at(lane), word_at(at, lane));
     }
   });
-  Var<Wide> hash = rotate_left(lanes[0], 1) + rotate_left(lanes[1], 7) + rotate_left(lanes[2], 12) +
-                   rotate_left(lanes[3], 18);
-  for (const Var<Wide>& lane : lanes) {
+  Var<Count64> hash = rotate_left(lanes[0], 1) + rotate_left(lanes[1], 7) +
+                      rotate_left(lanes[2], 12) + rotate_left(lanes[3], 18);
+  for (const Var<Count64>& lane : lanes) {
     hash = (hash ^ round({}, lane)) * prime1 + prime4;
   }
   hash = select(count >= 32, hash, prime5) + Number{{count}};

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "codec/driver/formats.hpp"
+#include "codec/formats/zstd/frames.hpp"
+#include "codec/formats/zstd/kernels.hpp"
 #include "codec/lz/kernels.hpp"
-#include "codec/zstd/frames.hpp"
-#include "codec/zstd/kernels.hpp"
 
 namespace billow::codec {
 namespace {
@@ -72,7 +72,7 @@ Codec::Codec(Device on, Format format, std::span<const std::byte> dictionary, bo
   }
 }
 
-Bound::Bound(const Buffer<std::byte>& range)
+BoundBytes::BoundBytes(const Buffer<std::byte>& range)
     : words(range.whole()
                 .slice(range.offset() - (range.offset() % alignment),
                        (range.offset() % alignment) + range.size())
@@ -84,8 +84,8 @@ void record_copy(Commands& commands, const Buffer<std::byte>& to, const Buffer<s
   constexpr u64 piece_bytes = u64{64} << 20;
   for (u64 at = 0; at < from.size(); at += piece_bytes) {
     const u64 bytes = std::min(piece_bytes, from.size() - at);
-    const Bound source(from.slice(at, bytes));
-    const Bound target(to.slice(at, bytes));
+    const BoundBytes source(from.slice(at, bytes));
+    const BoundBytes target(to.slice(at, bytes));
     commands.run(copy_bytes, threads((bytes / 4) + 2), source.words, source.begin, target.words,
                  target.begin, static_cast<u32>(bytes));
   }

@@ -33,8 +33,8 @@ void record_copy(Commands& commands, const Buffer<std::byte>& to, const Buffer<s
 
 /// A range of a buffer as a kernel can bind it: the words from an aligned start, and the byte in
 /// them at which the range begins.
-struct Bound {
-  explicit Bound(const Buffer<std::byte>& range);
+struct BoundBytes {
+  explicit BoundBytes(const Buffer<std::byte>& range);
 
   static constexpr u64 alignment = 256;
 

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <filesystem>
 
-#include "codec/lz/framing.hpp"
+#include "codec/formats/skippable_frames.hpp"
 
 std::span<const billow::FormatInfo> billow::formats() {
   using namespace std::string_view_literals;
@@ -89,7 +89,7 @@ bool has_compressed_suffix(std::string_view name) {
 
 }  // namespace
 
-Tally most_output(Format format, u64 input_bytes, u32 capacity) {
+OutputSizes most_output(Format format, u64 input_bytes, u32 capacity) {
   const auto least = [](u64 a, u64 b) { return static_cast<u32>(std::min(a, b)); };
   const auto frames = [&](u64 smallest) { return static_cast<u32>((input_bytes / smallest) + 1); };
   if (is_deflate(format)) {

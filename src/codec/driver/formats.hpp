@@ -19,7 +19,7 @@ inline bool is_lz4(Format format) {
 }
 
 /// The most that valid input of this size can produce within `capacity` bytes of output.
-Tally most_output(Format format, u64 input_bytes, u32 capacity);
+OutputSizes most_output(Format format, u64 input_bytes, u32 capacity);
 
 /// The first bytes of some input that are looked at to tell its format, where there are that many.
 inline constexpr u64 telling_bytes = 1024;

@@ -12,11 +12,11 @@ using parallel::none;
 constexpr u32 lanes = 128;
 
 /// The last span that a job takes, and all that it produces. If `none`, not even the first fits.
-BILLOW_STRUCT(Chain, (u32, last), (Tally, size), (u32, is_cut));
+BILLOW_STRUCT(Chain, (u32, last), (OutputSizes, size), (u32, is_cut));
 
 /// The span that takes over where this one ends, or `none`.
 Val<u32> successor(const Val<SpanEnd>& end) {
-  return select(end.stop <= Stop::landed && end.next != 0, end.next, none);
+  return select(end.stop <= Stop::reached_next_span && end.next != 0, end.next, none);
 }
 
 /// Finds the spans on the chain a row of slots at a time: one lane hops through the row in
@@ -27,12 +27,12 @@ Val<Chain> follow_chain(const Val<Job>& job, const InOut<SpanStart>& starts,
   const SharedArray<u32> successors("successors", lanes);
   const SharedArray<u32> is_reached("is_reached", lanes);
   const Val<u32> lane = local_index();
-  const Val<u32> slots_end = job.first_span + job.spans;
+  const Val<u32> spans_end = job.first_span + job.spans;
   Var<Chain> chain = Val<Chain>{{.last = none}};
   Var<u32> next = job.first_span;
-  for_(job.first_span, slots_end, lanes, [&](const Val<u32>& row) {
+  for_(job.first_span, spans_end, lanes, [&](const Val<u32>& row) {
     const Val<u32> slot = row + lane;
-    const Val<bool> exists = slot < slots_end && [&] { return starts[slot].steps != 0; };
+    const Val<bool> exists = slot < spans_end && [&] { return starts[slot].steps != 0; };
     if_(next - row >= lanes, [&] {
       if_(exists, [&] { starts[slot].steps = 0; });
       continue_();
@@ -53,8 +53,8 @@ Val<Chain> follow_chain(const Val<Job>& job, const InOut<SpanStart>& starts,
     });
 
     const Val<bool> reached = is_reached[lane] != 0;
-    const Val<Tally> size = select(reached, end.size, Val<Tally>{});
-    const Val<Tally> through = sum(chain.size, workgroup_scan(size, sum).inclusive);
+    const Val<OutputSizes> size = select(reached, end.size, Val<OutputSizes>{});
+    const Val<OutputSizes> through = sum(chain.size, workgroup_scan(size, sum).inclusive);
     const Val<bool> is_taken = reached && fits(through, job.room);
     if_(exists, [&] {
       starts[slot].before = difference(through, size);
@@ -82,12 +82,12 @@ Val<Outcome> outcome_of(const Val<Setup>& setup, const Val<Job>& job, const Val<
     // Spans that start inside a zlib stream have not seen its header.
     outcome.cursor.frame.flags |= ends[job.first_span].cursor.frame.flags & flag::no_dictionary;
   });
-  if_(outcome.stop <= Stop::landed, [&] { outcome.stop = Stop::tired; });
-  if_(chain.is_cut != 0 || (outcome.stop == Stop::tired && setup.resumable != 0),
-      [&] { outcome.stop = Stop::full; });
+  if_(outcome.stop <= Stop::reached_next_span, [&] { outcome.stop = Stop::work_limit; });
+  if_(chain.is_cut != 0 || (outcome.stop == Stop::work_limit && setup.resumable != 0),
+      [&] { outcome.stop = Stop::needs_room; });
   if_(setup.resumable == 0, [&] {
-    if_(outcome.stop == Stop::full, [&] { outcome.stop = Stop::too_big; });
-    if_(outcome.stop == Stop::starved, [&] { outcome.stop = Stop::truncated; });
+    if_(outcome.stop == Stop::needs_room, [&] { outcome.stop = Stop::too_big; });
+    if_(outcome.stop == Stop::needs_input, [&] { outcome.stop = Stop::truncated; });
     if_(job.input_begin == job.input_end, [&] { outcome.stop = Stop::finished; });
   });
   return outcome;
@@ -106,13 +106,13 @@ void link(In<Setup> setup, In<Job> jobs, In<SpanEnd> ends, InOut<SpanStart> star
       block.lead += chain.size.bytes - starts[job.first_span + block.span].before.bytes;
       block.span = 0;
     });
-    if_(outcome.stop >= Stop::tired && setup[0].resumable == 0,
-        [&] { outcome.size = Val<Tally>{}; });
+    if_(outcome.stop >= Stop::work_limit && setup[0].resumable == 0,
+        [&] { outcome.size = Val<OutputSizes>{}; });
     outcomes[group_index()] = outcome;
     verdicts[group_index()] = Val<Verdict>{};
 
     // Both lists end in an entry that never does.
-    const Val<Tally> end = sum(job.first, chain.size);
+    const Val<OutputSizes> end = sum(job.first, chain.size);
     sequences[end.sequences] = Sequence{none, none, end.literals - end.bytes, 0}.pack();
     frames[end.frames] =
         Val<FrameEnd>{{.end = end.bytes, .flags = outcome.cursor.frame.flags | flag::open}};
@@ -127,19 +127,19 @@ void seed(In<Setup> setup, In<Job> jobs, InOut<SpanStart> starts, InOut<u32> wor
   });
 }
 
-void adopt(Val<u32> pieces, In<Job> jobs, In<SpanEnd> ends, InOut<SpanStart> starts,
+void adopt(Val<u32> sections, In<Job> jobs, In<SpanEnd> ends, InOut<SpanStart> starts,
            InOut<u32> work) {
-  const Val<u32> number = global_index() / pieces;
-  const Val<u32> span = 1 + global_index() % pieces;
+  const Val<u32> number = global_index() / sections;
+  const Val<u32> span = 1 + global_index() % sections;
   const Val<u32> slot = jobs[number].first_span + span;
   if_(
-      span < jobs[number].spans && [&] { return ends[slot].stop == Stop::landed; },
+      span < jobs[number].spans && [&] { return ends[slot].stop == Stop::reached_next_span; },
       [&] { start_span(starts, work, slot, number, ends[slot].cursor); });
 }
 
 }  // namespace
 
-const Kernel adopt_guesses{"adopt_guesses", {"pieces", "jobs", "ends", "starts", "work"}, adopt};
+const Kernel adopt_guesses{"adopt_guesses", {"sections", "jobs", "ends", "starts", "work"}, adopt};
 const Kernel seed_spans{"seed_spans", {"setup", "jobs", "starts", "work"}, seed};
 const Kernel link_spans{
     "link_spans",

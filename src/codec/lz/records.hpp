@@ -5,7 +5,7 @@
 /// the start of a binding.
 
 #include "billow/billow.hpp"
-#include "codec/bits/wide.hpp"
+#include "codec/bits/count64.hpp"
 #include "codec/lz/stop.hpp"
 
 namespace billow::codec {
@@ -34,7 +34,7 @@ inline constexpr u32 open = 128;  ///< The frame goes on past the job's end.
 }  // namespace flag
 
 /// What a frame's header said. `window` is the furthest that a match may reach.
-BILLOW_STRUCT(FrameInfo, (u32, flags), (Wide, size), (u32, window), (u32, max_block));
+BILLOW_STRUCT(FrameInfo, (u32, flags), (Count64, size), (u32, window), (u32, max_block));
 
 /// Where an entropy table is described: at a byte of the input, or of the context if `in_context`
 /// is set in `at`. `detail` is the bit in that byte for deflate, and the block's modes for zstd.
@@ -58,7 +58,7 @@ BILLOW_STRUCT(Cursor, (u32, at), (u32, bit), (Phase, phase), (u32, last_block), 
               (OpenBlock, block), (Tables, tables), (Repeats, repeats));
 
 /// Amounts of output, or places in the buffers that hold it.
-BILLOW_STRUCT(Tally, (u32, bytes), (u32, literals), (u32, sequences), (u32, frames));
+BILLOW_STRUCT(OutputSizes, (u32, bytes), (u32, literals), (u32, sequences), (u32, frames));
 
 /// The dictionary lies in the context, and its content runs from `begin` to `end`.
 BILLOW_STRUCT(Dictionary, (u32, has_id), (u32, id), (u32, begin), (u32, end), (Tables, tables),
@@ -67,12 +67,12 @@ BILLOW_STRUCT(Dictionary, (u32, has_id), (u32, id), (u32, begin), (u32, end), (T
 /// What earlier slabs produced of the frame that is open: its length, its running checksum, and how
 /// many of its last bytes the window holds. The window is a ring, in which those stop at
 /// `ring_end`.
-BILLOW_STRUCT(History, (Wide, bytes), (u32, checksum), (u32, kept), (u32, ring_end));
+BILLOW_STRUCT(History, (Count64, bytes), (u32, checksum), (u32, kept), (u32, ring_end));
 
 /// What all jobs of a wave share. A batch is `last` and not `resumable`. If the scratch is an
 /// `arena`, jobs claim their parts of it on the device.
 BILLOW_STRUCT(Setup, (Format, format), (u32, verify), (u32, resumable), (u32, last),
-              (Cursor, start), (History, history), (Dictionary, dictionary), (Tally, arena));
+              (Cursor, start), (History, history), (Dictionary, dictionary), (OutputSizes, arena));
 
 /// One workgroup resolves this much in a fraction of a second.
 inline constexpr u32 max_job_output = 256 << 20;
@@ -85,25 +85,27 @@ inline constexpr u32 no_chunk = ~u32{0};
 /// `first` is where the job's parts of the output and of the scratch begin, and `room` how much it
 /// may put there; one more sequence and one more frame end the two lists. `if_full` is its status
 /// if it needs more.
-BILLOW_STRUCT(Job, (u32, chunk), (u32, input_begin), (u32, input_end), (Tally, first),
-              (Tally, room), (ChunkStatus, if_full), (u32, first_span), (u32, spans),
+BILLOW_STRUCT(Job, (u32, chunk), (u32, input_begin), (u32, input_end), (OutputSizes, first),
+              (OutputSizes, room), (ChunkStatus, if_full), (u32, first_span), (u32, spans),
               (u32, first_cell));
 
 /// A span runs for at most `steps` steps of its format's walk, after which span `next` takes over,
 /// unless that is zero. `before` is what the job's earlier
 /// spans produce, once that is known. A span that no chain reaches has no steps.
-BILLOW_STRUCT(SpanStart, (u32, job), (Cursor, cursor), (u32, steps), (u32, next), (Tally, before));
+BILLOW_STRUCT(SpanStart, (u32, job), (Cursor, cursor), (u32, steps), (u32, next),
+              (OutputSizes, before));
 /// A span that is still `running` has used up its steps.
-BILLOW_STRUCT(SpanEnd, (Stop, stop), (Cursor, cursor), (u32, steps), (u32, next), (Tally, size));
+BILLOW_STRUCT(SpanEnd, (Stop, stop), (Cursor, cursor), (u32, steps), (u32, next),
+              (OutputSizes, size));
 
 /// What a checksum is made from. A CRC has only the first.
 BILLOW_STRUCT(Sums, (u32, plain), (u32, weighted));
 
 /// The end of a frame in the output, what its header and trailer said, and the sums of its bytes.
-BILLOW_STRUCT(FrameEnd, (u32, end), (u32, flags), (Wide, size), (u32, checksum), (Sums, sums));
+BILLOW_STRUCT(FrameEnd, (u32, end), (u32, flags), (Count64, size), (u32, checksum), (Sums, sums));
 
 /// How a job's parse ended. A chunk that failed has no size; a slab has that of what came before.
-BILLOW_STRUCT(Outcome, (Stop, stop), (Cursor, cursor), (Tally, size));
+BILLOW_STRUCT(Outcome, (Stop, stop), (Cursor, cursor), (OutputSizes, size));
 
 /// What the stages after the parse found. `fault` is the gravest fault, and `first_fault` the first
 /// in a slab's output. `tail` is the job's last, partial word of output, and `reach` the longest
@@ -130,23 +132,23 @@ inline Val<u32> bit_position(const Val<Cursor>& cursor) {
 }
 
 /// For amounts that cannot overflow.
-inline Val<Tally> plus(const Val<Tally>& a, const Val<Tally>& b) {
+inline Val<OutputSizes> plus(const Val<OutputSizes>& a, const Val<OutputSizes>& b) {
   return {
       {a.bytes + b.bytes, a.literals + b.literals, a.sequences + b.sequences, a.frames + b.frames}};
 }
 
 /// Sums stop at the largest word, which no room reaches.
-inline Val<Tally> sum(const Val<Tally>& a, const Val<Tally>& b) {
+inline Val<OutputSizes> sum(const Val<OutputSizes>& a, const Val<OutputSizes>& b) {
   return {{add_sat(a.bytes, b.bytes), add_sat(a.literals, b.literals),
            add_sat(a.sequences, b.sequences), add_sat(a.frames, b.frames)}};
 }
 
-inline Val<Tally> difference(const Val<Tally>& a, const Val<Tally>& b) {
+inline Val<OutputSizes> difference(const Val<OutputSizes>& a, const Val<OutputSizes>& b) {
   return {
       {a.bytes - b.bytes, a.literals - b.literals, a.sequences - b.sequences, a.frames - b.frames}};
 }
 
-inline Val<bool> fits(const Val<Tally>& size, const Val<Tally>& room) {
+inline Val<bool> fits(const Val<OutputSizes>& size, const Val<OutputSizes>& room) {
   return size.bytes <= room.bytes && size.literals <= room.literals &&
          size.sequences <= room.sequences && size.frames <= room.frames;
 }

@@ -13,14 +13,14 @@ constexpr u32 max_guess_steps = 4;
 /// A large GPU runs about this many at once, even if each takes all the memory that it may.
 constexpr u32 least_groups = 600;
 /// Bounds the work spent on a false start.
-constexpr u32 max_pieces = 256;
+constexpr u32 max_sections = 256;
 
 /// What a kernel that ran ahead has found, and the steps before that.
 BILLOW_STRUCT(Ahead, (Stop, fault), (u32, steps));
 
-/// The last slot up to `slot` in which a span starts. A job's first has one.
-Val<u32> last_start(const In<SpanStart>& starts, const Val<u32>& slot) {
-  Var<u32> top = slot;
+/// The last number up to `number` in which a span starts. A job's first has one.
+Val<u32> last_start(const In<SpanStart>& starts, const Val<u32>& number) {
+  Var<u32> top = number;
   loop([&] {
     const Val<u32> back = parallel::first_lane(starts[top - local_index()].steps != 0);
     top -= min(back, workgroup_size());
@@ -29,45 +29,45 @@ Val<u32> last_start(const In<SpanStart>& starts, const Val<u32>& slot) {
   return top;
 }
 
-using SpanMain =
-    std::function<void(const SpanBindings&, const Val<u32>& pass, const Val<u32>& pieces_a_job)>;
+using SpanMain = std::function<void(const SpanBindings&, const Val<u32>& pass,
+                                    const Val<u32>& sections_per_job)>;
 
 Kernel with_bindings(std::string name, const KernelOptions& options, const SpanMain& main) {
   return {std::move(name),
-          {"pass", "pieces_a_job", "work", "setup", "jobs", "starts", "input", "context", "ends",
-           "sequences", "literals", "frames"},
+          {"pass", "sections_per_job", "work", "setup", "jobs", "starts", "input", "context",
+           "ends", "sequences", "literals", "frames"},
           options,
-          [=](Val<u32> pass, Val<u32> pieces_a_job, In<u32> work, In<Setup> setup, In<Job> jobs,
+          [=](Val<u32> pass, Val<u32> sections_per_job, In<u32> work, In<Setup> setup, In<Job> jobs,
               In<SpanStart> starts, In<u32> input, In<u32> context, InOut<SpanEnd> ends,
               InOut<PackedSequence> sequences, InOut<u32> literals, InOut<FrameEnd> frames) {
             main({work, setup, jobs, starts, input, context, ends, sequences, literals, frames},
-                 pass, pieces_a_job);
+                 pass, sections_per_job);
           }};
 }
 
 }  // namespace
 
-Span::Span(const SpanBindings& bindings, Team team, const Pieces& pieces, const Val<u32>& slot,
-           const Val<u32>& own_slot, const Val<u32>& pass)
-    : Walk(bindings.setup[0], bindings.jobs[bindings.starts[slot].job], bindings.input,
-           bindings.starts[slot].cursor, bindings.starts[slot].before),
+Span::Span(const SpanBindings& bindings, Team team, const Sections& sections,
+           const Val<u32>& number, const Val<u32>& own_number, const Val<u32>& pass)
+    : Walk(bindings.setup[0], bindings.jobs[bindings.starts[number].job], bindings.input,
+           bindings.starts[number].cursor, bindings.starts[number].before),
       bindings(bindings),
-      slot(slot),
+      number(number),
       measures(has(pass, pass::measures)),
       writes(has(pass, pass::writes)),
       guesses(has(pass, pass::guesses)),
       team_(team),
-      follows_(has(pass, pass::follows)),
-      pieces_(pieces),
-      own_slot_(own_slot),
-      next_(bindings.starts[slot].next) {}
+      follows_(has(pass, pass::stops_at_known_fault)),
+      sections_(sections),
+      own_number_(own_number),
+      next_(bindings.starts[number].next) {}
 
 /// A fault that a kernel found ahead counts as one more step.
 Val<u32> Span::take_steps(const Val<u32>& most, const std::function<void()>& step) {
   Var<Ahead> ahead = constant(Ahead{.steps = all_steps});
-  if_(pieces_.bytes == 0 && follows_, [&] {
+  if_(sections_.bytes == 0 && follows_, [&] {
     const auto read = [&] {
-      return Val<Ahead>{{bindings.ends[slot].stop, bindings.ends[slot].steps}};
+      return Val<Ahead>{{bindings.ends[number].stop, bindings.ends[number].steps}};
     };
     ahead = team_ == Team::lane ? read() : parallel::on_one_lane<Ahead>(read);
   });
@@ -76,11 +76,12 @@ Val<u32> Span::take_steps(const Val<u32>& most, const std::function<void()>& ste
          [&] {
            kept_ = false;
            step();
-           const Val<bool> has_paused = stop == Stop::landed || stop == Stop::starved ||
-                                        stop == Stop::tired || stop == Stop::full;
+           const Val<bool> has_paused = stop == Stop::reached_next_span ||
+                                        stop == Stop::needs_input || stop == Stop::work_limit ||
+                                        stop == Stop::needs_room;
            steps += convert<u32>(!goes_on_ && (kept_ || !has_paused));
            spend(1);
-           stop_if(effort_ > effort::most, Stop::tired);
+           stop_if(effort_ > effort::most, Stop::work_limit);
          });
   if_(is_running() && ahead.fault != Stop::running, [&] {
     stop = ahead.fault;
@@ -90,62 +91,66 @@ Val<u32> Span::take_steps(const Val<u32>& most, const std::function<void()>& ste
 }
 
 void Span::run(const std::function<void()>& step) {
-  const Val<u32> steps = take_steps(
-      select(guesses, max_guess_steps, select(measures || writes, bindings.starts[slot].steps, 0)),
-      step);
-  if (pieces_.bytes != 0) {
-    if_(guesses && (cursor.phase != Phase::symbols || pieces_.slot_at(job, cursor.at) != own_slot_),
-        [&] { stop = Stop::full; });
+  const Val<u32> steps =
+      take_steps(select(guesses, max_guess_steps,
+                        select(measures || writes, bindings.starts[number].steps, 0)),
+                 step);
+  if (sections_.bytes != 0) {
+    if_(guesses &&
+            (cursor.phase != Phase::symbols || sections_.span_at(job, cursor.at) != own_number_),
+        [&] { stop = Stop::needs_room; });
   }
   if_((measures || guesses) && leads(), [&] {
-    bindings.ends[own_slot_] =
+    bindings.ends[own_number_] =
         Val<SpanEnd>{{.stop = stop,
                       .cursor = cursor,
                       .steps = steps,
                       .next = next_,
-                      .size = difference(done, bindings.starts[slot].before)}};
+                      .size = difference(done, bindings.starts[number].before)}};
   });
 }
 
 void Span::run_ahead(const std::function<void()>& step) {
-  const Val<u32> steps = take_steps(bindings.starts[slot].steps, step);
+  const Val<u32> steps = take_steps(bindings.starts[number].steps, step);
   if_(leads(), [&] {
-    const Val<bool> has_failed = stop >= first_fault || stop == Stop::tired;
-    bindings.ends[slot].stop = select(has_failed, stop, Stop::running);
-    bindings.ends[slot].steps = select(has_failed, steps - 1, all_steps);
+    const Val<bool> has_failed = stop >= first_fault || stop == Stop::work_limit;
+    bindings.ends[number].stop = select(has_failed, stop, Stop::running);
+    bindings.ends[number].steps = select(has_failed, steps - 1, all_steps);
   });
 }
 
-void Span::land_if_at_a_start() {
-  const Val<u32> other = pieces_.slot_at(job, cursor.at);
-  if_(measures && other > slot && other < job.first_span + job.spans, [&] {
+void Span::stop_at_next_span() {
+  const Val<u32> other = sections_.span_at(job, cursor.at);
+  if_(measures && other > number && other < job.first_span + job.spans, [&] {
     const Val<SpanStart> start = bindings.starts[other];
     const Val<TableSource> codes = start.cursor.tables.huffman;
     const Val<bool> has_same_codes =
         codes.at == cursor.tables.huffman.at && codes.detail == cursor.tables.huffman.detail;
     // A slab that lands before it has moved might end there.
-    const Val<bool> has_moved = bit_position(cursor) != bit_position(bindings.starts[slot].cursor);
+    const Val<bool> has_moved =
+        bit_position(cursor) != bit_position(bindings.starts[number].cursor);
     if_(start.steps != 0 && has_moved && bit_position(start.cursor) == bit_position(cursor) &&
             start.cursor.phase == cursor.phase && start.cursor.last_block == cursor.last_block &&
             (cursor.phase != Phase::symbols || has_same_codes),
         [&] {
-          stop = Stop::landed;
+          stop = Stop::reached_next_span;
           next_ = other;
         });
-    stop_if(slot != job.first_span && other - slot > max_pieces, Stop::tired);
+    stop_if(number != job.first_span && other - number > max_sections, Stop::work_limit);
   });
 }
 
-Val<u32> Span::next_start_inside_a_block() const {
+Val<u32> Span::next_start_in_block() const {
   Var<u32> nearest = none;
   for (const u32 ahead : {1, 0}) {
     const Val<u32> other =
-        min(pieces_.slot_at(job, cursor.at) + ahead, job.first_span + job.spans - 1);
+        min(sections_.span_at(job, cursor.at) + ahead, job.first_span + job.spans - 1);
     const Val<Cursor> start = bindings.starts[other].cursor;
     const Val<bool> is_ahead = bit_position(start) > bit_position(cursor);
     nearest = select(is_ahead && start.phase == Phase::symbols, bit_position(start), nearest);
   }
-  return select(guesses, 8 * (job.input_begin + (own_slot_ - job.first_span - 1) * pieces_.bytes),
+  return select(guesses,
+                8 * (job.input_begin + (own_number_ - job.first_span - 1) * sections_.bytes),
                 nearest);
 }
 
@@ -160,7 +165,7 @@ void Span::end_frame(const Val<u32>& checksum) {
   done.frames += 1;
 }
 
-void Span::put_match(const Val<Tally>& before, const Val<u32>& length,
+void Span::put_match(const Val<OutputSizes>& before, const Val<u32>& length,
                      const Val<u32>& offset) const {
   bindings.sequences.unchecked(job.first.sequences + before.sequences) =
       Sequence::at(job.first.bytes + before.bytes, job.first.literals + before.literals, length,
@@ -182,24 +187,24 @@ Val<u32> Span::description_word(const Val<TableSource>& source, const Val<u32>& 
   return word;
 }
 
-Kernel span_kernel(std::string name, const KernelOptions& options, const Pieces& pieces,
+Kernel span_kernel(std::string name, const KernelOptions& options, const Sections& sections,
                    const std::function<void(Span&)>& body) {
   return with_bindings(
       std::move(name), options,
-      [=](const SpanBindings& bindings, const Val<u32>& pass, const Val<u32>& pieces_a_job) {
-        Var<u32> own_slot;
-        Var<u32> slot;
-        if_(pieces.bytes != 0 && has(pass, pass::guesses), [&] {
-          const Val<Job> job = bindings.jobs[group_index() / pieces_a_job];
-          own_slot = job.first_span + 1 + group_index() % pieces_a_job;
-          if_(own_slot >= job.first_span + job.spans, [] { return_(); });
-          slot = last_start(bindings.starts, own_slot);
-          if_(own_slot - slot < pieces.least_gap, [&] {
-            if_(local_index() == 0, [&] { bindings.ends[own_slot].stop = Stop::full; });
+      [=](const SpanBindings& bindings, const Val<u32>& pass, const Val<u32>& sections_per_job) {
+        Var<u32> own_number;
+        Var<u32> number;
+        if_(sections.bytes != 0 && has(pass, pass::guesses), [&] {
+          const Val<Job> job = bindings.jobs[group_index() / sections_per_job];
+          own_number = job.first_span + 1 + group_index() % sections_per_job;
+          if_(own_number >= job.first_span + job.spans, [] { return_(); });
+          number = last_start(bindings.starts, own_number);
+          if_(own_number - number < sections.least_gap, [&] {
+            if_(local_index() == 0, [&] { bindings.ends[own_number].stop = Stop::needs_room; });
             return_();
           });
-        }).else_([&] { slot = own_slot = bindings.work[1 + group_index()]; });
-        Span span(bindings, Team::workgroup, pieces, slot, own_slot, pass);
+        }).else_([&] { number = own_number = bindings.work[1 + group_index()]; });
+        Span span(bindings, Team::workgroup, sections, number, own_number, pass);
         body(span);
       });
 }
@@ -210,10 +215,10 @@ Kernel lane_span_kernel(std::string name, const KernelOptions& options, u32 (*la
                        [=](const SpanBindings& bindings, const Val<u32>& pass, const Val<u32>&) {
                          // Few spans spread over more workgroups.
                          const Val<u32> used = min(1 + bindings.work[0] / least_groups, lanes());
-                         const Val<u32> number = group_index() * used + local_index();
-                         if_(local_index() < used && number < bindings.work[0], [&] {
-                           const Val<u32> slot = bindings.work[1 + number];
-                           Span span(bindings, Team::lane, {}, slot, slot, pass);
+                         const Val<u32> entry = group_index() * used + local_index();
+                         if_(local_index() < used && entry < bindings.work[0], [&] {
+                           const Val<u32> number = bindings.work[1 + entry];
+                           Span span(bindings, Team::lane, {}, number, number, pass);
                            body(span);
                          });
                        });

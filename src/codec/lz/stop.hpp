@@ -11,12 +11,12 @@ namespace billow::codec {
 /// may cause the other.
 enum class Stop : u32 {
   running,
-  landed,  ///< At the start of another span.
+  reached_next_span,  ///< At the start of another span.
   finished,
-  finished_before_junk,  ///< Bytes that are not a gzip member follow.
-  starved,               ///< It can go on with more input.
-  tired,                 ///< It has done as much as one dispatch may.
-  full,                  ///< It can go on with more room.
+  finished_before_stray_bytes,  ///< Bytes that are not a gzip member follow.
+  needs_input,                  ///< It can go on with more input.
+  work_limit,                   ///< It has done as much as one dispatch may.
+  needs_room,                   ///< It can go on with more room.
 
   bad_checksum,
   bad_size,
@@ -28,7 +28,7 @@ enum class Stop : u32 {
   long_window,
   needs_dictionary,
   bad_magic,
-  junk_after_frame,
+  bytes_after_frame,
   bad_frame_header,
   bad_block_header,
   bad_table,
@@ -40,8 +40,8 @@ inline constexpr Stop first_fault = Stop::bad_checksum;
 /// What a chunk's stop means to the caller. Any other means that it is corrupt.
 inline constexpr std::array<std::pair<Stop, ChunkStatus>, 8> statuses{{
     {Stop::finished, ChunkStatus::ok},
-    {Stop::finished_before_junk, ChunkStatus::stray_bytes},
-    {Stop::tired, ChunkStatus::over_limit},
+    {Stop::finished_before_stray_bytes, ChunkStatus::stray_bytes},
+    {Stop::work_limit, ChunkStatus::over_limit},
     {Stop::long_header, ChunkStatus::over_limit},
     {Stop::long_window, ChunkStatus::over_limit},
     {Stop::truncated, ChunkStatus::truncated},

@@ -4,7 +4,7 @@ namespace billow::codec {
 
 // NOLINTNEXTLINE(modernize-pass-by-value): device values are handles.
 Walk::Walk(const Val<Setup>& setup, const Val<Job>& job, const In<u32>& input,
-           const Val<Cursor>& start, const Val<Tally>& before)
+           const Val<Cursor>& start, const Val<OutputSizes>& before)
     : setup(setup), job(job), input(input), cursor(start), done(before) {}
 
 void Walk::stop_if(const Val<bool>& condition, const Val<Stop>& reason) {
@@ -12,11 +12,11 @@ void Walk::stop_if(const Val<bool>& condition, const Val<Stop>& reason) {
 }
 
 void Walk::need(const Val<u32>& bytes) {
-  stop_if(bytes > left(), Stop::starved);
+  stop_if(bytes > left(), Stop::needs_input);
 }
 
-void Walk::need_room(const Val<Tally>& more) {
-  stop_if(!fits(sum(done, more), job.room), Stop::full);
+void Walk::need_room(const Val<OutputSizes>& more) {
+  stop_if(!fits(sum(done, more), job.room), Stop::needs_room);
 }
 
 void Walk::then(const std::function<void()>& body) const {

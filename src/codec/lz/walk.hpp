@@ -13,7 +13,7 @@ using Input = Bytes<In<u32>>;
 /// someone else: a step may load them, but asks `need` before it judges them.
 struct Walk {
   Walk(const Val<Setup>& setup, const Val<Job>& job, const In<u32>& input, const Val<Cursor>& start,
-       const Val<Tally>& before);
+       const Val<OutputSizes>& before);
 
   Val<bool> is_running() const { return stop == Stop::running; }
   /// The input from the cursor on.
@@ -24,7 +24,7 @@ struct Walk {
   /// Starves unless this many bytes are left.
   void need(const Val<u32>& bytes);
   /// Stops as full unless this much more output fits.
-  void need_room(const Val<Tally>& more);
+  void need_room(const Val<OutputSizes>& more);
   /// Runs `body` unless the walk has stopped.
   void then(const std::function<void()>& body) const;
 
@@ -40,7 +40,7 @@ struct Walk {
   const Input input;
   Var<Cursor> cursor;
   Var<Stop> stop;
-  Var<Tally> done;  ///< What the job has produced up to the cursor.
+  Var<OutputSizes> done;  ///< What the job has produced up to the cursor.
 };
 
 /// The cursor at which a job starts.

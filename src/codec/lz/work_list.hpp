@@ -1,6 +1,6 @@
 #pragma once
 
-/// The work list of a wave: a count, and then the slot of each span that exists.
+/// The work list of a wave: a count, and then the span of each span that exists.
 
 #include "codec/lz/records.hpp"
 
@@ -9,17 +9,17 @@ namespace billow::codec {
 inline constexpr u32 all_steps = ~u32{0};
 
 /// One lane that passes over a job to cut it takes a fraction of a second for this many.
-inline constexpr u32 max_cutting_steps = 1 << 18;
+inline constexpr u32 max_split_steps = 1 << 18;
 
-inline void list_span(const InOut<u32>& work, const Val<u32>& slot) {
-  work[1 + atomic_add(work[0], 1)] = slot;
+inline void list_span(const InOut<u32>& work, const Val<u32>& span) {
+  work[1 + atomic_add(work[0], 1)] = span;
 }
 
 /// Starts a span that runs until it lands on another.
-inline void start_span(const InOut<SpanStart>& starts, const InOut<u32>& work, const Val<u32>& slot,
+inline void start_span(const InOut<SpanStart>& starts, const InOut<u32>& work, const Val<u32>& span,
                        const Val<u32>& job, const Val<Cursor>& cursor) {
-  starts[slot] = Val<SpanStart>{{.job = job, .cursor = cursor, .steps = all_steps}};
-  list_span(work, slot);
+  starts[span] = Val<SpanStart>{{.job = job, .cursor = cursor, .steps = all_steps}};
+  list_span(work, span);
 }
 
 }  // namespace billow::codec

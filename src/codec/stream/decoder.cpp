@@ -149,7 +149,8 @@ void StreamDecoder::pass_on_plain() {
   commands.submit();
   input_.drop(bytes);
   const bool is_last = input_state_ == InputState::ended && input_.size() == 0;
-  pass_on({.bytes = output, .stop = is_last ? Stop::finished : Stop::starved, .consumed = bytes});
+  pass_on(
+      {.bytes = output, .stop = is_last ? Stop::finished : Stop::needs_input, .consumed = bytes});
 }
 
 void StreamDecoder::pass_on(SlabOutput output) {
@@ -161,7 +162,7 @@ void StreamDecoder::pass_on(SlabOutput output) {
   fault_ = output.fault;
   summary_.input_bytes += output.consumed;
   summary_.output_bytes += output.bytes.size();
-  summary_.stray_bytes = output.stop == Stop::finished_before_junk;
+  summary_.stray_bytes = output.stop == Stop::finished_before_stray_bytes;
   has_finished_ = output.stop == Stop::finished || summary_.stray_bytes;
   summary_.lacks_end_marker = has_finished_ && needs_end_marker_ && !output.last_frame_is_empty;
   needs_more_input_ = output.needs_more_input;

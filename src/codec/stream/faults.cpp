@@ -28,7 +28,7 @@ std::pair<const char*, const char*> describe(Stop fault) {
               "compress it with a smaller one"};
     case Stop::needs_dictionary:
       return {"needs a dictionary that was not given", "pass the one that it was compressed with"};
-    case Stop::junk_after_frame:
+    case Stop::bytes_after_frame:
       return {"has bytes after its last frame", "cut them off, if they are not a damaged frame"};
     case Stop::bad_frame_header:
       return {"is corrupt: a frame's header is not valid", get_again};
@@ -50,7 +50,7 @@ OutputLimitError::OutputLimitError(u64 limit)
 
 std::exception_ptr error_for(Stop fault, Format format, Side side, u64 position) {
   const auto [problem, fix] = describe(fault);
-  const bool is_exact = fault == Stop::truncated || fault == Stop::junk_after_frame;
+  const bool is_exact = fault == Stop::truncated || fault == Stop::bytes_after_frame;
   const char* place = side == Side::output ? " of its output" : is_exact ? "" : " or soon after";
   const std::string message =
       fmt::format("the {} data {} (at byte {}{})", name_of(format), problem, position, place);

@@ -6,8 +6,8 @@
 #include <bit>
 
 #include "codec/driver/formats.hpp"
-#include "codec/driver/wave.hpp"
 #include "codec/lz/kernels.hpp"
+#include "codec/wave/wave.hpp"
 
 namespace billow::codec {
 namespace {
@@ -27,7 +27,7 @@ constexpr u64 room_for_any_block = 16 << 20;
 
 SlabSizes::SlabSizes(u64 memory, const DeviceInfo& device)
     : memory_(memory),
-      binding_(device.limits.binding_bytes - Bound::alignment),
+      binding_(device.limits.binding_bytes - BoundBytes::alignment),
       most_input_(quick_input_bytes(device)),
       top_room_(top_room(0)) {}
 
@@ -55,7 +55,7 @@ u64 SlabSizes::input_bytes() const {
   return std::max({std::min({to_fill, top_room_ / 2, most_input_}), min_input, least_input_});
 }
 
-Tally SlabSizes::room_for(Format format, u64 input_bytes) const {
+OutputSizes SlabSizes::room_for(Format format, u64 input_bytes) const {
   const auto expected =
       static_cast<u64>(static_cast<double>(input_bytes) * ratio_ * (is_first_ ? 4 : 1.25));
   u64 room = top_room_;
@@ -68,8 +68,8 @@ Tally SlabSizes::room_for(Format format, u64 input_bytes) const {
           static_cast<u32>(room / bytes_per_frame)};
 }
 
-void SlabSizes::learn(Stop stop, u64 given, const Tally& room, u64 consumed,
-                      const Tally& produced) {
+void SlabSizes::learn(Stop stop, u64 given, const OutputSizes& room, u64 consumed,
+                      const OutputSizes& produced) {
   is_first_ = false;
   if (consumed > 0 || produced.bytes > 0) {
     const u64 used = std::max({u64{produced.bytes}, produced.sequences * bytes_per_sequence,
@@ -77,21 +77,21 @@ void SlabSizes::learn(Stop stop, u64 given, const Tally& room, u64 consumed,
     ratio_ =
         std::max(static_cast<double>(used) / static_cast<double>(std::max<u64>(consumed, 1)), 1.0);
     // A slab that ended early for another reason still needs no more input than it took.
-    if (stop == Stop::full && consumed < given / 4) {
+    if (stop == Stop::needs_room && consumed < given / 4) {
       const u64 enough = (2 * consumed) + (given / 8);
       ratio_ = std::max(ratio_, 0.9 * static_cast<double>(top_room_) / static_cast<double>(enough));
     }
     return;
   }
   const u64 limit = std::min(std::max(top_room_, room_for_any_block), binding_ / 2);
-  const bool is_starved = stop == Stop::starved;
-  u64& least = is_starved ? least_input_ : least_room_;
-  const u64 had = is_starved ? given : room.bytes;
-  const u64 most = is_starved ? std::min(limit, max_wave_input) : limit;
+  const bool needs_input = stop == Stop::needs_input;
+  u64& least = needs_input ? least_input_ : least_room_;
+  const u64 had = needs_input ? given : room.bytes;
+  const u64 most = needs_input ? std::min(limit, max_wave_input) : limit;
   if (had >= most) {
     throw Error(ErrorCode::limit_exceeded,
                 fmt::format("one block or header needs more than {} bytes of {}", had,
-                            is_starved ? "input" : "output"),
+                            needs_input ? "input" : "output"),
                 "allow more memory, or use the stock decoder");
   }
   least = std::min(std::bit_ceil(had + (had / 2)), most);

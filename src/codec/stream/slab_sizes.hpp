@@ -12,7 +12,7 @@ class SlabSizes {
 
   /// The input to wait for before a slab starts.
   u64 input_bytes() const;
-  Tally room_for(Format format, u64 input_bytes) const;
+  OutputSizes room_for(Format format, u64 input_bytes) const;
   /// The size of one transfer between host and device, and how many the way back may have in
   /// flight.
   u64 piece_bytes() const;
@@ -20,7 +20,8 @@ class SlabSizes {
 
   /// Learns from a slab that stopped for this reason. Throws if it made no progress and cannot
   /// grow.
-  void learn(Stop stop, u64 given, const Tally& room, u64 consumed, const Tally& produced);
+  void learn(Stop stop, u64 given, const OutputSizes& room, u64 consumed,
+             const OutputSizes& produced);
   /// Leaves this much of the budget to the window. Returns whether slabs have shrunk.
   bool leave_to_window(u64 bytes);
 

@@ -28,7 +28,7 @@ void Slabs::launch(bool input_has_ended) {
   Commands commands = device.commands();
   auto flight = std::make_unique<Flight>();
   flight->input = input_.front(commands, given);
-  const Bound input(flight->input);
+  const BoundBytes input(flight->input);
   flight->job = {.input_begin = input.begin,
                  .input_end = static_cast<u32>(input.begin + given),
                  .room = sizes_.room_for(setup_.format, given)};
@@ -70,7 +70,7 @@ void Slabs::cut_at_any_fault(const Flight& flight, SlabOutput& output) {
   } else if (outcome.stop >= first_fault) {
     output.fault = error_for(outcome.stop, setup_.format, Side::input,
                              consumed_ + (outcome.cursor.at - flight.job.input_begin));
-  } else if (outcome.stop == Stop::starved && setup_.last != 0) {
+  } else if (outcome.stop == Stop::needs_input && setup_.last != 0) {
     output.fault =
         error_for(Stop::truncated, setup_.format, Side::input, consumed_ + flight.input.size());
   }
@@ -101,7 +101,7 @@ void Slabs::carry_over(const Flight& flight) {
     }
     slot += table_slot_bytes;
   }
-  const Tally& size = flight.outcome.size;
+  const OutputSizes& size = flight.outcome.size;
   const Verdict& verdict = flight.verdict;
   if (sizes_.leave_to_window(window_.most_bytes(cursor.frame.window))) {
     codec_.device.trim();
@@ -110,7 +110,7 @@ void Slabs::carry_over(const Flight& flight) {
                  size.frames > 0, cursor.frame.window);
   commands.submit();
   setup_.start = cursor;
-  setup_.history = {to_wide(window_.frame_bytes()), verdict.open_checksum, window_.kept(),
+  setup_.history = {to_count64(window_.frame_bytes()), verdict.open_checksum, window_.kept(),
                     window_.end()};
 }
 
@@ -125,16 +125,16 @@ SlabOutput Slabs::collect() {
   if (output.fault) {
     return output;
   }
-  if (stop == Stop::starved || stop == Stop::full) {
-    output.needs_more_input = stop == Stop::starved && flight->input.size() == input_.size();
+  if (stop == Stop::needs_input || stop == Stop::needs_room) {
+    output.needs_more_input = stop == Stop::needs_input && flight->input.size() == input_.size();
     // A slab that was cut short by a pause in the input tells nothing of the sizes that suit.
-    if (stop == Stop::full || flight->input.size() == sizes_.input_bytes()) {
+    if (stop == Stop::needs_room || flight->input.size() == sizes_.input_bytes()) {
       sizes_.learn(stop, flight->input.size(), flight->job.room, consumed, outcome.size);
     }
     carry_over(*flight);
   }
   output.consumed = consumed;
-  output.last_frame_is_empty = outcome.cursor.frame.size == Wide{};
+  output.last_frame_is_empty = outcome.cursor.frame.size == Count64{};
   input_.drop(consumed);
   consumed_ += consumed;
   produced_ += outcome.size.bytes;

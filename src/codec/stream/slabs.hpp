@@ -2,11 +2,11 @@
 
 #include <optional>
 
-#include "codec/driver/wave.hpp"
 #include "codec/stream/faults.hpp"
 #include "codec/stream/input_queue.hpp"
 #include "codec/stream/slab_sizes.hpp"
 #include "codec/stream/window.hpp"
+#include "codec/wave/wave.hpp"
 
 namespace billow::codec {
 

@@ -1,0 +1,160 @@
+#include "codec/formats/deflate/block_codes.hpp"
+
+#include "parallel/workgroup.hpp"
+
+namespace billow::codec::deflate {
+namespace {
+
+using enum Symbol::Kind;
+using parallel::share_out;
+
+/// The fixed codes have two symbols more than may be used.
+constexpr u32 fixed_lengths = length_symbols + 2;
+constexpr u32 fixed_distances = distance_symbols + 2;
+
+/// RFC 1951, 3.2.5: after the first few, each `1 << group_bits` symbols have one more extra bit.
+struct Graded {
+  Graded(const Val<u32>& number, u32 group_bits)
+      : extra_bits(sub_sat(number >> group_bits, 1)),
+        base((number - (extra_bits << group_bits)) << extra_bits) {}
+  Val<u32> extra_bits;
+  Val<u32> base;
+};
+
+Val<u32> length_meaning(const Val<u32>& symbol, const Val<u32>& bits) {
+  const Graded length(symbol - (end_of_block + 1), 2);
+  Var<u32> entry = Symbol::entry(match, bits, length.extra_bits, 3 + length.base);
+  entry = select(symbol < end_of_block, Symbol::entry(literal, bits, 0, symbol), entry);
+  entry = select(symbol == end_of_block, Symbol::entry(end, bits, 0, 0), entry);
+  entry = select(symbol == length_symbols - 1, Symbol::entry(match, bits, 0, 258), entry);
+  return select(symbol >= length_symbols, Symbol::entry(invalid, bits, 0, 0), entry);
+}
+
+Val<u32> distance_meaning(const Val<u32>& symbol, const Val<u32>& bits) {
+  const Graded distance(symbol, 1);
+  return select(symbol < distance_symbols,
+                Symbol::entry(match, bits, distance.extra_bits, 1 + distance.base),
+                Symbol::entry(invalid, bits, 0, 0));
+}
+
+/// RFC 1951, 3.2.6.
+Val<u32> fixed_length(const Val<u32>& symbol) {
+  const Val<u32> of_literal = select(symbol < 144, 8, Val<u32>(9));
+  const Val<u32> of_length = select(symbol < 280, 7, Val<u32>(8));
+  return select(symbol < end_of_block, of_literal, select(symbol < fixed_lengths, of_length, 5));
+}
+
+}  // namespace
+
+PrefixCode::PrefixCode(const std::string& name, u32 max_symbols, u32 table_bits)
+    : table_bits_(table_bits),
+      table_(name + "_table", 1U << table_bits),
+      sorted_(name + "_sorted", max_symbols),
+      ranges_(name + "_ranges", max_code_bits + 1) {}
+
+Val<u32> PrefixCode::entry_in(const Val<Range>& range, const Val<u32>& length,
+                              const Val<u32>& code) const {
+  return sorted_.unchecked(range.first_rank + ((code - range.begin) >> (max_code_bits - length)));
+}
+
+void PrefixCode::build(const parallel::KeySort& sort, const Val<u32>& symbols,
+                       const parallel::KeySort::KeyOf& length_of, const Meaning& meaning) const {
+  sort.sort(symbols, length_of,
+            [&](const Val<u32>& rank, const Val<u32>& symbol, const Val<u32>& length) {
+              sorted_[rank] = meaning(symbol, length);
+            });
+  share_out(0, max_code_bits + 1, [&](const Val<u32>& length) {
+    Var<u32> begin;
+    for_(1, length, [&](const Val<u32>& shorter) {
+      begin += sort.count(shorter) << (max_code_bits - shorter);
+    });
+    ranges_[length] = Val<Range>{
+        {begin, begin + (sort.count(length) << (max_code_bits - length)), sort.first_rank(length)}};
+  });
+  barrier();
+  Var<u32> length = 1;
+  share_out(0, 1U << table_bits_, [&](const Val<u32>& index) {
+    const Val<u32> code = index << (max_code_bits - table_bits_);
+    while_([&] { return length <= table_bits_ && code >= ranges_[length].end; },
+           [&] { length += 1; });
+    if_(length <= table_bits_, [&] {
+      table_.unchecked(index) = entry_in(ranges_[length], length, code);
+    }).else_([&] { table_.unchecked(index) = 0; });
+  });
+  barrier();
+}
+
+Symbol PrefixCode::decode(const Val<u32>& word) const {
+  const Val<u32> reversed = reverse_bits(word);
+  Var<u32> entry = table_.unchecked(reversed >> (32 - table_bits_));
+  if_(entry == 0, [&] {
+    const Val<u32> code = reversed >> (32 - max_code_bits);
+    Var<u32> length = table_bits_ + 1;
+    for (u32 tried = table_bits_ + 1; tried < max_code_bits; ++tried) {
+      length += convert<u32>(code >= ranges_[tried].end);
+    }
+    const Val<Range> range = ranges_.unchecked(length);
+    // Only a code of one bit, or of none, leaves part of its space unused.
+    entry = Symbol::entry(invalid, 1, 0, 0);
+    if_(code < range.end, [&] { entry = entry_in(range, length, code); });
+  });
+  return Symbol(entry);
+}
+
+BlockCodes::BlockCodes()
+    : lengths("lengths", fixed_lengths, 10),
+      distances("distances", fixed_distances, 8),
+      precode_("precode", 1U << max_precode_bits),
+      code_lengths_("code_lengths", fixed_lengths + fixed_distances),
+      sort_(fixed_lengths) {}
+
+Val<HeaderEnd> BlockCodes::read_header(const Words& words, const Val<u32>& position) const {
+  const Counts counts(bits_at(words, position));
+  const Precode precode(words, position + Counts::bits, counts);
+  const Val<bool> is_sound = counts.are_valid() && precode.is_complete();
+  if_(is_sound, [&] {
+    share_out(0, 1U << max_precode_bits,
+              [&](const Val<u32>& bits) { precode_.unchecked(bits) = precode.decode(bits); });
+  });
+  barrier();
+  return parallel::on_one_lane<HeaderEnd>([&] {
+    BitReader bits(words, position + Counts::bits + 3 * counts.precode);
+    const Val<bool> is_valid = is_sound && [&] {
+      return read_code_lengths(
+          bits, counts,
+          [&](const Val<u32>& word) -> Val<u32> {
+            return precode_[low_bits(word, max_precode_bits)];
+          },
+          [&](const Val<u32>& first, const Val<u32>& count, const Val<u32>& length) {
+            code_lengths_.unchecked(first) = length;
+            for_(first + 1, first + count,
+                 [&](const Val<u32>& symbol) { code_lengths_.unchecked(symbol) = length; });
+          });
+    };
+    return Val<HeaderEnd>{{bits.position(), convert<u32>(is_valid)}};
+  });
+}
+
+Val<HeaderEnd> BlockCodes::load(const Val<bool>& is_fixed, const Words& words,
+                                const Val<u32>& position) const {
+  share_out(0, fixed_lengths + fixed_distances, [&](const Val<u32>& symbol) {
+    code_lengths_.unchecked(symbol) = select(is_fixed, fixed_length(symbol), 0);
+  });
+  barrier();
+  Var<HeaderEnd> header = Val<HeaderEnd>{{position, 1}};
+  if_(!is_fixed, [&] { header = read_header(words, position); });
+  if_(header.is_valid != 0, [&] {
+    // The fixed codes have the largest counts that a header could hold.
+    const Counts counts(select(is_fixed, ~0U, bits_at(words, position)));
+    lengths.build(
+        sort_, counts.lengths,
+        [&](const Val<u32>& symbol) -> Val<u32> { return code_lengths_[symbol]; }, length_meaning);
+    distances.build(
+        sort_, counts.distances,
+        [&](const Val<u32>& symbol) -> Val<u32> { return code_lengths_[counts.lengths + symbol]; },
+        distance_meaning);
+  });
+  return header;
+}
+
+}  // namespace billow::codec::deflate

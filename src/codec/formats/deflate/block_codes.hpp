@@ -1,0 +1,92 @@
+#pragma once
+
+/// The two prefix codes of a block, as tables in workgroup memory.
+
+#include <string>
+
+#include "codec/formats/deflate/code_lengths.hpp"
+#include "parallel/key_sort.hpp"
+
+namespace billow::codec::deflate {
+
+/// An entry of a table: what a code means, and how many bits it and its extra bits take.
+class Symbol {
+ public:
+  enum class Kind : u32 { literal, match, end, invalid };
+
+  explicit Symbol(const Val<u32>& entry) : entry_(entry) {}
+  static Val<u32> entry(const Val<Kind>& kind, const Val<u32>& code_bits,
+                        const Val<u32>& extra_bits, const Val<u32>& base) {
+    return all_bits_field.holding(code_bits + extra_bits) | code_bits_field.holding(code_bits) |
+           kind_field.holding(convert<u32>(kind)) | base_field.holding(base);
+  }
+
+  Val<bool> is(Kind kind) const { return kind_field.of(entry_) == kind; }
+  /// Whether it is a literal or a match.
+  Val<bool> is_token() const { return kind_field.of(entry_) < Kind::end; }
+  Val<u32> bits() const { return all_bits_field.of(entry_); }
+  /// The literal, length or distance, given the bits that start with the code.
+  Val<u32> value(const Val<u32>& word) const {
+    return base_field.of(entry_) + (low_bits(word, bits()) >> code_bits_field.of(entry_));
+  }
+
+ private:
+  static constexpr Field all_bits_field{0, 5};
+  static constexpr Field code_bits_field{8, 5};
+  static constexpr Field base_field{13, 17};
+  static constexpr Field kind_field{30, 2};
+
+  Val<u32> entry_;
+};
+
+/// A canonical prefix code (RFC 1951, 3.2.2). Short codes take one lookup; the few longer ones are
+/// found among the symbols in the order of their codes.
+class PrefixCode {
+ public:
+  /// Gives the entry of a symbol whose code has this length.
+  using Meaning = std::function<Val<u32>(const Val<u32>& symbol, const Val<u32>& length)>;
+
+  PrefixCode(const std::string& name, u32 max_symbols, u32 table_bits);
+
+  /// The whole workgroup builds the tables, from lengths that are not oversubscribed.
+  void build(const parallel::KeySort& sort, const Val<u32>& symbols,
+             const parallel::KeySort::KeyOf& length_of, const Meaning& meaning) const;
+  /// The symbol whose code is at the bottom of `word`.
+  Symbol decode(const Val<u32>& word) const;
+
+ private:
+  /// Codes are aligned to the top of 15 bits, and those of one length run from `begin` to `end`.
+  BILLOW_STRUCT(Range, (u32, begin), (u32, end), (u32, first_rank));
+
+  Val<u32> entry_in(const Val<Range>& range, const Val<u32>& length, const Val<u32>& code) const;
+
+  u32 table_bits_;
+  SharedArray<u32> table_;  ///< Zero where the code is longer.
+  SharedArray<u32> sorted_;
+  SharedArray<Range> ranges_;
+};
+
+/// Where a dynamic header ended, or went wrong.
+BILLOW_STRUCT(HeaderEnd, (u32, position), (u32, is_valid));
+
+class BlockCodes {
+ public:
+  BlockCodes();
+
+  /// The whole workgroup reads the dynamic header at bit `position` and builds its codes, or
+  /// builds the fixed codes and stays at that position.
+  Val<HeaderEnd> load(const Val<bool>& is_fixed, const Words& words,
+                      const Val<u32>& position) const;
+
+  const PrefixCode lengths;
+  const PrefixCode distances;
+
+ private:
+  Val<HeaderEnd> read_header(const Words& words, const Val<u32>& position) const;
+
+  SharedArray<u32> precode_;
+  SharedArray<u32> code_lengths_;
+  parallel::KeySort sort_;
+};
+
+}  // namespace billow::codec::deflate

@@ -1,0 +1,56 @@
+/// Trained dictionaries (RFC 8878, 5).
+
+#include "codec/formats/zstd/huffman.hpp"
+#include "codec/formats/zstd/kernels.hpp"
+#include "codec/formats/zstd/sequence_tables.hpp"
+#include "parallel/workgroup.hpp"
+
+namespace billow::codec::zstd {
+namespace {
+
+/// The dictionary lies in the context from `begin` to `end`. One that is not valid gives zeros.
+void read(In<u32> context, Val<u32> begin, Val<u32> end, Out<Dictionary> result) {
+  const Words words = [&](const Val<u32>& index) { return context[index]; };
+  const Input bytes(context);
+  const Val<u32> weights = begin + 8;
+  const Val<u32> after_weights = HuffmanTable().load(words, weights);
+  const FseBuilder fse(1);
+  if_(local_index() == 0 && after_weights < end, [&] {
+    Var<u32> at = after_weights;
+    Var<bool> is_valid = true;
+    const auto pass = [&](Table table) {
+      const auto number = static_cast<u32>(table);
+      const Val<TableSource> source{
+          {at | in_context, static_cast<u32>(Mode::described) << (6 - (2 * number))}};
+      const Val<Distribution> distribution =
+          fse.read(words, at, max_logs.at(number), table_symbols.at(number));
+      is_valid = is_valid && distribution.symbols != 0;
+      at = distribution.end;
+      return source;
+    };
+    const Val<TableSource> offsets = pass(Table::offsets);
+    const Val<TableSource> match_lengths = pass(Table::match_lengths);
+    const Val<TableSource> literal_lengths = pass(Table::literal_lengths);
+    const Val<Vec4<u32>> repeats = bytes.load128(at);
+    const Val<u32> content = at + 12;
+    for (const Val<u32>& offset : {repeats.x, repeats.y, repeats.z}) {
+      is_valid = is_valid && offset - 1 < sub_sat(end, content);
+    }
+    if_(is_valid, [&] {
+      result[0] = Val<Dictionary>{
+          {.has_id = 1,
+           .id = bytes.load32(begin + 4),
+           .begin = content,
+           .end = end,
+           .tables = {{{{weights | in_context, 1}}, literal_lengths, offsets, match_lengths}},
+           .repeats = {{repeats.x, repeats.y, repeats.z}}}};
+    });
+  });
+}
+
+}  // namespace
+
+const Kernel read_dictionary{
+    "zstd_dictionary", {"context", "begin", "end", "result"}, {.workgroup_size = 32}, read};
+
+}  // namespace billow::codec::zstd

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "codec/entropy/fse.hpp"
+#include "codec/formats/zstd/frames.hpp"
+#include "codec/lz/span.hpp"
+
+namespace billow::codec::zstd {
+
+/// The bounds of each table's distribution, in the order of `Table`.
+inline constexpr std::array<u32, 3> max_logs{9, 8, 9};
+inline constexpr std::array<u32, 3> table_symbols{36, 32, 53};
+
+/// A block's three tables for sequences (RFC 8878, 3.1.1.3.2), for each of the first `owners`
+/// lanes.
+class SequenceTables {
+ public:
+  static constexpr u32 cells = 512 + 512 + 256;
+  static constexpr u32 memory_words = cells + FseBuilder::memory_words;
+
+  explicit SequenceTables(u32 owners)
+      : fse_(owners), cells_("cells", cells * owners), owners_(owners) {}
+
+  /// Builds the tables in force for this block. Returns where its bit stream begins, and stops the
+  /// span if a table is not valid.
+  Val<u32> load(Span& span, const Val<Block>& block);
+
+  /// The bits of the table's first state.
+  Val<u32> log(Table table) const { return Field{8 * static_cast<u32>(table), 8}.of(logs_); }
+  Val<u32> cell(Table table, const Val<u32>& state) const {
+    return cells_.unchecked(first_cell(table) + state);
+  }
+  /// The cell that follows another, from bits at the top of `word`.
+  Val<u32> cell_after(const Val<u32>& cell, const Val<u32>& word) const {
+    return cells_.unchecked(FseEntry::next(cell, word));
+  }
+
+ private:
+  Val<u32> first_cell(const Val<u32>& table) const;
+  Val<Distribution> read(const Words& words, const Val<u32>& at, const Val<u32>& table,
+                         const Val<u32>& mode) const;
+  void build(const Val<Distribution>& distribution, const Val<u32>& table,
+             const Val<u32>& mode) const;
+
+  FseBuilder fse_;
+  SharedArray<u32> cells_;
+  u32 owners_;
+  Var<u32> logs_;  ///< A byte for each table.
+};
+
+}  // namespace billow::codec::zstd

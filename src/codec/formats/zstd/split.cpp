@@ -1,0 +1,136 @@
+/// Blocks state their sizes and counts, so one lane can pass over a job to measure it or to cut it.
+
+#include "codec/bits/field.hpp"
+#include "codec/formats/zstd/frames.hpp"
+#include "codec/formats/zstd/kernels.hpp"
+#include "codec/lz/work_list.hpp"
+#include "parallel/workgroup.hpp"
+
+namespace billow::codec::zstd {
+namespace {
+
+/// Each reads another page of memory, and those of a subgroup wait for each other.
+constexpr u32 lanes = 4;
+/// Keeps a span of a stream within 8 MiB of output, which a slab has to take whole.
+constexpr u32 max_resumable_blocks = 64;
+/// A job's last few bytes are not worth a span of their own.
+constexpr u32 min_span_input = 8;
+
+/// An entry of the list that is yet to be put in order. The longest spans have the lowest rank.
+constexpr Field span_field{0, 24};
+constexpr Field rank_field{24, 8};
+constexpr u32 ranks = 1U << rank_field.bits;
+constexpr u32 sequences_per_rank = 128;
+
+void pass_step(Walk& walk) {
+  step(walk, {[](const Val<Block>&) { return Val<u32>(0); },
+              [&](const Val<u32>&) { walk.done.frames += 1; }});
+}
+
+/// Returns the steps that it took.
+Val<u32> pass_span(Walk& walk) {
+  const Val<u32> begin = walk.cursor.at;
+  const Val<OutputSizes> before = walk.done;
+  Var<u32> steps;
+  loop([&] {
+    pass_step(walk);
+    steps += 1;
+    const Val<OutputSizes> size = difference(walk.done, before);
+    break_if(!walk.is_running() || walk.cursor.at - begin >= span_input ||
+             size.literals + 3 * size.sequences >= span_output ||
+             (walk.setup.resumable != 0 && steps == max_resumable_blocks));
+  });
+  return steps;
+}
+
+void split(In<Setup> setup, In<Job> jobs, In<u32> input, InOut<SpanStart> starts, InOut<u32> work) {
+  const Val<u32> number = global_index();
+  if_(number >= jobs.size(), [] { return_(); });
+  const Val<Job> job = jobs[number];
+  Walk walk(setup[0], job, input, first_cursor(setup[0], job), {});
+  const Val<u32> last_span = job.first_span + job.spans - 1;
+  Var<u32> all_taken;
+  for_(job.first_span, last_span + 1, [&](const Val<u32>& span) {
+    Ref<SpanStart> start = starts[span];
+    start = Val<SpanStart>{{.job = number,
+                            .cursor = walk.cursor,
+                            .steps = all_steps,
+                            .next = select(span == last_span, 0, span + 1),
+                            .before = walk.done}};
+    // In a batch, the last span takes all that is left.
+    if_(walk.setup.resumable == 0 && span == last_span, [&] {
+      list_span(work, span);
+      break_();
+    });
+    const Val<u32> steps = pass_span(walk);
+    const Val<u32> sequences = walk.done.sequences - start.before.sequences;
+    list_span(work, span | rank_field.holding(sub_sat(ranks - 1, sequences / sequences_per_rank)));
+    break_if(!walk.is_running() || walk.left() < min_span_input);
+    start.steps = steps;
+    all_taken += steps;
+    if_(all_taken >= max_split_steps, [&] {
+      start.next = 0;
+      break_();
+    });
+  });
+}
+
+void order(In<u32> unordered, Out<u32> work) {
+  const SharedArray<u32> places("places", ranks);
+  const auto each_entry = [&](const auto& visit) {
+    barrier();
+    parallel::share_out(0, unordered[0],
+                        [&](const Val<u32>& number) { visit(unordered[1 + number]); });
+    barrier();
+  };
+  places[local_index()] = 0;
+  each_entry([&](const Val<u32>& entry) { atomic_add(places[rank_field.of(entry)], 1); });
+  const Val<u32> own = places[local_index()];
+  places[local_index()] = 1 + workgroup_scan(own).inclusive - own;
+  each_entry([&](const Val<u32>& entry) {
+    work[atomic_add(places[rank_field.of(entry)], 1)] = span_field.of(entry);
+  });
+  if_(local_index() == 0, [&] { work[0] = unordered[0]; });
+}
+
+/// The lists start with an entry for each job, which ends its list if it gets no room.
+void claim(In<Setup> setup, In<u32> input, InOut<Job> jobs, InOut<OutputSizes> claimed) {
+  if_(global_index() >= jobs.size(), [] { return_(); });
+  Ref<Job> job = jobs[global_index()];
+  Walk walk(setup[0], job, input, first_cursor(setup[0], job), {});
+  for_(0, max_split_steps, [&](const Val<u32>&) {
+    pass_step(walk);
+    break_if(!walk.is_running());
+  });
+  if_(walk.is_running(), [&] { job.if_full = ChunkStatus::over_limit; });
+
+  const Val<OutputSizes> size{{.literals = (walk.done.literals + 3) & ~3U,
+                               .sequences = walk.done.sequences + 1,
+                               .frames = walk.done.frames + 1}};
+  // Each list is asked only by jobs that got the one before, so some job with work gets all three.
+  Var<OutputSizes> first = Val<OutputSizes>{{.sequences = jobs.size(), .frames = jobs.size()}};
+  const auto has_room = [&] { return fits(sum(first, size), walk.setup.arena); };
+  first.literals += atomic_add(claimed[0].literals, size.literals);
+  if_(has_room(), [&] { first.sequences += atomic_add(claimed[0].sequences, size.sequences); });
+  if_(has_room(), [&] { first.frames += atomic_add(claimed[0].frames, size.frames); });
+  if_(has_room(), [&] {
+    job.first = Val<OutputSizes>{{job.first.bytes, first.literals, first.sequences, first.frames}};
+    job.room = Val<OutputSizes>{
+        {job.room.bytes, walk.done.literals, walk.done.sequences, walk.done.frames}};
+  }).else_([&] {
+    job.first = Val<OutputSizes>{{job.first.bytes, 0, global_index(), global_index()}};
+    job.room = Val<OutputSizes>{};
+    job.if_full = deferred;
+  });
+}
+
+}  // namespace
+
+const Kernel claim_room{
+    "zstd_claim", {"setup", "input", "jobs", "claimed"}, {.workgroup_size = lanes}, claim};
+
+const Kernel order_spans{"zstd_order", {"unordered", "work"}, {.workgroup_size = 512}, order};
+const Kernel split_spans{
+    "zstd_split", {"setup", "jobs", "input", "starts", "work"}, {.workgroup_size = lanes}, split};
+
+}  // namespace billow::codec::zstd

@@ -1,0 +1,58 @@
+#include "codec/wave/scratch.hpp"
+
+#include <algorithm>
+
+namespace billow::codec {
+namespace {
+
+std::array<u64, 5> buffer_bytes(const ScratchSizes& sizes) {
+  return {sizes.spans * sizeof(SpanEnd), sizes.sequences * sizeof(PackedSequence),
+          sizes.literal_bytes, sizes.frames * sizeof(FrameEnd), sizes.cells * sizeof(u32)};
+}
+
+}  // namespace
+
+void ScratchSizes::add_job(const OutputSizes& room) {
+  jobs += 1;
+  sequences += u64{room.sequences} + 1;
+  literal_bytes += (u64{room.literals} + 3) / 4 * 4;
+  frames += u64{room.frames} + 1;
+}
+
+void ScratchSizes::grow_to(const ScratchSizes& other) {
+  for (const auto member :
+       {&ScratchSizes::jobs, &ScratchSizes::spans, &ScratchSizes::sequences,
+        &ScratchSizes::literal_bytes, &ScratchSizes::frames, &ScratchSizes::cells}) {
+    this->*member = std::max(this->*member, other.*member);
+  }
+}
+
+u64 ScratchSizes::bytes() const {
+  u64 total =
+      (jobs * (sizeof(Job) + sizeof(Outcome) + sizeof(Verdict))) + (spans * sizeof(SpanStart));
+  for (const u64 buffer : buffer_bytes(*this)) {
+    total += buffer;
+  }
+  return total;
+}
+
+u64 ScratchSizes::largest_buffer() const {
+  return std::ranges::max(buffer_bytes(*this));
+}
+
+Scratch::Scratch(const Device& device, const ScratchSizes& sizes)
+    : setup(device.allocate<Setup>(1, Contents::undefined)),
+      jobs(device.allocate<Job>(sizes.jobs, Contents::undefined)),
+      claimed(device.allocate<OutputSizes>(1, Contents::undefined)),
+      work(device.allocate<u32>(sizes.spans + 1, Contents::undefined)),
+      unordered_work(device.allocate<u32>(sizes.spans + 1, Contents::undefined)),
+      starts(device.allocate<SpanStart>(sizes.spans, Contents::undefined)),
+      ends(device.allocate<SpanEnd>(sizes.spans, Contents::undefined)),
+      sequences(device.allocate<PackedSequence>(sizes.sequences, Contents::undefined)),
+      literals(device.allocate<u32>(sizes.literal_bytes / 4, Contents::undefined)),
+      frames(device.allocate<FrameEnd>(sizes.frames, Contents::undefined)),
+      cells(device.allocate<u32>(sizes.cells, Contents::undefined)),
+      outcomes(device.allocate<Outcome>(sizes.jobs, Contents::undefined)),
+      verdicts(device.allocate<Verdict>(sizes.jobs, Contents::undefined)) {}
+
+}  // namespace billow::codec

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "codec/lz/records.hpp"
+#include "codec/lz/sequence.hpp"
+
+namespace billow::codec {
+
+/// The elements of each buffer of scratch.
+struct ScratchSizes {
+  u64 jobs = 0;
+  u64 spans = 0;
+  u64 sequences = 0;
+  u64 literal_bytes = 0;
+  u64 frames = 0;
+  u64 cells = 0;
+
+  /// Counts the sequences, literals and frames of one more job.
+  void add_job(const OutputSizes& room);
+  void grow_to(const ScratchSizes& other);
+  u64 bytes() const;
+  u64 largest_buffer() const;
+};
+
+/// Memory that waves use in turn.
+struct Scratch {
+  Scratch(const Device& device, const ScratchSizes& sizes);
+
+  Buffer<Setup> setup;
+  Buffer<Job> jobs;
+  Buffer<OutputSizes> claimed;
+  Buffer<u32> work;
+  Buffer<u32> unordered_work;
+  Buffer<SpanStart> starts;
+  Buffer<SpanEnd> ends;
+  Buffer<PackedSequence> sequences;
+  Buffer<u32> literals;
+  Buffer<FrameEnd> frames;
+  Buffer<u32> cells;
+  Buffer<Outcome> outcomes;
+  Buffer<Verdict> verdicts;
+};
+
+}  // namespace billow::codec
