@@ -2,7 +2,7 @@
 
 #include "../cli/files.hpp"
 #include "../cli/patterns.hpp"
-#include "codec/driver/formats.hpp"
+#include "codec/formats/detect.hpp"
 #include "conform/certificate.hpp"
 #include "search/automaton.hpp"
 
@@ -15,8 +15,9 @@ void parse(int parser, const std::string& text) {
   switch (parser) {
     case 0:
       codec::skippable_size(bytes);
-      codec::reject_unknown(bytes, codec::identify(bytes, {.allow_plain = true, .name = text},
-                                                   [](Format) { return false; }));
+      codec::identify(bytes, {.allow_plain = true, .name = text},
+                      [](const codec::FormatRow&) { return false; });
+      codec::reject_unknown(bytes, Format::automatic);
     case 1:
       conform::Permit(text).require(reference.info());
       break;

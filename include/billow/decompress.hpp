@@ -85,16 +85,22 @@ struct Chunk {
   Extent slot;
 };
 
+/// The same for a table that a kernel writes.
+BILLOW_STRUCT(DeviceChunk, (u32, input_offset), (u32, input_size), (u32, slot_offset),
+              (u32, slot_size));
+
 /// Later releases may add to the list.
 enum class ChunkStatus : u32 {
   ok,
-  stray_bytes,       ///< The output is whole, and other bytes follow the last gzip member.
+  stray_bytes,       ///< The output is whole, and other bytes follow a gzip member or Blosc chunk.
   corrupt,           ///< It breaks the rules of its format.
   truncated,         ///< It ends too early.
   too_big,           ///< Its output does not fit its slot.
   bad_checksum,      ///< It decodes, to bytes other than those that were compressed.
   needs_dictionary,  ///< It names a dictionary that was not given.
   over_limit,        ///< It passes a limit. `record` has lower ones than `run`.
+  out_of_range,      ///< Its `DeviceChunk` lies outside the input or the output.
+  unsupported,       ///< It is of a later version of its format, such as Blosc 2.
 };
 
 /// The error for bad input to a stream or to one call. Its code is `invalid_data`.
@@ -130,6 +136,13 @@ class BatchDecoder {
               const Buffer<std::byte>& output, const Buffer<ChunkResult>& results,
               const std::optional<Buffer<u32>>& consumed = {}) const;
 
+  /// The same with a table that is on the device, and that earlier work in the list may write. One
+  /// workgroup decodes each chunk, so it suits many small ones. The slots must not overlap.
+  void record_table(Commands& commands, const Buffer<std::byte>& input,
+                    const Buffer<DeviceChunk>& chunks, const Buffer<std::byte>& output,
+                    const Buffer<ChunkResult>& results,
+                    const std::optional<Buffer<u32>>& consumed = {}) const;
+
   /// Does the work and waits for it. The output stays on the device.
   std::vector<ChunkResult> run(const Buffer<std::byte>& input, std::span<const Chunk> chunks,
                                const Buffer<std::byte>& output, std::span<u32> consumed = {}) const;
@@ -138,7 +151,8 @@ class BatchDecoder {
                                std::span<std::byte> output, std::span<u32> consumed = {}) const;
 
   /// The size that each chunk decompresses to, by parsing it: no header is taken at its word. A
-  /// chunk that passes here can still fail on a checksum, a match's offset or zstd's literals.
+  /// chunk that passes here can still fail on a checksum, a stated size, a match's offset or zstd's
+  /// literals.
   std::vector<ChunkResult> sizes(const Buffer<std::byte>& input, std::span<const Extent> chunks,
                                  std::span<u32> consumed = {}) const;
   std::vector<ChunkResult> sizes(std::span<const std::byte> input, std::span<const Extent> chunks,

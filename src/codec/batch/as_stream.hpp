@@ -1,12 +1,17 @@
 #pragma once
 
-#include "billow/decompress.hpp"
+#include "codec/batch/engine.hpp"
 
 namespace billow::codec {
 
-/// Decodes a chunk that is too much for a wave, a slab at a time. With no `slot`, it only measures.
-ChunkResult decode_as_stream(const Device& device, DecompressOptions options,
-                             const Buffer<std::byte>& input,
-                             const std::optional<Buffer<std::byte>>& slot, u32& consumed);
+struct StreamedChunk {
+  ChunkResult result;
+  u32 consumed = 0;
+};
+
+/// Decodes or measures a chunk that is too much for a wave, a slab at a time.
+StreamedChunk decode_as_stream(const Device& device, const FormatRow& format,
+                               DecompressOptions options, const BatchBuffers& buffers,
+                               const Chunk& chunk);
 
 }  // namespace billow::codec

@@ -1,21 +1,15 @@
-/// Checks a batch, and runs its waves.
+/// The public calls for a batch: they check its chunks, and pass it to its format's engine.
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <numeric>
-
-#include "codec/batch/as_stream.hpp"
-#include "codec/batch/plan.hpp"
+#include "codec/batch/device_table.hpp"
+#include "codec/batch/extents.hpp"
+#include "codec/bits/buffers.hpp"
 
 namespace billow {
 namespace {
 
 using namespace codec;
-
-u64 end_of(const Extent& extent) {
-  return extent.offset + extent.size;
-}
 
 void require_inside(std::size_t chunk, std::string_view part, const Extent& extent, u64 size) {
   if (extent.offset > size || extent.size > size - extent.offset) {
@@ -24,17 +18,6 @@ void require_inside(std::size_t chunk, std::string_view part, const Extent& exte
                             extent.size, part, extent.offset, size),
                 "correct its offset or its size");
   }
-}
-
-/// The numbers of the chunks, in the order of one of their extents.
-std::vector<u32> in_order_of(std::span<const Chunk> chunks, Extent Chunk::* part) {
-  std::vector<u32> order(chunks.size());
-  std::iota(order.begin(), order.end(), 0);
-  const auto offset = [&](u32 number) { return (chunks[number].*part).offset; };
-  if (!std::ranges::is_sorted(order, {}, offset)) {
-    std::ranges::sort(order, {}, offset);
-  }
-  return order;
 }
 
 void check_chunks(std::span<const Chunk> chunks, u64 input_bytes, u64 output_bytes) {
@@ -64,118 +47,59 @@ void require_one_a_chunk(std::string_view what, u64 count, u64 chunks) {
   }
 }
 
-Format named_format(const DecompressOptions& options) {
+std::unique_ptr<BatchEngine> engine_for(const Device& device, const DecompressOptions& options) {
   if (options.format == Format::automatic) {
     throw Error(ErrorCode::invalid_argument, "a batch does not detect its format",
                 "set `DecompressOptions::format`");
   }
-  return options.format;
+  return parsing_engine(device, row_of(options.format), options);
 }
 
 }  // namespace
 
 struct BatchDecoder::State {
-  State(const Device& device, const DecompressOptions& given)
-      : codec(device, named_format(given), given.dictionary, given.verify),
-        dictionary(given.dictionary.begin(), given.dictionary.end()),
-        options(given) {
-    options.dictionary = dictionary;
+  /// The caller's buffers, cut to one element a chunk.
+  DeviceResults results_in(const Buffer<ChunkResult>& results,
+                           const std::optional<Buffer<u32>>& consumed, u64 chunks) const {
+    require_one_a_chunk("results", results.size(), chunks);
+    require_one_a_chunk("consumed sizes", consumed ? consumed->size() : chunks, chunks);
+    return {results.slice(0, chunks),
+            consumed ? consumed->slice(0, chunks) : temporary<u32>(device, chunks)};
   }
 
-  /// With no `output`, it only measures.
-  std::vector<PlannedWave> plan(const Buffer<std::byte>& input, std::span<const Chunk> chunks,
-                                const Buffer<std::byte>* output, Sizing sizing) const {
-    check_chunks(chunks, input.size(), output != nullptr ? output->size() : 0);
-    return plan_waves(codec, options.memory, output != nullptr ? sizing : Sizing::none, chunks,
-                      in_order_of(chunks, &Chunk::input), input,
-                      output != nullptr ? *output : input);
-  }
-
-  Scratch scratch_for(std::span<const PlannedWave> waves) const {
-    ScratchSizes sizes;
-    for (const PlannedWave& planned : waves) {
-      sizes.grow_to(planned.wave.sizes());
-    }
-    return {codec.device, sizes};
-  }
-
-  void record(Commands& commands, const PlannedWave& planned, const Scratch& scratch,
-              const Buffer<ChunkResult>& results, const Buffer<u32>& consumed) const {
-    planned.wave.parse(commands, scratch, planned.input.words);
-    if (!planned.wave.only_measures()) {
-      planned.wave.resolve(commands, scratch, planned.input.words, codec.context,
-                           planned.output.words);
-    }
-    planned.wave.report(commands, scratch, results, consumed);
-  }
-
-  std::vector<ChunkResult> run(const Buffer<std::byte>& input, std::span<const Chunk> chunks,
-                               const Buffer<std::byte>* output, std::span<u32> consumed) const {
+  std::vector<ChunkResult> run(const BatchBuffers& buffers, std::span<const Chunk> chunks,
+                               std::span<u32> consumed) const {
+    check_chunks(chunks, buffers.input.size(), buffers.output ? buffers.output->size() : 0);
     if (!consumed.empty()) {
       require_one_a_chunk("consumed sizes", consumed.size(), chunks.size());
     }
-    std::vector<ChunkResult> results = run_waves(input, chunks, output, consumed);
-    u32 unwanted = 0;
-    for (std::size_t number = 0; number < chunks.size(); ++number) {
-      if (const auto [from, to] = chunks[number];
-          results[number].status == ChunkStatus::over_limit) {
-        results[number] = decode_as_stream(
-            codec.device, options, input.slice(from.offset, from.size),
-            output != nullptr ? std::optional(output->slice(to.offset, to.size)) : std::nullopt,
-            consumed.empty() ? unwanted : consumed[number]);
-      }
-    }
-    return results;
+    return engine->run(buffers, chunks, consumed);
   }
 
-  std::vector<ChunkResult> run_waves(const Buffer<std::byte>& input, std::span<const Chunk> chunks,
-                                     const Buffer<std::byte>* output,
-                                     std::span<u32> consumed) const {
-    std::vector<PlannedWave> waves =
-        plan(input, chunks, output,
-             codec.setup.format == Format::zstd ? Sizing::likely : Sizing::worst_case);
-    const Scratch scratch = scratch_for(waves);
-    const Buffer<ChunkResult> on_device =
-        codec.device.allocate<ChunkResult>(chunks.size(), Contents::undefined);
-    const Buffer<u32> ends = codec.device.allocate<u32>(chunks.size(), Contents::undefined);
-    std::vector<ChunkResult> results(chunks.size());
-    while (!waves.empty()) {
-      Commands commands = codec.device.commands();
-      for (const PlannedWave& planned : waves) {
-        record(commands, planned, scratch, on_device, ends);
-        commands.submit();
-      }
-      commands.read(results, on_device);
-      if (!consumed.empty()) {
-        commands.read(consumed, ends);
-      }
-      commands.submit().wait();
-      std::erase_if(waves,
-                    [&](PlannedWave& planned) { return !planned.wave.keep_deferred(results); });
-    }
-    return results;
-  }
-
-  Codec codec;
-  std::vector<std::byte> dictionary;
-  DecompressOptions options;
+  Device device;
+  std::unique_ptr<BatchEngine> engine;
 };
 
 BatchDecoder::BatchDecoder(const Device& device, const DecompressOptions& options)
-    : state_(std::make_shared<const State>(device, options)) {}
+    : state_(std::make_shared<const State>(device, engine_for(device, options))) {}
 
 void BatchDecoder::record(Commands& commands, const Buffer<std::byte>& input,
                           std::span<const Chunk> chunks, const Buffer<std::byte>& output,
                           const Buffer<ChunkResult>& results,
                           const std::optional<Buffer<u32>>& consumed) const {
-  const Buffer<u32> ends =
-      consumed ? *consumed : temporary<u32>(state_->codec.device, chunks.size());
-  require_one_a_chunk("results", results.size(), chunks.size());
-  require_one_a_chunk("consumed sizes", ends.size(), chunks.size());
-  const std::vector<PlannedWave> waves = state_->plan(input, chunks, &output, Sizing::worst_case);
-  const Scratch scratch = state_->scratch_for(waves);
-  for (const PlannedWave& planned : waves) {
-    state_->record(commands, planned, scratch, results, ends);
+  const DeviceResults to = state_->results_in(results, consumed, chunks.size());
+  check_chunks(chunks, input.size(), output.size());
+  state_->engine->record(commands, {input, output}, chunks, to);
+}
+
+void BatchDecoder::record_table(Commands& commands, const Buffer<std::byte>& input,
+                                const Buffer<DeviceChunk>& chunks, const Buffer<std::byte>& output,
+                                const Buffer<ChunkResult>& results,
+                                const std::optional<Buffer<u32>>& consumed) const {
+  const DeviceResults to = state_->results_in(results, consumed, chunks.size());
+  if (chunks.size() > 0) {
+    record_table_check(commands, state_->device, {input, output}, chunks, to);
+    state_->engine->record_deferred(commands, {input, output}, chunks, to);
   }
 }
 
@@ -183,14 +107,14 @@ std::vector<ChunkResult> BatchDecoder::run(const Buffer<std::byte>& input,
                                            std::span<const Chunk> chunks,
                                            const Buffer<std::byte>& output,
                                            std::span<u32> consumed) const {
-  return state_->run(input, chunks, &output, consumed);
+  return state_->run({input, output}, chunks, consumed);
 }
 
 std::vector<ChunkResult> BatchDecoder::run(std::span<const std::byte> input,
                                            std::span<const Chunk> chunks,
                                            std::span<std::byte> output,
                                            std::span<u32> consumed) const {
-  const Device& device = state_->codec.device;
+  const Device& device = state_->device;
   const Buffer<std::byte> on_device =
       device.allocate<std::byte>(output.size(), Contents::undefined);
   std::vector<ChunkResult> results = run(device.upload(input), chunks, on_device, consumed);
@@ -228,13 +152,13 @@ std::vector<ChunkResult> BatchDecoder::sizes(const Buffer<std::byte>& input,
   for (const Extent& extent : chunks) {
     without_slots.push_back({.input = extent});
   }
-  return state_->run(input, without_slots, nullptr, consumed);
+  return state_->run({input}, without_slots, consumed);
 }
 
 std::vector<ChunkResult> BatchDecoder::sizes(std::span<const std::byte> input,
                                              std::span<const Extent> chunks,
                                              std::span<u32> consumed) const {
-  return sizes(state_->codec.device.upload(input), chunks, consumed);
+  return sizes(state_->device.upload(input), chunks, consumed);
 }
 
 }  // namespace billow

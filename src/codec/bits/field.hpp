@@ -16,6 +16,21 @@ inline Val<u32> log2_floor(const Val<u32>& word) {
   return 31 - clz(word);
 }
 
+/// Whether any of `bits` is set in `word`.
+inline Val<bool> has(const Val<u32>& word, u32 bits) {
+  return (word & bits) != 0;
+}
+
+/// `value` where `condition` holds, and otherwise zero.
+inline Val<u32> value_if(const Val<bool>& condition, u32 value) {
+  return select(condition, value, 0);
+}
+
+/// The word with its bytes in the other order.
+inline Val<u32> swap_bytes(const Val<u32>& word) {
+  return (rotl(word, 8) & 0x00FF00FF) | (rotl(word, 24) & 0xFF00FF00);
+}
+
 /// A range of the bits of a word.
 struct Field {
   u32 first;

@@ -5,7 +5,7 @@
 
 namespace billow::codec {
 
-/// A stretch of the input in workgroup memory, where lanes that are far apart read it quickly.
+/// A copy of part of the input in workgroup memory, where lanes that are far apart read it quickly.
 class InputCache {
  public:
   /// It has room for `bits` that start anywhere in a word, and for a `peek` at their end.
@@ -13,7 +13,7 @@ class InputCache {
       : input_(input), words_("input_cache", (bits / 32) + 4) {}
 
   /// Loads `bits` from `position` on, which may have wrapped to below zero. Returns the origin: the
-  /// position in the input of the window's bit 0.
+  /// position in the input of the cache's bit 0.
   Val<u32> load(const Val<u32>& position, const Val<u32>& bits) const {
     const Val<u32> first = bitcast<u32>(bitcast<i32>(position) >> 5);
     barrier();

@@ -1,10 +1,13 @@
+#include <xxhash.h>
+
 #include <array>
 
 #include "codec/checksum/xxhash.hpp"
 
 namespace billow::codec {
+namespace {
 
-Val<u32> xxh32(const Bytes<In<u32>>& bytes, const Val<u32>& begin, const Val<u32>& count) {
+Val<u32> hash_on_device(const SummedBytes& bytes, const Val<u32>& begin, const Val<u32>& count) {
   constexpr u32 prime1 = 0x9E3779B1;
   constexpr u32 prime2 = 0x85EBCA77;
   constexpr u32 prime3 = 0xC2B2AE3D;
@@ -30,5 +33,30 @@ Val<u32> xxh32(const Bytes<In<u32>>& bytes, const Val<u32>& begin, const Val<u32
   hash = (hash ^ (hash >> 13)) * prime3;
   return hash ^ (hash >> 16);
 }
+
+class Hasher final : public HostHasher {
+ public:
+  Hasher() { XXH32_reset(state_.get(), 0); }
+
+  void add(std::span<const std::byte> bytes) override {
+    XXH32_update(state_.get(), bytes.data(), bytes.size());
+  }
+  u32 finish() override {
+    const u32 digest = XXH32_digest(state_.get());
+    XXH32_reset(state_.get(), 0);
+    return digest;
+  }
+
+ private:
+  std::unique_ptr<XXH32_state_t, decltype(&XXH32_freeState)> state_{XXH32_createState(),
+                                                                    XXH32_freeState};
+};
+
+}  // namespace
+
+constexpr SerialChecksum xxh32{
+    .name = "xxh32", .hash = hash_on_device, .host_hasher = []() -> std::unique_ptr<HostHasher> {
+      return std::make_unique<Hasher>();
+    }};
 
 }  // namespace billow::codec

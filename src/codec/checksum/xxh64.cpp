@@ -1,11 +1,14 @@
+#include <xxhash.h>
+
 #include <array>
 
 #include "codec/bits/count64.hpp"
 #include "codec/checksum/xxhash.hpp"
 
 namespace billow::codec {
+namespace {
 
-Val<u32> xxh64_low(const Bytes<In<u32>>& bytes, const Val<u32>& begin, const Val<u32>& count) {
+Val<u32> hash_on_device(const SummedBytes& bytes, const Val<u32>& begin, const Val<u32>& count) {
   using Number = Val<Count64>;
   constexpr u64 first_prime = 0x9E3779B185EBCA87;
   const Number prime1 = constant(to_count64(first_prime));
@@ -49,5 +52,30 @@ Val<u32> xxh64_low(const Bytes<In<u32>>& bytes, const Val<u32>& begin, const Val
   hash = (hash ^ (hash >> 29)) * prime3;
   return hash.low ^ hash.high;
 }
+
+class Hasher final : public HostHasher {
+ public:
+  Hasher() { XXH64_reset(state_.get(), 0); }
+
+  void add(std::span<const std::byte> bytes) override {
+    XXH64_update(state_.get(), bytes.data(), bytes.size());
+  }
+  u32 finish() override {
+    const auto digest = static_cast<u32>(XXH64_digest(state_.get()));
+    XXH64_reset(state_.get(), 0);
+    return digest;
+  }
+
+ private:
+  std::unique_ptr<XXH64_state_t, decltype(&XXH64_freeState)> state_{XXH64_createState(),
+                                                                    XXH64_freeState};
+};
+
+}  // namespace
+
+constexpr SerialChecksum xxh64{
+    .name = "xxh64", .hash = hash_on_device, .host_hasher = []() -> std::unique_ptr<HostHasher> {
+      return std::make_unique<Hasher>();
+    }};
 
 }  // namespace billow::codec

@@ -43,16 +43,16 @@ Val<Distribution> FseBuilder::read(const Words& words, const Val<u32>& at, const
   return {{(bits.position() + 7) >> 3, log, select(left == 0 && log <= max_log, symbol, 0)}};
 }
 
-/// Rare symbols take the last cells, from the end down. The others take the rest in the order of a
-/// fixed stride.
-void FseBuilder::spread(const Val<Distribution>& distribution, const Array<u32>& cells,
+/// Rare symbols take the last entries, from the end down. The others take the rest in the order of
+/// a fixed stride.
+void FseBuilder::spread(const Val<Distribution>& distribution, const Array<u32>& entries,
                         const Val<u32>& first) const {
   const Val<u32> size = 1 << distribution.log;
   Var<u32> ordinary = size;
   for_(0, distribution.symbols, [&](const Val<u32>& symbol) {
     if_(symbols_[symbol] == rare_share, [&] {
       ordinary -= 1;
-      cells.unchecked(first + ordinary) = symbol;
+      entries.unchecked(first + ordinary) = symbol;
     });
   });
   constexpr u32 steps_per_trip = 4;
@@ -64,7 +64,7 @@ void FseBuilder::spread(const Val<Distribution>& distribution, const Array<u32>&
            [&] {
              for (u32 step = 0; step < steps_per_trip; ++step) {
                const Val<bool> takes_it = left != 0 && state < ordinary;
-               if_(takes_it, [&] { cells.unchecked(first + state) = symbol; });
+               if_(takes_it, [&] { entries.unchecked(first + state) = symbol; });
                state = select(left != 0, (state + stride) & (size - 1), state);
                left -= convert<u32>(takes_it);
              }
@@ -73,11 +73,11 @@ void FseBuilder::spread(const Val<Distribution>& distribution, const Array<u32>&
 }
 
 /// A symbol's states are numbered in order, from its probability up.
-void FseBuilder::build(const Val<Distribution>& distribution, const Array<u32>& cells,
+void FseBuilder::build(const Val<Distribution>& distribution, const Array<u32>& entries,
                        const Val<u32>& first, const Meaning& meaning) const {
   constexpr Field number_field = FseEntry::next_high;
   constexpr u32 at_once = 8;
-  spread(distribution, cells, first);
+  spread(distribution, entries, first);
   for_(0, distribution.symbols, [&](const Val<u32>& symbol) {
     symbols_[symbol] = meaning(symbol) | number_field.holding(max(symbols_[symbol], 2) - 1);
   });
@@ -85,20 +85,20 @@ void FseBuilder::build(const Val<Distribution>& distribution, const Array<u32>& 
   const Val<u32> size = 1 << distribution.log;
   for_(first, first + size, at_once, [&](const Val<u32>& row) {
     std::vector<Val<u32>> symbols;
-    std::vector<Val<u32>> entries;
+    std::vector<Val<u32>> claimed;
     symbols.reserve(at_once);
     for (u32 step = 0; step < at_once; ++step) {
-      symbols.emplace_back(cells.unchecked(row + step));
+      symbols.emplace_back(entries.unchecked(row + step));
     }
     // No other lane is here, but an atomic need not wait for the one before it.
-    std::ranges::transform(symbols, std::back_inserter(entries), [&](const Val<u32>& symbol) {
+    std::ranges::transform(symbols, std::back_inserter(claimed), [&](const Val<u32>& symbol) {
       return atomic_add(symbols_[symbol], number_field.holding(1));
     });
     for (u32 step = 0; step < at_once; ++step) {
-      const Val<u32> number = number_field.of(entries[step]);
+      const Val<u32> number = number_field.of(claimed[step]);
       const Val<u32> state_bits = distribution.log - log2_floor(number);
-      cells.unchecked(row + step) =
-          low_bits(entries[step], number_field.first) | FseEntry::state_bits.holding(state_bits) |
+      entries.unchecked(row + step) =
+          low_bits(claimed[step], number_field.first) | FseEntry::state_bits.holding(state_bits) |
           FseEntry::next_high.holding((first + (number << state_bits) - size) >> state_bits);
     }
   });

@@ -7,8 +7,9 @@
 
 namespace billow::codec {
 
-/// One state of a table. It stands for a value and leads to another cell; it holds the high bits of
-/// each, and the stream has the rest. The sum of three cells has the sums of their counts of bits.
+/// One state of a table. It stands for a value and leads to another entry; it holds the high bits
+/// of each, and the stream has the rest. The sum of three entries has the sums of their counts of
+/// bits.
 struct FseEntry {
   static constexpr Field state_bits{0, 5};
   static constexpr Field extra_bits{5, 7};
@@ -16,11 +17,11 @@ struct FseEntry {
   static constexpr Field next_high{18, 14};
 
   /// Both take the low bits from the top of `word`.
-  static Val<u32> value(const Val<u32>& cell, const Val<u32>& word) {
-    return funnel_shl(word, value_high.of(cell), cell >> extra_bits.first);
+  static Val<u32> value(const Val<u32>& entry, const Val<u32>& word) {
+    return funnel_shl(word, value_high.of(entry), entry >> extra_bits.first);
   }
-  static Val<u32> next(const Val<u32>& cell, const Val<u32>& word) {
-    return funnel_shl(word, next_high.of(cell), cell);
+  static Val<u32> next(const Val<u32>& entry, const Val<u32>& word) {
+    return funnel_shl(word, next_high.of(entry), entry);
   }
 };
 
@@ -30,7 +31,7 @@ BILLOW_STRUCT(Distribution, (u32, end), (u32, log), (u32, symbols));
 
 class FseBuilder {
  public:
-  /// Gives the `extra_bits` and `value_high` of a symbol's cells.
+  /// Gives the `extra_bits` and `value_high` of a symbol's entries.
   using Meaning = std::function<Val<u32>(const Val<u32>& symbol)>;
 
   /// With room for a description that runs on past the largest alphabet; odd, to spread the banks.
@@ -45,17 +46,17 @@ class FseBuilder {
   /// Or a symbol's share is given as a description has it: its probability plus one.
   void set_share(const Val<u32>& symbol, const Val<u32>& share) const { symbols_[symbol] = share; }
 
-  /// Builds the table of a valid distribution, from `cells[first]` on, which is a multiple of its
+  /// Builds the table of a valid distribution, from `entries[first]` on, which is a multiple of its
   /// size.
-  void build(const Val<Distribution>& distribution, const Array<u32>& cells, const Val<u32>& first,
-             const Meaning& meaning) const;
+  void build(const Val<Distribution>& distribution, const Array<u32>& entries,
+             const Val<u32>& first, const Meaning& meaning) const;
 
  private:
-  void spread(const Val<Distribution>& distribution, const Array<u32>& cells,
+  void spread(const Val<Distribution>& distribution, const Array<u32>& entries,
               const Val<u32>& first) const;
 
-  LaneArray
-      symbols_;  ///< Each one's share, and later its meaning and the number of its next state.
+  /// Each one's share, and later its meaning and the number of its next state.
+  LaneArray symbols_;
 };
 
 /// The bit just above the data of a stream that is read backwards, or zero if its last byte has no

@@ -1,18 +1,6 @@
 #include "codec/formats/skippable_frames.hpp"
 
 namespace billow::codec {
-namespace {
-
-void skip(Walk& walk) {
-  const Val<u32> bytes = min(walk.cursor.frame.size.low, walk.left());
-  walk.cursor.at += bytes;
-  walk.cursor.frame.size.low -= bytes;
-  if_(walk.cursor.frame.size.low == 0, [&] { walk.cursor.phase = Phase::next_frame; }).else_([&] {
-    walk.stop = Stop::needs_input;
-  });
-}
-
-}  // namespace
 
 Walk::Case between_frames(Walk& walk,
                           const std::function<Val<bool>(const Val<u32>& magic)>& is_known,
@@ -35,7 +23,7 @@ Walk::Case between_frames(Walk& walk,
     });
   };
   return {walk.cursor.phase <= Phase::skipping, [=, &walk] {
-            if_(walk.cursor.phase == Phase::skipping, [&] { skip(walk); }).else_(begin_frame);
+            if_(walk.cursor.phase == Phase::skipping, [&] { walk.skip(); }).else_(begin_frame);
           }};
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-/// What zstd and LZ4 frames share: magic numbers and skippable frames.
+/// What zstd and LZ4 share: each frame starts with a magic number, and skippable frames may lie
+/// between them (RFC 8878, 3.1.2).
 
 #include "codec/lz/walk.hpp"
 
@@ -8,9 +9,6 @@ namespace billow::codec {
 
 inline constexpr u32 skippable_magic = 0x184D2A50;
 inline constexpr u32 skippable_mask = 0xFFFFFFF0;
-inline constexpr u32 zstd_magic = 0xFD2FB528;
-inline constexpr u32 lz4_magic = 0x184D2204;
-inline constexpr u32 lz4_legacy_magic = 0x184C2102;
 
 /// The step between frames, and over a skippable one. For a frame whose magic number `is_known`, it
 /// calls `read_header`.

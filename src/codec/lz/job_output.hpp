@@ -5,12 +5,15 @@
 
 namespace billow::codec {
 
+/// The jobs of a wave, and how the parse of each ended.
+BILLOW_ARGUMENTS(ParsedJobs, (In<Job>, jobs), (In<Outcome>, outcomes));
+
 /// Where a job's output lies, once its spans are linked.
 struct JobOutput {
-  JobOutput(const In<Job>& jobs, const In<Outcome>& outcomes, const Val<u32>& number)
+  JobOutput(const Parameters<ParsedJobs>& parsed, const Val<u32>& number)
       : number(number),
-        job(jobs[number]),
-        outcome(outcomes[number]),
+        job(parsed.jobs[number]),
+        outcome(parsed.outcomes[number]),
         begin(job.first.bytes),
         end(begin + outcome.size.bytes) {}
 

@@ -1,5 +1,5 @@
-#include "codec/lz/kernels.hpp"
-#include "codec/lz/sequence.hpp"
+#include "codec/lz/link.hpp"
+
 #include "codec/lz/walk.hpp"
 #include "codec/lz/work_list.hpp"
 #include "parallel/workgroup.hpp"
@@ -19,7 +19,7 @@ Val<u32> successor(const Val<SpanEnd>& end) {
   return select(end.stop <= Stop::reached_next_span && end.next != 0, end.next, none);
 }
 
-/// Finds the spans on the chain a row of slots at a time: one lane hops through the row in
+/// Finds the spans on the chain a row at a time: one lane hops through the row in
 /// workgroup memory, and then all lanes sum its sizes. Spans that the chain misses lose their
 /// steps.
 Val<Chain> follow_chain(const Val<Job>& job, const InOut<SpanStart>& starts,
@@ -31,14 +31,14 @@ Val<Chain> follow_chain(const Val<Job>& job, const InOut<SpanStart>& starts,
   Var<Chain> chain = Val<Chain>{{.last = none}};
   Var<u32> next = job.first_span;
   for_(job.first_span, spans_end, lanes, [&](const Val<u32>& row) {
-    const Val<u32> slot = row + lane;
-    const Val<bool> exists = slot < spans_end && [&] { return starts[slot].steps != 0; };
+    const Val<u32> span = row + lane;
+    const Val<bool> exists = span < spans_end && [&] { return starts[span].steps != 0; };
     if_(next - row >= lanes, [&] {
-      if_(exists, [&] { starts[slot].steps = 0; });
+      if_(exists, [&] { starts[span].steps = 0; });
       continue_();
     });
     Var<SpanEnd> end;
-    if_(exists, [&] { end = ends[slot]; });
+    if_(exists, [&] { end = ends[span]; });
     successors[lane] = successor(end);
     is_reached[lane] = 0;
     barrier();
@@ -54,11 +54,12 @@ Val<Chain> follow_chain(const Val<Job>& job, const InOut<SpanStart>& starts,
 
     const Val<bool> reached = is_reached[lane] != 0;
     const Val<OutputSizes> size = select(reached, end.size, Val<OutputSizes>{});
-    const Val<OutputSizes> through = sum(chain.size, workgroup_scan(size, sum).inclusive);
+    const Val<OutputSizes> through =
+        saturating_plus(chain.size, workgroup_scan(size, saturating_plus).inclusive);
     const Val<bool> is_taken = reached && fits(through, job.room);
     if_(exists, [&] {
-      starts[slot].before = difference(through, size);
-      starts[slot].steps = select(is_taken, end.steps, 0);
+      starts[span].before = difference(through, size);
+      starts[span].steps = select(is_taken, end.steps, 0);
     });
     const Val<u32> from_top = parallel::workgroup_min(select(is_taken, lanes - 1 - lane, none));
     if_(from_top != none, [&] {
@@ -79,7 +80,7 @@ Val<Outcome> outcome_of(const Val<Setup>& setup, const Val<Job>& job, const Val<
   if_(chain.last != none, [&] {
     outcome.stop = ends[chain.last].stop;
     outcome.cursor = ends[chain.last].cursor;
-    // Spans that start inside a zlib stream have not seen its header.
+    // A span that starts inside a frame may not have seen its header.
     outcome.cursor.frame.flags |= ends[job.first_span].cursor.frame.flags & flag::no_dictionary;
   });
   if_(outcome.stop <= Stop::reached_next_span, [&] { outcome.stop = Stop::work_limit; });
@@ -93,58 +94,49 @@ Val<Outcome> outcome_of(const Val<Setup>& setup, const Val<Job>& job, const Val<
   return outcome;
 }
 
-void link(In<Setup> setup, In<Job> jobs, In<SpanEnd> ends, InOut<SpanStart> starts,
-          InOut<PackedSequence> sequences, InOut<FrameEnd> frames, Out<Outcome> outcomes,
-          Out<Verdict> verdicts) {
-  const Val<Job> job = jobs[group_index()];
-  const Val<Chain> chain = follow_chain(job, starts, ends);
-  if_(setup[0].resumable != 0, [] { storage_barrier(); });
+void link(const Parameters<LinkArguments>& p) {
+  const Val<Job> job = p.jobs[group_index()];
+  const Val<Chain> chain = follow_chain(job, p.starts, p.ends);
   if_(local_index() == 0, [&] {
-    Var<Outcome> outcome = outcome_of(setup[0], job, chain, ends);
-    Ref<OpenBlock> block = outcome.cursor.block;
-    if_(setup[0].resumable != 0 && block.span < job.spans, [&] {
-      block.lead += chain.size.bytes - starts[job.first_span + block.span].before.bytes;
-      block.span = 0;
-    });
-    if_(outcome.stop >= Stop::work_limit && setup[0].resumable == 0,
+    Var<Outcome> outcome = outcome_of(p.setup[0], job, chain, p.ends);
+    if_(outcome.stop >= Stop::work_limit && p.setup[0].resumable == 0,
         [&] { outcome.size = Val<OutputSizes>{}; });
-    outcomes[group_index()] = outcome;
-    verdicts[group_index()] = Val<Verdict>{};
+    p.outcomes[group_index()] = outcome;
+    p.verdicts[group_index()] = Val<Verdict>{};
 
-    // Both lists end in an entry that never does.
-    const Val<OutputSizes> end = sum(job.first, chain.size);
-    sequences[end.sequences] = Sequence{none, none, end.literals - end.bytes, 0}.pack();
-    frames[end.frames] =
+    // The last sequence has literals without end, and the last frame is open.
+    const Val<OutputSizes> end = saturating_plus(job.first, chain.size);
+    p.sequences[end.sequences] = Sequence{none, none, end.literals - end.bytes, 0}.pack();
+    p.frames[end.frames] =
         Val<FrameEnd>{{.end = end.bytes, .flags = outcome.cursor.frame.flags | flag::open}};
   });
 }
 
-void seed(In<Setup> setup, In<Job> jobs, InOut<SpanStart> starts, InOut<u32> work) {
+void seed(const Parameters<SeedArguments>& p) {
   const Val<u32> number = global_index();
-  if_(number < jobs.size(), [&] {
-    const Val<Job> job = jobs[number];
-    start_span(starts, work, job.first_span, number, first_cursor(setup[0], job));
+  if_(number < p.jobs.size(), [&] {
+    const Val<Job> job = p.jobs[number];
+    start_span(p.starts, p.work, job.first_span, number, first_cursor(p.setup[0], job));
   });
 }
 
-void adopt(Val<u32> sections, In<Job> jobs, In<SpanEnd> ends, InOut<SpanStart> starts,
-           InOut<u32> work) {
-  const Val<u32> number = global_index() / sections;
-  const Val<u32> span = 1 + global_index() % sections;
-  const Val<u32> slot = jobs[number].first_span + span;
+void adopt(const Parameters<AdoptArguments>& p) {
+  const Val<u32> job_number = global_index() / p.sections_per_job;
+  const Val<u32> in_job = 1 + global_index() % p.sections_per_job;
+  const Val<Job> job = p.jobs[job_number];
+  const Val<u32> span = job.first_span + in_job;
   if_(
-      span < jobs[number].spans && [&] { return ends[slot].stop == Stop::reached_next_span; },
-      [&] { start_span(starts, work, slot, number, ends[slot].cursor); });
+      in_job < job.spans && [&] { return p.ends[span].stop == Stop::reached_next_span; },
+      [&] { start_span(p.starts, p.work, span, job_number, p.ends[span].cursor); });
 }
 
 }  // namespace
 
-const Kernel adopt_guesses{"adopt_guesses", {"sections", "jobs", "ends", "starts", "work"}, adopt};
-const Kernel seed_spans{"seed_spans", {"setup", "jobs", "starts", "work"}, seed};
-const Kernel link_spans{
-    "link_spans",
-    {"setup", "jobs", "ends", "starts", "sequences", "frames", "outcomes", "verdicts"},
-    {.workgroup_size = lanes},
-    link};
+const LinkKernels& link_kernels() {
+  static const LinkKernels kernels{{"seed_spans", seed},
+                                   {"adopt_guesses", adopt},
+                                   {"link_spans", {.workgroup_size = lanes}, link}};
+  return kernels;
+}
 
 }  // namespace billow::codec

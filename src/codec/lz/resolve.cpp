@@ -1,3 +1,5 @@
+#include "codec/lz/resolve.hpp"
+
 #include "codec/bits/byte_writer.hpp"
 #include "codec/lz/tile.hpp"
 #include "parallel/workgroup.hpp"
@@ -37,18 +39,16 @@ void store_tile(const JobOutput& job, const InOut<u32>& output, const InOut<Verd
   }
 }
 
-void resolve(Val<u32> first_job, In<Job> jobs, In<Outcome> outcomes, In<Setup> setup,
-             In<PackedSequence> sequences, In<u32> literals, In<FrameEnd> frames, In<u32> window,
-             In<u32> context, InOut<Verdict> verdicts, InOut<u32> output) {
-  const JobOutput job(jobs, outcomes, first_job + group_index());
+void resolve(const Parameters<ResolveArguments>& p) {
+  const JobOutput job(p.parsed, p.first_job + group_index());
   if_(job.begin == job.end, [] { return_(); });
   const EarlierBytes from_output{
-      [&](const Val<u32>& position) -> Val<u32> { return output.unchecked(position >> 2); }};
-  Tile tile({setup, sequences, literals, frames, window, context, verdicts}, job, job.begin & ~3U);
+      [&](const Val<u32>& position) -> Val<u32> { return p.output.unchecked(position >> 2); }};
+  Tile tile(p.sources, job, job.begin & ~3U);
   for_(job.begin & ~3U, job.end, tile_bytes, [&](const Val<u32>& position) {
     tile.resolve(position, from_output);
     barrier();
-    store_tile(job, output, verdicts, position, std::bind_front(&Tile::cell, &tile));
+    store_tile(job, p.output, p.sources.verdicts, position, std::bind_front(&Tile::cell, &tile));
     storage_barrier();
   });
 }
@@ -58,24 +58,22 @@ Val<u32> cell_bias(const JobOutput& job) {
   return job.job.first_cell - (job.begin & ~3U);
 }
 
-void expand(Val<u32> segments, In<Job> jobs, In<Outcome> outcomes, In<Setup> setup,
-            In<PackedSequence> sequences, In<u32> literals, In<FrameEnd> frames, In<u32> window,
-            In<u32> context, InOut<Verdict> verdicts, Out<u32> cells) {
-  const JobOutput job(jobs, outcomes, group_index() / segments);
+void expand(const Parameters<ExpandArguments>& p) {
+  const JobOutput job(p.parsed, group_index() / p.parts_per_job);
   const auto [begin, end] =
-      job.part(job.begin & ~3U, group_index() % segments, segments, tile_bytes);
+      job.part(job.begin & ~3U, group_index() % p.parts_per_job, p.parts_per_job, tile_bytes);
   if_(job.begin == job.end || begin == end, [] { return_(); });
   const auto earlier_cell = [&](const Val<u32>& position) {
     Var<u32> cell = far + position;
-    if_(position >= begin, [&] { cell = cells.unchecked(position + cell_bias(job)); });
+    if_(position >= begin, [&] { cell = p.cells.unchecked(position + cell_bias(job)); });
     return Val<u32>(cell);
   };
-  Tile tile({setup, sequences, literals, frames, window, context, verdicts}, job, begin);
+  Tile tile(p.sources, job, begin);
   for_(begin, end, tile_bytes, [&](const Val<u32>& position) {
     const Cells found = tile.resolve(position, {earlier_cell, true});
     const std::vector<Val<u32>> places = Tile::places();
     for (std::size_t which = 0; which < places.size(); ++which) {
-      cells.unchecked(position + places[which] + cell_bias(job)) = found[which];
+      p.cells.unchecked(position + places[which] + cell_bias(job)) = found[which];
     }
     storage_barrier();
   });
@@ -109,45 +107,42 @@ Cells chase(const InOut<u32>& cells, const Val<u32>& first, const Val<u32>& bias
   return {found.begin(), found.end()};
 }
 
-void finish(Val<u32> tiles, In<Job> jobs, In<Outcome> outcomes, InOut<u32> cells,
-            InOut<Verdict> verdicts, InOut<u32> output) {
-  const JobOutput job(jobs, outcomes, group_index() / tiles);
-  const Val<u32> position = (job.begin & ~3U) + group_index() % tiles * tile_bytes;
+void finish(const Parameters<CellArguments>& p) {
+  const JobOutput job(p.parsed, group_index() / p.tiles_per_job);
+  const Val<u32> position = (job.begin & ~3U) + group_index() % p.tiles_per_job * tile_bytes;
   if_(job.begin == job.end || position >= job.end, [] { return_(); });
   const SharedArray<u32> words("words", tile_bytes / 4);
   // A lane's cells lie a workgroup apart. It packs them four to a word for the others to pick from.
-  const Cells found = chase(cells, position + cell_bias(job), cell_bias(job) - far);
+  const Cells found = chase(p.cells, position + cell_bias(job), cell_bias(job) - far);
   for (u32 row = 0; row < found.size(); row += 4) {
     words[row / 4 * workgroup_size() + local_index()] =
         pack([&](u32 byte) { return found[row + byte]; });
   }
   barrier();
-  store_tile(job, output, verdicts, position, [&](const Val<u32>& place) {
+  store_tile(job, p.output, p.verdicts, position, [&](const Val<u32>& place) {
     const Val<u32> row = place / workgroup_size();
     return words.unchecked(row / 4 * workgroup_size() + place % workgroup_size()) >> (8 * row);
   });
 }
 
-Kernel resolve_kernel(const char* name, u32 size) {
-  return {name,
-          {"first_job", "jobs", "outcomes", "setup", "sequences", "literals", "frames", "window",
-           "context", "verdicts", "output"},
-          {.workgroup_size = size},
-          resolve};
+void merge_tail(const Parameters<TailArguments>& p) {
+  if_(global_index() >= p.parsed.jobs.size(), [] { return_(); });
+  const JobOutput job(p.parsed, global_index());
+  const Val<u32> word = job.end >> 2;
+  const Val<u32> mask = low_bytes(job.end & 3) & ~low_bytes(sub_sat(job.begin, 4 * word));
+  if_(mask != 0, [&] { Bytes(p.output).merge(word, p.verdicts[job.number].tail, mask); });
 }
 
 }  // namespace
 
-const Kernel resolve_job = resolve_kernel("resolve_job", lanes);
-const Kernel resolve_job_wide = resolve_kernel("resolve_job_wide", tile_bytes / 4);
-const Kernel expand_segments{"expand_segments",
-                             {"segments", "jobs", "outcomes", "setup", "sequences", "literals",
-                              "frames", "window", "context", "verdicts", "cells"},
-                             {.workgroup_size = lanes},
-                             expand};
-const Kernel resolve_cells{"resolve_cells",
-                           {"tiles", "jobs", "outcomes", "cells", "verdicts", "output"},
-                           {.workgroup_size = chasing_lanes},
-                           finish};
+const ResolveKernels& resolve_kernels() {
+  static const ResolveKernels kernels{
+      {"resolve_job", {.workgroup_size = lanes}, resolve},
+      {"resolve_job_wide", {.workgroup_size = wide_resolve_lanes}, resolve},
+      {"expand_segments", {.workgroup_size = lanes}, expand},
+      {"resolve_cells", {.workgroup_size = chasing_lanes}, finish},
+      {"merge_tails", merge_tail}};
+  return kernels;
+}
 
 }  // namespace billow::codec

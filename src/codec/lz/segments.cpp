@@ -6,18 +6,19 @@
 namespace billow::codec {
 
 Val<ParsedSegment> parse_segments(Span& span, const Val<u32>& begin, const Val<u32>& end,
-                                  u32 segment, const CountTokens& count, const WriteTokens& write) {
-  const auto lanes = parallel::speculate<ParsedSegment>(begin, end, segment, count);
+                                  u32 segment_size, const CountTokens& count,
+                                  const WriteTokens& write) {
+  const auto lanes = parallel::speculate<ParsedSegment>(begin, end, segment_size, count);
   const Val<OutputSizes> own = select(lanes.is_confirmed(), lanes.stretch.size, Val<OutputSizes>{});
-  const Scanned<OutputSizes> scanned = workgroup_scan(own, sum);
+  const Scanned<OutputSizes> scanned = workgroup_scan(own, saturating_plus);
   const Val<OutputSizes> before = span.done;
-  const Val<OutputSizes> through = sum(before, scanned.inclusive);
+  const Val<OutputSizes> through = saturating_plus(before, scanned.inclusive);
   const Val<bool> has_room = fits(through, span.job.room);
   if_(span.writes && lanes.is_confirmed() && has_room,
       [&] { write(lanes.entry, lanes.limit, difference(through, own)); });
 
   Var<ParsedSegment> last = parallel::broadcast(lanes.stretch, lanes.last_lane);
-  span.done = sum(before, scanned.total);
+  span.done = saturating_plus(before, scanned.total);
   if_(!fits(span.done, span.job.room), [&] {
     const Val<u32> first_without = parallel::first_lane(!has_room);
     span.done =

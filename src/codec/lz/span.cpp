@@ -18,7 +18,7 @@ constexpr u32 max_sections = 256;
 /// What a kernel that ran ahead has found, and the steps before that.
 BILLOW_STRUCT(Ahead, (Stop, fault), (u32, steps));
 
-/// The last number up to `number` in which a span starts. A job's first has one.
+/// The last span up to `number` that has a start. A job's first always has one.
 Val<u32> last_start(const In<SpanStart>& starts, const Val<u32>& number) {
   Var<u32> top = number;
   loop([&] {
@@ -29,35 +29,18 @@ Val<u32> last_start(const In<SpanStart>& starts, const Val<u32>& number) {
   return top;
 }
 
-using SpanMain = std::function<void(const SpanBindings&, const Val<u32>& pass,
-                                    const Val<u32>& sections_per_job)>;
-
-Kernel with_bindings(std::string name, const KernelOptions& options, const SpanMain& main) {
-  return {std::move(name),
-          {"pass", "sections_per_job", "work", "setup", "jobs", "starts", "input", "context",
-           "ends", "sequences", "literals", "frames"},
-          options,
-          [=](Val<u32> pass, Val<u32> sections_per_job, In<u32> work, In<Setup> setup, In<Job> jobs,
-              In<SpanStart> starts, In<u32> input, In<u32> context, InOut<SpanEnd> ends,
-              InOut<PackedSequence> sequences, InOut<u32> literals, InOut<FrameEnd> frames) {
-            main({work, setup, jobs, starts, input, context, ends, sequences, literals, frames},
-                 pass, sections_per_job);
-          }};
-}
-
 }  // namespace
 
-Span::Span(const SpanBindings& bindings, Team team, const Sections& sections,
-           const Val<u32>& number, const Val<u32>& own_number, const Val<u32>& pass)
+Span::Span(const Parameters<SpanArguments>& bindings, Team team, const Sections& sections,
+           const Val<u32>& number, const Val<u32>& own_number)
     : Walk(bindings.setup[0], bindings.jobs[bindings.starts[number].job], bindings.input,
            bindings.starts[number].cursor, bindings.starts[number].before),
       bindings(bindings),
       number(number),
-      measures(has(pass, pass::measures)),
-      writes(has(pass, pass::writes)),
-      guesses(has(pass, pass::guesses)),
+      measures(has(bindings.pass, pass::measures)),
+      writes(has(bindings.pass, pass::writes)),
+      guesses(has(bindings.pass, pass::guesses)),
       team_(team),
-      follows_(has(pass, pass::stops_at_known_fault)),
       sections_(sections),
       own_number_(own_number),
       next_(bindings.starts[number].next) {}
@@ -65,7 +48,7 @@ Span::Span(const SpanBindings& bindings, Team team, const Sections& sections,
 /// A fault that a kernel found ahead counts as one more step.
 Val<u32> Span::take_steps(const Val<u32>& most, const std::function<void()>& step) {
   Var<Ahead> ahead = constant(Ahead{.steps = all_steps});
-  if_(sections_.bytes == 0 && follows_, [&] {
+  if_(sections_.bytes == 0 && has(bindings.pass, pass::stops_at_known_fault), [&] {
     const auto read = [&] {
       return Val<Ahead>{{bindings.ends[number].stop, bindings.ends[number].steps}};
     };
@@ -81,7 +64,7 @@ Val<u32> Span::take_steps(const Val<u32>& most, const std::function<void()>& ste
                                         stop == Stop::needs_room;
            steps += convert<u32>(!goes_on_ && (kept_ || !has_paused));
            spend(1);
-           stop_if(effort_ > effort::most, Stop::work_limit);
+           stop_if(effort_ > effort::limit, Stop::work_limit);
          });
   if_(is_running() && ahead.fault != Stop::running, [&] {
     stop = ahead.fault;
@@ -98,7 +81,7 @@ void Span::run(const std::function<void()>& step) {
   if (sections_.bytes != 0) {
     if_(guesses &&
             (cursor.phase != Phase::symbols || sections_.span_at(job, cursor.at) != own_number_),
-        [&] { stop = Stop::needs_room; });
+        [&] { stop = no_guess; });
   }
   if_((measures || guesses) && leads(), [&] {
     bindings.ends[own_number_] =
@@ -119,19 +102,15 @@ void Span::run_ahead(const std::function<void()>& step) {
   });
 }
 
-void Span::stop_at_next_span() {
+void Span::stop_at_next_span(const HasSameState& has_same_state) {
   const Val<u32> other = sections_.span_at(job, cursor.at);
   if_(measures && other > number && other < job.first_span + job.spans, [&] {
     const Val<SpanStart> start = bindings.starts[other];
-    const Val<TableSource> codes = start.cursor.tables.huffman;
-    const Val<bool> has_same_codes =
-        codes.at == cursor.tables.huffman.at && codes.detail == cursor.tables.huffman.detail;
-    // A slab that lands before it has moved might end there.
+    // If it stopped before it had moved, a slab might end there and never get any further.
     const Val<bool> has_moved =
         bit_position(cursor) != bit_position(bindings.starts[number].cursor);
     if_(start.steps != 0 && has_moved && bit_position(start.cursor) == bit_position(cursor) &&
-            start.cursor.phase == cursor.phase && start.cursor.last_block == cursor.last_block &&
-            (cursor.phase != Phase::symbols || has_same_codes),
+            start.cursor.phase == cursor.phase && has_same_state(start.cursor),
         [&] {
           stop = Stop::reached_next_span;
           next_ = other;
@@ -187,41 +166,40 @@ Val<u32> Span::description_word(const Val<TableSource>& source, const Val<u32>& 
   return word;
 }
 
-Kernel span_kernel(std::string name, const KernelOptions& options, const Sections& sections,
-                   const std::function<void(Span&)>& body) {
-  return with_bindings(
-      std::move(name), options,
-      [=](const SpanBindings& bindings, const Val<u32>& pass, const Val<u32>& sections_per_job) {
-        Var<u32> own_number;
-        Var<u32> number;
-        if_(sections.bytes != 0 && has(pass, pass::guesses), [&] {
-          const Val<Job> job = bindings.jobs[group_index() / sections_per_job];
-          own_number = job.first_span + 1 + group_index() % sections_per_job;
-          if_(own_number >= job.first_span + job.spans, [] { return_(); });
-          number = last_start(bindings.starts, own_number);
-          if_(own_number - number < sections.least_gap, [&] {
-            if_(local_index() == 0, [&] { bindings.ends[own_number].stop = Stop::needs_room; });
-            return_();
-          });
-        }).else_([&] { number = own_number = bindings.work[1 + group_index()]; });
-        Span span(bindings, Team::workgroup, sections, number, own_number, pass);
-        body(span);
+SpanKernel span_kernel(std::string name, const KernelOptions& options, const Sections& sections,
+                       const std::function<void(Span&)>& body) {
+  const auto walk_span = [=](const Parameters<SpanArguments>& p) {
+    Var<u32> own_number;
+    Var<u32> number;
+    if_(sections.bytes != 0 && has(p.pass, pass::guesses), [&] {
+      const Val<Job> job = p.jobs[group_index() / p.sections_per_job];
+      own_number = job.first_span + 1 + group_index() % p.sections_per_job;
+      if_(own_number >= job.first_span + job.spans, [] { return_(); });
+      number = last_start(p.starts, own_number);
+      if_(own_number - number < sections.least_gap, [&] {
+        if_(local_index() == 0, [&] { p.ends[own_number].stop = no_guess; });
+        return_();
       });
+    }).else_([&] { number = own_number = p.work[1 + group_index()]; });
+    Span span(p, Team::workgroup, sections, number, own_number);
+    body(span);
+  };
+  return {std::move(name), options, walk_span};
 }
 
-Kernel lane_span_kernel(std::string name, const KernelOptions& options, u32 (*lanes)(),
-                        const std::function<void(Span&)>& body) {
-  return with_bindings(std::move(name), options,
-                       [=](const SpanBindings& bindings, const Val<u32>& pass, const Val<u32>&) {
-                         // Few spans spread over more workgroups.
-                         const Val<u32> used = min(1 + bindings.work[0] / least_groups, lanes());
-                         const Val<u32> entry = group_index() * used + local_index();
-                         if_(local_index() < used && entry < bindings.work[0], [&] {
-                           const Val<u32> number = bindings.work[1 + entry];
-                           Span span(bindings, Team::lane, {}, number, number, pass);
-                           body(span);
-                         });
-                       });
+SpanKernel lane_span_kernel(std::string name, const KernelOptions& options, u32 (*lanes)(),
+                            const std::function<void(Span&)>& body) {
+  const auto walk_span = [=](const Parameters<SpanArguments>& p) {
+    // Few spans spread over more workgroups.
+    const Val<u32> used = min(1 + p.work[0] / least_groups, lanes());
+    const Val<u32> entry = group_index() * used + local_index();
+    if_(local_index() < used && entry < p.work[0], [&] {
+      const Val<u32> number = p.work[1 + entry];
+      Span span(p, Team::lane, {}, number, number);
+      body(span);
+    });
+  };
+  return {std::move(name), options, walk_span};
 }
 
 }  // namespace billow::codec

@@ -1,37 +1,52 @@
 #pragma once
 
+/// A span is the part of a job that one workgroup, or one lane, parses.
+///
+/// Most formats do not say where their blocks begin. So a large job's input is cut into sections of
+/// equal size, and each section may get one span, at a place where parsing could plausibly resume.
+/// A span runs until its cursor is exactly that of a later span:
+///
+///     input   |  section   |  section   |  section   |  section   |
+///     spans   0-------------->2------------------------>4---------->
+///                                   3---> a false start: no span ever reaches it
+///
+/// Only the chain from the job's first span counts, so a false start costs time and nothing else.
+
 #include <string>
 
 #include "codec/bits/byte_writer.hpp"
+#include "codec/entropy/table_source.hpp"
 #include "codec/lz/sequence.hpp"
 #include "codec/lz/walk.hpp"
 
 namespace billow::codec {
 
-/// The bits of a span kernel's `pass` argument.
+/// The bits of a span kernel's argument `pass`, which say what this run of it is for.
 namespace pass {
-/// It is the first to see the span, and reports how the span ends.
+/// Report where each span ends, and what it produces.
 inline constexpr u32 measures = 1;
-/// It writes sequences, literals and frames.
+/// Write the sequences, literals and frames.
 inline constexpr u32 writes = 2;
-/// It looks for a start in each section that has none, with one workgroup a section. From the last
-/// start before that section it goes into the first block, jumps to just before the section, and
-/// parses on in the hope of falling into step. A wrong guess is one that no span lands on.
+/// Look for a start in each section that has none, with one workgroup a section. It enters the
+/// block that the last earlier span starts in, jumps to just before its section, and parses on in
+/// the hope of falling into step with the true tokens.
 inline constexpr u32 guesses = 4;
-/// Another kernel has run ahead of it.
+/// An earlier kernel has already checked these spans (`Span::run_ahead`). Stop where it did.
 inline constexpr u32 stops_at_known_fault = 8;
 }  // namespace pass
 
-/// What things cost, in units of about a step that reads a header: two microseconds on a GPU.
+/// The stop of a guess that has found no start. One that has found one has `reached_next_span`.
+inline constexpr Stop no_guess = Stop::needs_room;
+
+/// A span counts its work, so that no input keeps a dispatch running until the driver resets it.
+/// The unit is about a step that reads a header: two microseconds on a GPU.
 namespace effort {
-inline constexpr u32 round = 4;  ///< Of speculation.
-inline constexpr u32 tables = 16;
-/// A span is then tired, so that no input keeps a dispatch running until the driver resets it.
-inline constexpr u32 most = 1 << 16;
+inline constexpr u32 round = 4;    ///< One round of lane speculation.
+inline constexpr u32 tables = 16;  ///< Building a block's entropy tables.
+inline constexpr u32 limit = 1 << 16;
 }  // namespace effort
 
-/// For formats whose spans end by landing on each other. After its first span, a job has a number
-/// for each section of its input.
+/// How a format cuts its input into sections. Span `1 + n` of a job is for its section `n`.
 struct Sections {
   u32 bytes = 0;
   u32 least_gap = 1;  ///< Only a section this far from the last start gets a guess.
@@ -39,21 +54,22 @@ struct Sections {
   Val<u32> span_at(const Val<Job>& job, const Val<u32>& position) const {
     return job.first_span + 1 + (position - job.input_begin) / bytes;
   }
+  /// The spans of a job with this much input.
+  constexpr u32 spans_for(u32 input_bytes) const {
+    return input_bytes > bytes ? 2 + ((input_bytes - 1) / bytes) : 1;
+  }
 };
 
-/// What a span kernel binds.
-struct SpanBindings {
-  In<u32> work;
-  In<Setup> setup;
-  In<Job> jobs;
-  In<SpanStart> starts;
-  In<u32> input;
-  In<u32> context;
-  InOut<SpanEnd> ends;
-  InOut<PackedSequence> sequences;
-  InOut<u32> literals;
-  InOut<FrameEnd> frames;
-};
+BILLOW_ARGUMENTS(SpanArguments, (Val<u32>, pass), (Val<u32>, sections_per_job), (In<u32>, work),
+                 (In<Setup>, setup), (In<Job>, jobs), (In<SpanStart>, starts), (In<u32>, input),
+                 (In<u32>, context), (InOut<SpanEnd>, ends), (InOut<PackedSequence>, sequences),
+                 (InOut<u32>, literals), (InOut<FrameEnd>, frames));
+using SpanKernel = TypedKernel<SpanArguments>;
+
+/// For a format's kernel that finds where spans start.
+BILLOW_ARGUMENTS(SplitArguments, (In<Setup>, setup), (In<Job>, jobs), (In<u32>, input),
+                 (InOut<SpanStart>, starts), (InOut<u32>, work));
+using SplitKernel = TypedKernel<SplitArguments>;
 
 /// Who walks a span: a workgroup, whose state is then all uniform, or one lane.
 enum class Team : std::uint8_t { workgroup, lane };
@@ -61,15 +77,20 @@ enum class Team : std::uint8_t { workgroup, lane };
 /// A walk over one span.
 class Span : public Walk {
  public:
-  /// It starts as span `number` does, and reports in `own_number`; they differ only for a guess.
-  Span(const SpanBindings& bindings, Team team, const Sections& sections, const Val<u32>& number,
-       const Val<u32>& own_number, const Val<u32>& pass);
+  /// Whether parsing from a span's start, at the same position and phase, would go just as from
+  /// here.
+  using HasSameState = std::function<Val<bool>(const Val<Cursor>& start)>;
 
-  /// Takes steps until the walk stops or has taken the span's share, and then reports. A step that
-  /// lands, starves or fills the room is not counted, and so is not taken again by a pass that only
-  /// writes, unless it has called `keep_step`.
+  /// It starts as the span `number` does, and reports as `own_number`. They differ only for a
+  /// guess.
+  Span(const Parameters<SpanArguments>& bindings, Team team, const Sections& sections,
+       const Val<u32>& number, const Val<u32>& own_number);
+
+  /// Calls `step` until the walk stops or has taken the span's steps, and then reports. A pass that
+  /// only writes takes as many steps as were counted here. A step that ends in a pause rather than
+  /// a fault is not counted, unless it calls `keep_step` to say that it has produced something.
   void run(const std::function<void()>& step);
-  /// The same, for a kernel that comes before the one which reports. That one stops at its fault.
+  /// The same for a kernel that comes before the one which reports. It leaves only its first fault.
   void run_ahead(const std::function<void()>& step);
   void spend(const Val<u32>& effort) { effort_ += effort; }
   void keep_step() { kept_ = true; }
@@ -77,9 +98,9 @@ class Span : public Walk {
   void go_on_with_step(const Val<bool>& condition) { goes_on_ = condition; }
 
   /// Stops if a later span starts at the cursor.
-  void stop_at_next_span();
-  /// The bit at which a window should end so that the span can land, or all ones. For a guess, it
-  /// is where its section begins.
+  void stop_at_next_span(const HasSameState& has_same_state);
+  /// The bit at which a later span starts inside the current block, or all ones. Parsing should
+  /// pause there, to see whether it meets that span. For a guess, it is where its section begins.
   Val<u32> next_start_in_block() const;
   /// Ends the frame that the cursor is in. There must be room.
   void end_frame(const Val<u32>& checksum);
@@ -90,10 +111,10 @@ class Span : public Walk {
   /// Appends `count` literals, which `word_at(offset)` gives four at a time. There must be room.
   void put_literals(const Val<u32>& count, const WordAt& word_at) const;
 
-  /// A word of the binding that holds a table's description.
+  /// A word of whichever buffer holds a table's description.
   Val<u32> description_word(const Val<TableSource>& source, const Val<u32>& index) const;
 
-  const SpanBindings bindings;
+  const Parameters<SpanArguments>& bindings;
   const Val<u32> number;
   const Val<bool> measures;
   const Val<bool> writes;
@@ -106,7 +127,6 @@ class Span : public Walk {
   Val<bool> leads() const { return team_ == Team::lane || local_index() == 0; }
 
   Team team_;
-  Val<bool> follows_;
   Sections sections_;
   Val<u32> own_number_;
   Var<u32> next_;
@@ -117,11 +137,11 @@ class Span : public Walk {
 
 /// A kernel with one workgroup for each span on the work list. A span has much state that its inner
 /// loops do not touch, so most gain from a high `resident_groups`.
-Kernel span_kernel(std::string name, const KernelOptions& options, const Sections& sections,
-                   const std::function<void(Span&)>& body);
+SpanKernel span_kernel(std::string name, const KernelOptions& options, const Sections& sections,
+                       const std::function<void(Span&)>& body);
 
 /// The same with one lane for each span, and `lanes()` of those in a workgroup.
-Kernel lane_span_kernel(std::string name, const KernelOptions& options, u32 (*lanes)(),
-                        const std::function<void(Span&)>& body);
+SpanKernel lane_span_kernel(std::string name, const KernelOptions& options, u32 (*lanes)(),
+                            const std::function<void(Span&)>& body);
 
 }  // namespace billow::codec

@@ -7,16 +7,16 @@
 
 namespace billow::codec {
 
-/// Why a decode stopped. Of two faults in a chunk, the later one here gives its status, since it
-/// may cause the other.
+/// Why a decode stopped. Those from `first_fault` on are faults in the input. Of two faults in a
+/// chunk, the later one in this list gives its status, since it may have caused the other.
 enum class Stop : u32 {
   running,
-  reached_next_span,  ///< At the start of another span.
+  reached_next_span,
   finished,
-  finished_before_stray_bytes,  ///< Bytes that are not a gzip member follow.
-  needs_input,                  ///< It can go on with more input.
-  work_limit,                   ///< It has done as much as one dispatch may.
-  needs_room,                   ///< It can go on with more room.
+  finished_before_stray_bytes,  ///< The output is whole, and other bytes follow.
+  needs_input,
+  work_limit,  ///< It has done as much as one dispatch may.
+  needs_room,
 
   bad_checksum,
   bad_size,

@@ -1,6 +1,11 @@
-/// A run is a sequence's literals or its match. Its step, added to a byte's place in the tile,
-/// gives that byte's source: a cell below `far`, or `far` plus the place of a literal, or as a
-/// negative number, how far before the tile it lies.
+/// A run is a sequence's literals, or its match. All bytes of a run lie equally far from their
+/// sources, and that distance is the run's step. So a byte's place in the tile plus its run's step
+/// is its source, which is one of three things:
+///
+///     below `far`   a cell of this tile
+///     from `far` on that much more than the place of a literal
+///     negative      so many bytes before the tile
+
 #include "codec/lz/tile.hpp"
 
 #include "parallel/workgroup.hpp"
@@ -20,7 +25,8 @@ Val<bool> is_below(const Val<u32>& source, i32 bound) {
 
 }  // namespace
 
-Tile::Tile(const TileBindings& bindings, const JobOutput& output, const Val<u32>& position)
+Tile::Tile(const Parameters<TileSources>& bindings, const JobOutput& output,
+           const Val<u32>& position)
     : bindings_(bindings),
       output_(output),
       has_many_frames_(output.outcome.size.frames != 0 &&

@@ -1,14 +1,21 @@
 #pragma once
 
-/// Resolving one tile in workgroup memory. Each byte gets a cell: its value, or where an earlier
-/// byte lies that it copies. Whatever a cell holds at any time is true, so lanes can shorten each
-/// other's chains with relaxed atomics, and none waits for another.
+/// Resolving one tile of output in workgroup memory.
+///
+/// Each byte of the tile gets a cell. A cell holds its byte, or the position of an equal byte. Each
+/// lane replaces a position by what that other cell holds, until it has a byte:
+///
+///     position   0   1   2   3   4   5
+///     at first   a   b  ->0 ->1 ->2 ->3      two literals, and a match of offset 2
+///     one step   a   b   a   b  ->0 ->1
+///     two steps  a   b   a   b   a   b
+///
+/// Every write leaves a cell right, so a stale read is still right. Relaxed atomics therefore
+/// suffice, and no lane waits for another.
 
 #include <functional>
 
-#include "codec/lz/job_output.hpp"
-#include "codec/lz/kernels.hpp"
-#include "codec/lz/sequence.hpp"
+#include "codec/lz/resolve.hpp"
 
 namespace billow::codec {
 
@@ -24,17 +31,6 @@ inline Val<u32> cell_from_word(const Val<u32>& word, const Val<u32>& position) {
   return known | ((word >> (8 * position)) & 0xFF);
 }
 
-/// What resolve reads, and where it reports a bad offset.
-struct TileBindings {
-  In<Setup> setup;
-  In<PackedSequence> sequences;
-  In<u32> literals;
-  In<FrameEnd> frames;
-  In<u32> window;
-  In<u32> context;
-  InOut<Verdict> verdicts;
-};
-
 /// How a tile gets a byte that lies before it in the job's output.
 struct EarlierBytes {
   std::function<Val<u32>(const Val<u32>& position)> load;
@@ -45,7 +41,7 @@ struct EarlierBytes {
 class Tile {
  public:
   /// The first tile will start at `position`, which is a multiple of 4.
-  Tile(const TileBindings& bindings, const JobOutput& output, const Val<u32>& position);
+  Tile(const Parameters<TileSources>& bindings, const JobOutput& output, const Val<u32>& position);
 
   /// The places in a tile of this lane's cells. Neighbouring lanes have neighbouring ones, which
   /// mostly point at neighbours too.
@@ -69,11 +65,11 @@ class Tile {
               std::span<Var<u32>> sources) const;
   void follow(std::span<Var<u32>> cells, std::span<const Val<u32>> places) const;
 
-  TileBindings bindings_;
+  const Parameters<TileSources>& bindings_;
   JobOutput output_;
   Val<bool> has_many_frames_;
   SharedArray<u32> cells_;     ///< At first, the step of each run at its marked places.
-  SharedArray<u32> marks_;     ///< One bit a byte. The first of each word goes without saying.
+  SharedArray<u32> marks_;     ///< One bit a byte, set where a run or a row of 32 starts.
   Shared<u32> needs_history_;  ///< Whether a match of the tile reaches before its frame or its job.
   Shared<u32> next_first_;
   Var<u32> first_;  ///< The sequence that holds the tile's first byte.

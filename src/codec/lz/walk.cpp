@@ -16,11 +16,20 @@ void Walk::need(const Val<u32>& bytes) {
 }
 
 void Walk::need_room(const Val<OutputSizes>& more) {
-  stop_if(!fits(sum(done, more), job.room), Stop::needs_room);
+  stop_if(!fits(saturating_plus(done, more), job.room), Stop::needs_room);
 }
 
 void Walk::then(const std::function<void()>& body) const {
   if_(is_running(), body);
+}
+
+void Walk::skip() {
+  const Val<u32> bytes = min(cursor.frame.size.low, left());
+  cursor.at += bytes;
+  cursor.frame.size.low -= bytes;
+  if_(cursor.frame.size.low == 0, [&] { cursor.phase = Phase::next_frame; }).else_([&] {
+    stop = Stop::needs_input;
+  });
 }
 
 void Walk::choose(std::initializer_list<Case> cases) {

@@ -8,9 +8,10 @@ namespace billow::codec {
 
 using Input = Bytes<In<u32>>;
 
-/// A parse of a job's input, step by step. A step moves the cursor only if it succeeds, so a walk
-/// that starves or fills its room can be taken up again. Bytes past the job's end belong to
-/// someone else: a step may load them, but asks `need` before it judges them.
+/// A walk parses a job's input in steps, each of which passes a header or part of a block. A step
+/// moves the cursor only if it succeeds, so a walk that runs out of input or room can be resumed.
+/// Bytes past the job's end belong to someone else: a step may load them, but must call `need`
+/// before it acts on them.
 struct Walk {
   Walk(const Val<Setup>& setup, const Val<Job>& job, const In<u32>& input, const Val<Cursor>& start,
        const Val<OutputSizes>& before);
@@ -21,12 +22,21 @@ struct Walk {
 
   /// Stops for this reason, unless it has stopped already.
   void stop_if(const Val<bool>& condition, const Val<Stop>& reason);
-  /// Starves unless this many bytes are left.
+  /// Stops unless this many bytes of input are left.
   void need(const Val<u32>& bytes);
-  /// Stops as full unless this much more output fits.
+  /// Stops unless this much more output fits.
   void need_room(const Val<OutputSizes>& more);
   /// Runs `body` unless the walk has stopped.
   void then(const std::function<void()>& body) const;
+
+  /// The step of the phase `skipping`.
+  void skip();
+
+  /// The cursor's state, as the format's own struct.
+  template <FitsFormatState State>
+  Ref<State> state() const {
+    return state_in<State>(cursor.state);
+  }
 
   struct Case {
     Val<bool> applies;

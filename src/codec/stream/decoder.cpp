@@ -5,42 +5,21 @@
 #include <algorithm>
 
 #include "billow/threads.hpp"
-#include "codec/driver/formats.hpp"
 #include "codec/stream/faults.hpp"
+#include "codec/stream/parsed_slabs.hpp"
 
 namespace billow::codec {
-namespace {
 
-/// Whether `head`, the first bytes of some input, is valid data of this format as far as it goes.
-bool decodes_as(const Device& device, DecompressOptions options, Format format,
-                std::span<const std::byte> head) {
-  options.format = format;
-  options.max_output = DecompressOptions{}.max_output;
-  try {
-    StreamDecoder trial(device, options, {.device_sink = [](const Buffer<std::byte>&) {}});
-    parallel_copy(trial.space(), head);
-    trial.commit(head.size());
-    head.size() < telling_bytes ? trial.end_input() : trial.pause_input();
-    trial.advance();
-    trial.drain();
-    return true;
-  } catch (const DataError&) {
-    return false;
-  }
-}
-
-}  // namespace
-
-StreamDecoder::StreamDecoder(const Device& device, const DecompressOptions& options,
-                             Destination destination)
+StreamDecoder::StreamDecoder(const Device& device, const FormatRow* format,
+                             const DecompressOptions& options, Destination destination)
     : device_(device),
+      format_(format),
       options_(options),
       dictionary_(options.dictionary.begin(), options.dictionary.end()),
       name_(options.name),
       destination_(std::move(destination)),
       sizes_(options.memory, device.info()),
-      input_(device, sizes_.piece_bytes()),
-      summary_{.format = options.format} {
+      input_(device, sizes_.piece_bytes()) {
   options_.dictionary = dictionary_;
   options_.name = name_;
 }
@@ -58,8 +37,9 @@ void StreamDecoder::write(const Buffer<std::byte>& bytes) {
   input_.release();
 }
 
-bool StreamDecoder::has_input_for(u64 slabs) const {
-  return input_state_ == InputState::ended || input_.size() >= slabs * sizes_.input_bytes() ||
+bool StreamDecoder::has_enough_input() const {
+  const u64 wanted = slabs_ ? slabs_->wanted_input() : head_bytes;
+  return input_state_ == InputState::ended || input_.size() >= wanted ||
          (input_state_ == InputState::paused && input_.size() > 0 && !needs_more_input_);
 }
 
@@ -71,21 +51,23 @@ bool StreamDecoder::step() {
   if (has_finished_) {
     return pass_over_trailing_bytes();
   }
-  const bool is_in_flight = slabs_ && slabs_->is_in_flight();
-  if (!has_input_for(is_in_flight ? 2 : 1)) {
+  if (!has_enough_input()) {
     return false;
   }
-  if (!download_) {
+  if (!slabs_) {
     return start();
   }
-  if (!slabs_) {
-    pass_on_plain();
-  } else if (is_in_flight) {
+  if (std::exchange(is_in_flight_, false)) {
     pass_on(slabs_->collect());
   } else {
-    slabs_->launch(input_state_ == InputState::ended);
+    launch();
   }
   return true;
+}
+
+void StreamDecoder::launch() {
+  slabs_->launch(input_state_ == InputState::ended);
+  is_in_flight_ = true;
 }
 
 void StreamDecoder::advance() {
@@ -99,58 +81,82 @@ void StreamDecoder::drain() {
   }
 }
 
+StreamSummary StreamDecoder::finish() {
+  end_input();
+  advance();
+  drain();
+  return summary_;
+}
+
 std::optional<Staging> StreamDecoder::take_piece() {
   return download_ ? download_->take() : std::nullopt;
 }
 
-/// Settles the format, or passes over some of the skippable frames that hide it.
-bool StreamDecoder::start() {
-  const u64 skipped = summary_.input_bytes;
-  if (to_skip_ > 0) {
-    if (input_.size() == 0) {
-      std::rethrow_exception(error_for(Stop::truncated, Format::zstd, Side::input, skipped));
-    }
-    const u64 bytes = std::min(to_skip_, input_.size());
-    input_.drop(bytes);
-    to_skip_ -= bytes;
-    summary_.input_bytes += bytes;
-    return true;
-  }
-  const std::vector<std::byte> head = input_.peek(telling_bytes);
-  if (input_state_ == InputState::paused && is_too_short_to_tell(head)) {
-    return false;
-  }
-  if (summary_.format == Format::automatic) {
-    to_skip_ = skippable_size(head).value_or(0);
-    if (to_skip_ > 0) {
+Trial StreamDecoder::trial_of(Head head) const {
+  return [this, head](const FormatRow& format) {
+    try {
+      StreamDecoder trial(device_, &format, {.dictionary = dictionary_, .memory = options_.memory},
+                          {.device_sink = [](const Buffer<std::byte>&) {}});
+      parallel_copy(trial.space(), head);
+      trial.commit(head.size());
+      head.size() < head_bytes ? trial.end_input() : trial.pause_input();
+      trial.advance();
+      trial.drain();
       return true;
+    } catch (const DataError&) {
+      return false;
     }
-    summary_.format = skipped > 0 ? format_after_skippable_frame(head)
-                                  : identify(head, options_, [&](Format candidate) {
-                                      return decodes_as(device_, options_, candidate, head);
-                                    });
-  }
-  const Format format = summary_.format;
-  if (format != Format::automatic) {
-    slabs_ = std::make_unique<Slabs>(Codec(device_, format, dictionary_, options_.verify), input_,
-                                     sizes_, options_.memory, skipped);
-    needs_end_marker_ = format == Format::gzip && is_bgzf(head);
-  }
-  download_ = std::make_unique<Download>(device_, format, options_.verify && !is_deflate(format),
-                                         destination_);
-  return true;
+  };
 }
 
-void StreamDecoder::pass_on_plain() {
-  const u64 bytes = std::min(input_.size(), sizes_.input_bytes());
-  const Buffer<std::byte> output = temporary(device_, bytes);
-  Commands commands = device_.commands();
-  record_copy(commands, output, input_.front(commands, bytes));
-  commands.submit();
+/// Drops what has come of the skippable frame that the input is in or starts with, if there is one.
+bool StreamDecoder::pass_over_skippable_frame(Head head) {
+  if (to_skip_ == 0) {
+    to_skip_ = skippable_size(head).value_or(0);
+  }
+  if (to_skip_ > 0 && input_.size() == 0) {
+    std::rethrow_exception(error_for(Stop::truncated, identify_after_skippable_frames({}).info.name,
+                                     Side::input, summary_.input_bytes));
+  }
+  const u64 bytes = std::min(to_skip_, input_.size());
   input_.drop(bytes);
-  const bool is_last = input_state_ == InputState::ended && input_.size() == 0;
-  pass_on(
-      {.bytes = output, .stop = is_last ? Stop::finished : Stop::needs_input, .consumed = bytes});
+  to_skip_ -= bytes;
+  summary_.input_bytes += bytes;
+  return bytes > 0;
+}
+
+/// Settles the format, or passes over some of the skippable frames that hide it.
+bool StreamDecoder::start() {
+  const bool needs_head = format_ == nullptr || format_->has_end_marker != nullptr;
+  const std::vector<std::byte> head =
+      needs_head ? input_.peek(head_bytes) : std::vector<std::byte>();
+  if (needs_head && input_state_ == InputState::paused && is_too_short_to_tell(head)) {
+    return false;
+  }
+  Checkpoint checkpoint{.input_bytes = summary_.input_bytes};
+  if (format_ == nullptr) {
+    if (pass_over_skippable_frame(head)) {
+      return true;
+    }
+    const bool has_skipped = summary_.input_bytes > 0;
+    format_ = has_skipped ? &identify_after_skippable_frames(head)
+                          : identify(head, options_, trial_of(head));
+    checkpoint.cursor.phase = has_skipped ? Phase::next_frame : Phase::first_frame;
+  }
+  std::optional<FrameHasher> hasher;
+  if (format_ == nullptr) {
+    slabs_ = plain_slabs(device_, input_, sizes_);
+  } else {
+    slabs_ = std::make_unique<ParsedSlabs>(Decoder(device_, *format_, dictionary_, options_.verify),
+                                           input_, sizes_, checkpoint);
+    summary_.format = format_->info.format;
+    needs_end_marker_ = format_->has_end_marker != nullptr && format_->has_end_marker(head);
+    if (const SerialChecksum* checksum = host_checksum_of(*format_, options_.verify)) {
+      hasher.emplace(*checksum, format_->info.name);
+    }
+  }
+  download_ = std::make_unique<Download>(device_, std::move(hasher), destination_);
+  return true;
 }
 
 void StreamDecoder::pass_on(SlabOutput output) {
@@ -167,8 +173,8 @@ void StreamDecoder::pass_on(SlabOutput output) {
   summary_.lacks_end_marker = has_finished_ && needs_end_marker_ && !output.last_frame_is_empty;
   needs_more_input_ = output.needs_more_input;
   // The device then has work while the host sets up the way back.
-  if (slabs_ && !has_finished_ && !fault_ && has_input_for(1)) {
-    slabs_->launch(input_state_ == InputState::ended);
+  if (!has_finished_ && !fault_ && has_enough_input()) {
+    launch();
   }
   download_->push(output.bytes, std::move(output.frames), sizes_.piece_bytes(), sizes_.pieces());
   if (destination_.device_sink && output.bytes.size() > 0) {
@@ -179,15 +185,13 @@ void StreamDecoder::pass_on(SlabOutput output) {
 /// Counts the input that follows the compressed data, and looks at how it begins.
 bool StreamDecoder::pass_over_trailing_bytes() {
   const bool is_first = summary_.trailing_bytes == 0;
-  const bool can_tell = input_state_ == InputState::ended || input_.size() >= telling_bytes;
+  const bool can_tell = input_state_ == InputState::ended || input_.size() >= head_bytes;
   if (input_.size() == 0 || (is_first && !can_tell)) {
     return false;
   }
   if (is_first) {
-    const std::vector<std::byte> head = input_.peek(telling_bytes);
-    summary_.another_stream_follows = begins_as(summary_.format, head, [&](Format format) {
-      return decodes_as(device_, options_, format, head);
-    });
+    const std::vector<std::byte> head = input_.peek(head_bytes);
+    summary_.another_stream_follows = begins_as(*format_, head, trial_of(head));
   }
   summary_.trailing_bytes += input_.size();
   input_.drop(input_.size());

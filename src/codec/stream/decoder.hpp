@@ -1,5 +1,6 @@
 #pragma once
 
+#include "codec/formats/detect.hpp"
 #include "codec/stream/download.hpp"
 #include "codec/stream/slabs.hpp"
 
@@ -10,7 +11,9 @@ namespace billow::codec {
 /// to do. After an exception it can only be destroyed.
 class StreamDecoder {
  public:
-  StreamDecoder(const Device& device, const DecompressOptions& options, Destination destination);
+  /// With no `format`, the input tells it. The format in the options is not used.
+  StreamDecoder(const Device& device, const FormatRow* format, const DecompressOptions& options,
+                Destination destination);
 
   /// Host memory for more input, and then how much of it was filled.
   std::span<std::byte> space() { return input_.space(); }
@@ -27,6 +30,8 @@ class StreamDecoder {
   void advance();
   /// Waits until the destination has had all of the output so far.
   void drain();
+  /// Ends the input, and does all that is left.
+  StreamSummary finish();
   /// For a destination that is pulled from: the next piece of output, if one is on its way.
   std::optional<Staging> take_piece();
 
@@ -35,13 +40,16 @@ class StreamDecoder {
  private:
   enum class InputState : std::uint8_t { flowing, paused, ended };
 
-  bool has_input_for(u64 slabs) const;
+  bool has_enough_input() const;
+  bool pass_over_skippable_frame(Head head);
   bool start();
-  void pass_on_plain();
+  void launch();
+  Trial trial_of(Head head) const;
   void pass_on(SlabOutput output);
   bool pass_over_trailing_bytes();
 
   Device device_;
+  const FormatRow* format_;  ///< Null until it is known, and for plain input.
   DecompressOptions options_;
   std::vector<std::byte> dictionary_;
   std::string name_;
@@ -53,6 +61,7 @@ class StreamDecoder {
   std::unique_ptr<Slabs> slabs_;
   std::unique_ptr<Download> download_;
   u64 to_skip_ = 0;
+  bool is_in_flight_ = false;
   bool needs_end_marker_ = false;
   bool needs_more_input_ = true;  ///< All that the input so far holds has been decoded.
   bool has_finished_ = false;

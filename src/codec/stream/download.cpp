@@ -27,10 +27,9 @@ class Turn {
 
 }  // namespace
 
-Download::Download(Device device, Format format, bool hashes, const Destination& destination)
+Download::Download(Device device, std::optional<FrameHasher> hasher, const Destination& destination)
     : device_(std::move(device)),
-      hashes_(hashes),
-      hasher_(format),
+      hasher_(std::move(hasher)),
       sink_(destination.host_sink),
       memory_(destination.memory),
       is_pulled_(destination.is_pulled) {}
@@ -53,7 +52,7 @@ std::optional<Staging> Download::take() {
 void Download::push(const Buffer<std::byte>& output, std::vector<FrameEnd> frames, u64 piece_bytes,
                     u64 pieces) {
   const u64 start = std::exchange(pushed_, pushed_ + output.size());
-  const bool hashes = hashes_ && std::ranges::any_of(frames, [](const FrameEnd& frame) {
+  const bool hashes = hasher_ && std::ranges::any_of(frames, [](const FrameEnd& frame) {
                         return (frame.flags & flag::has_checksum) != 0;
                       });
   if (!hashes && !sink_ && memory_.empty() && !is_pulled_) {
@@ -84,8 +83,8 @@ void Download::push(const Buffer<std::byte>& output, std::vector<FrameEnd> frame
                              Submission copied, Staging piece, Turn at_hasher, Turn at_sink) {
       copied.wait();
       at_hasher.take([&] {
-        if (hashes) {
-          hasher_.add(*shared_frames, start, at, piece.bytes());
+        if (hashes && hasher_) {
+          hasher_->add(*shared_frames, start, at, piece.bytes());
         }
       });
       std::ranges::copy(piece.bytes().first(place.size()), place.begin());

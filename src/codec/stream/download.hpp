@@ -21,8 +21,8 @@ struct Destination {
 /// with the device.
 class Download {
  public:
-  /// For a device sink, output comes back only where `hashes` needs it.
-  Download(Device device, Format format, bool hashes, const Destination& destination);
+  /// For a device sink, output comes back only where the hasher needs it.
+  Download(Device device, std::optional<FrameHasher> hasher, const Destination& destination);
 
   /// Starts on a slab's output, in pieces of `piece_bytes`. Unless they are pulled, it waits
   /// while `pieces` are on their way.
@@ -35,8 +35,7 @@ class Download {
 
  private:
   Device device_;
-  bool hashes_;
-  FrameHasher hasher_;
+  std::optional<FrameHasher> hasher_;
   const Stream::HostSink& sink_;
   std::span<std::byte> memory_;  ///< What is left of it.
   bool is_pulled_;

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "codec/driver/formats.hpp"
-
 namespace billow::codec {
 namespace {
 
@@ -48,12 +46,12 @@ OutputLimitError::OutputLimitError(u64 limit)
             fmt::format("the output is larger than the limit of {} bytes", limit),
             "raise the limit, if you trust the input") {}
 
-std::exception_ptr error_for(Stop fault, Format format, Side side, u64 position) {
+std::exception_ptr error_for(Stop fault, std::string_view format, Side side, u64 position) {
   const auto [problem, fix] = describe(fault);
   const bool is_exact = fault == Stop::truncated || fault == Stop::bytes_after_frame;
   const char* place = side == Side::output ? " of its output" : is_exact ? "" : " or soon after";
   const std::string message =
-      fmt::format("the {} data {} (at byte {}{})", name_of(format), problem, position, place);
+      fmt::format("the {} data {} (at byte {}{})", format, problem, position, place);
   const ChunkStatus status = status_of(fault);
   return status == ChunkStatus::over_limit
              ? std::make_exception_ptr(Error(ErrorCode::limit_exceeded, message, fix))

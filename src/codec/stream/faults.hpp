@@ -13,6 +13,6 @@ struct OutputLimitError : Error {
 };
 
 /// A `DataError`, or for a fault that is one of Billow's limits, an `Error` that says so.
-std::exception_ptr error_for(Stop fault, Format format, Side side, u64 position);
+std::exception_ptr error_for(Stop fault, std::string_view format, Side side, u64 position);
 
 }  // namespace billow::codec

@@ -40,46 +40,24 @@ void in_relay(std::span<const std::byte> bytes,
 
 }  // namespace
 
-FrameHasher::FrameHasher(Format format)
-    : format_(format),
-      xxh32_(XXH32_createState(), XXH32_freeState),
-      xxh64_(XXH64_createState(), XXH64_freeState) {
-  reset();
-}
-
-void FrameHasher::reset() {
-  XXH32_reset(xxh32_.get(), 0);
-  XXH64_reset(xxh64_.get(), 0);
-}
-
-void FrameHasher::update(std::span<const std::byte> bytes) {
-  in_relay(bytes, [&](std::span<const std::byte> block) {
-    format_ == Format::zstd ? XXH64_update(xxh64_.get(), block.data(), block.size())
-                            : XXH32_update(xxh32_.get(), block.data(), block.size());
-  });
-}
-
 void FrameHasher::add(std::span<const FrameEnd> frames, u64 start, u64 position,
                       std::span<const std::byte> bytes) {
-  const bool is_zstd = format_ == Format::zstd;
   for (frame_ = position == 0 ? 0 : frame_; frame_ < frames.size(); ++frame_) {
     const FrameEnd& frame = frames[frame_];
     const bool is_hashed = (frame.flags & flag::has_checksum) != 0;
     const u64 count = std::min(bytes.size(), frame.end - position);
     if (is_hashed) {
-      update(bytes.first(count));
+      in_relay(bytes.first(count), std::bind_front(&HostHasher::add, hasher_.get()));
     }
     bytes = bytes.subspan(count);
     position += count;
     if (position < frame.end || (frame.flags & flag::open) != 0) {
       return;
     }
-    if (is_hashed && frame.checksum != (is_zstd ? static_cast<u32>(XXH64_digest(xxh64_.get()))
-                                                : XXH32_digest(xxh32_.get()))) {
+    if (is_hashed && frame.checksum != hasher_->finish()) {
       std::rethrow_exception(
           error_for(Stop::bad_checksum, format_, Side::output, start + position));
     }
-    reset();
   }
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <xxhash.h>
-
 #include <memory>
 #include <span>
 
@@ -9,11 +7,13 @@
 
 namespace billow::codec {
 
-/// Verifies the checksums of zstd or LZ4 frames on the host. They are serial, and one CPU core
+/// Verifies the serial checksums of a stream's frames on the host, where one core
 /// hashes a long frame far faster than one GPU lane.
 class FrameHasher {
  public:
-  explicit FrameHasher(Format format);
+  /// `format` is for its errors.
+  FrameHasher(const SerialChecksum& checksum, std::string_view format)
+      : hasher_(checksum.host_hasher()), format_(format) {}
 
   /// Takes the bytes from `position` on of a slab's output, which begins at `start` in the
   /// stream's. `frames` are the slab's, the open one included. Throws if one ends here with another
@@ -22,12 +22,8 @@ class FrameHasher {
            std::span<const std::byte> bytes);
 
  private:
-  void reset();
-  void update(std::span<const std::byte> bytes);
-
-  Format format_;
-  std::unique_ptr<XXH32_state_t, decltype(&XXH32_freeState)> xxh32_;
-  std::unique_ptr<XXH64_state_t, decltype(&XXH64_freeState)> xxh64_;
+  std::unique_ptr<HostHasher> hasher_;
+  std::string_view format_;
   std::size_t frame_ = 0;
 };
 

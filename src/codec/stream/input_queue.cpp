@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "codec/driver/codec.hpp"
+#include "codec/bits/buffers.hpp"
 
 namespace billow::codec {
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "codec/driver/codec.hpp"
+#include "billow/decompress.hpp"
+#include "codec/bits/buffers.hpp"
 
 namespace billow::codec {
 

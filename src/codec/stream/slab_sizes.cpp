@@ -5,9 +5,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "codec/driver/formats.hpp"
-#include "codec/lz/kernels.hpp"
-#include "codec/wave/wave.hpp"
+#include "codec/lz/resolve.hpp"
 
 namespace billow::codec {
 namespace {
@@ -20,22 +18,19 @@ constexpr u64 bytes_per_frame = 512;
 constexpr u64 min_room = 256 << 10;
 constexpr u64 max_room = max_job_output;
 constexpr u64 min_input = 64 << 10;
-/// Whatever the budget, a span of zstd has to fit, and an LZ4 block with a checksum.
+/// Some formats cannot stop inside a block. Whatever the budget, a slab may grow to this for one.
 constexpr u64 room_for_any_block = 16 << 20;
 
 }  // namespace
 
 SlabSizes::SlabSizes(u64 memory, const DeviceInfo& device)
-    : memory_(memory),
-      binding_(device.limits.binding_bytes - BoundBytes::alignment),
-      most_input_(quick_input_bytes(device)),
-      top_room_(top_room(0)) {}
+    : memory_(memory), limits_(device), top_room_(top_room(0)) {}
 
 u64 SlabSizes::top_room(u64 window_bytes) const {
   const u64 for_slabs =
       memory_ - std::min(memory_, std::max(window_bytes + (window_bytes / 7), memory_ / 16));
   const u64 room = std::clamp(for_slabs / memory_per_byte, min_room,
-                              std::min(max_room, (binding_ / sizeof(u32)) - tile_bytes));
+                              std::min(max_room, (limits_.binding / sizeof(u32)) - tile_bytes));
   // Just under a size of the pool, so that the entry which ends each list does not spill over it.
   const u64 step = std::bit_floor(room) / 8;
   return (room / step * step) - tile_bytes;
@@ -52,10 +47,11 @@ u64 SlabSizes::piece_bytes() const {
 
 u64 SlabSizes::input_bytes() const {
   const auto to_fill = static_cast<u64>(0.9 * static_cast<double>(top_room_) / ratio_);
-  return std::max({std::min({to_fill, top_room_ / 2, most_input_}), min_input, least_input_});
+  return std::max(
+      {std::min({to_fill, top_room_ / 2, limits_.quick_input}), min_input, least_input_});
 }
 
-OutputSizes SlabSizes::room_for(Format format, u64 input_bytes) const {
+OutputSizes SlabSizes::room_for(const Expansion& expansion, u64 input_bytes) const {
   const auto expected =
       static_cast<u64>(static_cast<double>(input_bytes) * ratio_ * (is_first_ ? 4 : 1.25));
   u64 room = top_room_;
@@ -64,8 +60,8 @@ OutputSizes SlabSizes::room_for(Format format, u64 input_bytes) const {
   }
   room = std::max(room, least_room_);
   const auto bytes = static_cast<u32>(room);
-  return {bytes, is_lz4(format) ? 0 : bytes, static_cast<u32>(room / bytes_per_sequence),
-          static_cast<u32>(room / bytes_per_frame)};
+  return {bytes, expansion.literals_per_input_byte != 0 ? bytes : 0,
+          static_cast<u32>(room / bytes_per_sequence), static_cast<u32>(room / bytes_per_frame)};
 }
 
 void SlabSizes::learn(Stop stop, u64 given, const OutputSizes& room, u64 consumed,
@@ -83,11 +79,11 @@ void SlabSizes::learn(Stop stop, u64 given, const OutputSizes& room, u64 consume
     }
     return;
   }
-  const u64 limit = std::min(std::max(top_room_, room_for_any_block), binding_ / 2);
+  const u64 limit = std::min(std::max(top_room_, room_for_any_block), limits_.binding / 2);
   const bool needs_input = stop == Stop::needs_input;
   u64& least = needs_input ? least_input_ : least_room_;
   const u64 had = needs_input ? given : room.bytes;
-  const u64 most = needs_input ? std::min(limit, max_wave_input) : limit;
+  const u64 most = needs_input ? std::min(limit, limits_.input) : limit;
   if (had >= most) {
     throw Error(ErrorCode::limit_exceeded,
                 fmt::format("one block or header needs more than {} bytes of {}", had,

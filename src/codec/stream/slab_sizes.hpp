@@ -1,6 +1,6 @@
 #pragma once
 
-#include "codec/lz/records.hpp"
+#include "codec/wave/plan.hpp"
 
 namespace billow::codec {
 
@@ -12,7 +12,7 @@ class SlabSizes {
 
   /// The input to wait for before a slab starts.
   u64 input_bytes() const;
-  OutputSizes room_for(Format format, u64 input_bytes) const;
+  OutputSizes room_for(const Expansion& expansion, u64 input_bytes) const;
   /// The size of one transfer between host and device, and how many the way back may have in
   /// flight.
   u64 piece_bytes() const;
@@ -22,6 +22,8 @@ class SlabSizes {
   /// grow.
   void learn(Stop stop, u64 given, const OutputSizes& room, u64 consumed,
              const OutputSizes& produced);
+  /// What a frame's history may take of the budget.
+  u64 most_window_bytes() const { return std::max<u64>(memory_ / 4 * 3, 64 << 10); }
   /// Leaves this much of the budget to the window. Returns whether slabs have shrunk.
   bool leave_to_window(u64 bytes);
 
@@ -29,8 +31,7 @@ class SlabSizes {
   u64 top_room(u64 window_bytes) const;
 
   u64 memory_;
-  u64 binding_;
-  u64 most_input_;
+  WaveLimits limits_;
   u64 top_room_;
   double ratio_ = 3;  ///< The room that a byte of input needs.
   u64 least_input_ = 0;

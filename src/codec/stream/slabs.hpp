@@ -1,62 +1,40 @@
 #pragma once
 
-#include <optional>
+/// A stream is decoded in slabs: as much as fits the memory budget at once. A slab ends when its
+/// input is used up or its output buffer is full, and the next one resumes there.
 
-#include "codec/stream/faults.hpp"
+#include <memory>
+
 #include "codec/stream/input_queue.hpp"
 #include "codec/stream/slab_sizes.hpp"
-#include "codec/stream/window.hpp"
-#include "codec/wave/wave.hpp"
 
 namespace billow::codec {
 
-/// What one slab produced. The frames end with the one that is open.
+/// What one slab produced.
 struct SlabOutput {
   Buffer<std::byte> bytes;
-  std::vector<FrameEnd> frames;
-  Stop stop;
+  std::vector<FrameEnd> frames;  ///< For the host's hasher. The last is the one that is open.
+  Stop stop = Stop::running;
   u64 consumed = 0;               ///< Bytes of input.
   bool needs_more_input = false;  ///< Nothing more can be decoded from the input that has come.
   bool last_frame_is_empty = false;
   std::exception_ptr fault;  ///< The stream's first, which the bytes go up to.
 };
 
-/// Decodes a stream of known format one slab at a time. A slab is a wave of one job that can be
-/// resumed: it stops where its input or its room runs out, and the next one starts there.
+/// Turns the input of a queue into slabs, one at a time. Calls of `launch` and `collect` alternate.
 class Slabs {
  public:
-  /// `skipped` bytes of skippable frames came before the input.
-  Slabs(Codec codec, InputQueue& input, SlabSizes& sizes, u64 memory, u64 skipped);
+  virtual ~Slabs() = default;
 
-  bool is_in_flight() const { return flight_ != nullptr; }
+  /// The input that is worth waiting for before the next call.
+  virtual u64 wanted_input() const = 0;
   /// Starts on the input that is there. `input_has_ended` says that no more will come.
-  void launch(bool input_has_ended);
+  virtual void launch(bool input_has_ended) = 0;
   /// Waits for that slab, and drops the input that it took.
-  SlabOutput collect();
-
- private:
-  struct Flight {
-    Buffer<std::byte> input;
-    Buffer<std::byte> output;
-    Buffer<FrameEnd> frames;
-    Job job;
-    Outcome outcome;
-    Verdict verdict;
-    Submission submission;
-  };
-
-  void cut_at_any_fault(const Flight& flight, SlabOutput& output);
-  std::vector<FrameEnd> frames_of(const Flight& flight) const;
-  void carry_over(const Flight& flight);
-
-  Codec codec_;
-  InputQueue& input_;
-  SlabSizes& sizes_;
-  Window window_;
-  Setup setup_;
-  u64 consumed_;
-  u64 produced_ = 0;
-  std::unique_ptr<Flight> flight_;
+  virtual SlabOutput collect() = 0;
 };
+
+/// Passes the input on unchanged.
+std::unique_ptr<Slabs> plain_slabs(Device device, InputQueue& input, const SlabSizes& sizes);
 
 }  // namespace billow::codec

@@ -14,7 +14,9 @@ using codec::StreamDecoder;
 class GuardedDecoder {
  public:
   GuardedDecoder(const Device& device, const DecompressOptions& options, Destination destination)
-      : decoder_(std::make_unique<StreamDecoder>(device, options, std::move(destination))) {}
+      : decoder_(std::make_unique<StreamDecoder>(
+            device, options.format == Format::automatic ? nullptr : &codec::row_of(options.format),
+            options, std::move(destination))) {}
 
   void use(const std::function<void(StreamDecoder&)>& work) {
     if (failure_) {
@@ -49,12 +51,7 @@ class GuardedDecoder {
 
   StreamSummary finish() {
     StreamSummary summary;
-    use([&](StreamDecoder& decoder) {
-      decoder.end_input();
-      decoder.advance();
-      decoder.drain();
-      summary = decoder.summary();
-    });
+    use([&](StreamDecoder& decoder) { summary = decoder.finish(); });
     close(std::make_exception_ptr(
         Error(ErrorCode::invalid_argument, "the stream has been finished", "make a new one")));
     return summary;

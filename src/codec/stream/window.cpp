@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "codec/driver/codec.hpp"
+#include "codec/bits/buffers.hpp"
 
 namespace billow::codec {
 
@@ -21,25 +21,42 @@ void Window::append(Commands& commands, const Buffer<std::byte>& bytes, bool is_
   if (is_new_frame) {
     frame_bytes_ = 0;
     kept_ = 0;
+    end_ = 0;
   }
   frame_bytes_ += bytes.size();
   u64 wanted = most_bytes(reach);
   while (wanted / 32 * 4 >= std::max<u64>(frame_bytes_, 4)) {
     wanted = wanted / 32 * 4;
   }
-  // A ring that can still grow has not wrapped.
   if (wanted > ring_.size()) {
     const Buffer<std::byte> larger = device_.allocate<std::byte>(wanted, Contents::undefined);
     record_copy(commands, larger, ring_.slice(0, kept_));
     ring_ = larger;
+    end_ = kept_;
   }
   const u64 count = std::min(bytes.size(), ring_.size());
-  const u64 at = (frame_bytes_ - count) % ring_.size();
-  const u64 before_wrap = std::min(count, ring_.size() - at);
+  const u64 before_wrap = std::min(count, ring_.size() - end_);
   const Buffer<std::byte> newest = bytes.slice(bytes.size() - count, count);
-  record_copy(commands, ring_.slice(at, before_wrap), newest.slice(0, before_wrap));
+  record_copy(commands, ring_.slice(end_, before_wrap), newest.slice(0, before_wrap));
   record_copy(commands, ring_, newest.slice(before_wrap, count - before_wrap));
+  end_ = static_cast<u32>((end_ + count) % ring_.size());
   kept_ = static_cast<u32>(std::min(kept_ + count, ring_.size()));
+}
+
+std::vector<std::byte> Window::read() const {
+  std::vector<std::byte> bytes = device_.read(ring_.slice(0, kept_));
+  std::ranges::rotate(bytes, bytes.begin() + end_);
+  return bytes;
+}
+
+void Window::restore(std::span<const std::byte> bytes, u64 frame_bytes, u32 reach) {
+  if (!bytes.empty()) {
+    Commands commands = device_.commands();
+    frame_bytes_ = frame_bytes - bytes.size();
+    append(commands, device_.upload(bytes), false, reach);
+    commands.submit();
+  }
+  frame_bytes_ = frame_bytes;
 }
 
 }  // namespace billow::codec

@@ -5,7 +5,7 @@
 namespace billow::codec {
 
 /// The last bytes of a stream's open frame, in a ring on the device. It grows with what the frame
-/// has really produced, up to what its header allows matches to reach.
+/// has really produced, up to the `reach` that its header allows to matches.
 class Window {
  public:
   /// The ring stays within `max_bytes`.
@@ -15,13 +15,16 @@ class Window {
   /// before.
   void append(Commands& commands, const Buffer<std::byte>& bytes, bool is_new_frame, u32 reach);
 
+  /// What the ring holds, the oldest byte first.
+  std::vector<std::byte> read() const;
+  /// Takes those as the last bytes of a frame that has produced `frame_bytes`.
+  void restore(std::span<const std::byte> bytes, u64 frame_bytes, u32 reach);
+
   /// What the ring may grow to for a frame whose matches have this reach.
   u64 most_bytes(u32 reach) const;
   Buffer<u32> words() const { return ring_.as<u32>(); }
   u64 frame_bytes() const { return frame_bytes_; }
-  u32 kept() const { return kept_; }
-  /// Where in the ring the next byte goes.
-  u32 end() const { return static_cast<u32>(frame_bytes_ % ring_.size()); }
+  History history(u32 checksum) const { return {to_count64(frame_bytes_), checksum, kept_, end_}; }
 
  private:
   Device device_;
@@ -29,6 +32,7 @@ class Window {
   Buffer<std::byte> ring_;
   u64 frame_bytes_ = 0;
   u32 kept_ = 0;
+  u32 end_ = 0;  ///< Of the bytes in the ring. A ring that can still grow has not wrapped.
 };
 
 }  // namespace billow::codec

@@ -5,7 +5,7 @@
 
 namespace billow::codec {
 
-/// The elements of each buffer of scratch.
+/// The elements of each buffer of scratch, which is the memory that a wave's stages share.
 struct ScratchSizes {
   u64 jobs = 0;
   u64 spans = 0;
@@ -27,9 +27,9 @@ struct Scratch {
 
   Buffer<Setup> setup;
   Buffer<Job> jobs;
-  Buffer<OutputSizes> claimed;
-  Buffer<u32> work;
-  Buffer<u32> unordered_work;
+  Buffer<OutputSizes> claimed;  ///< What jobs have taken of an arena.
+  Buffer<u32> work;             ///< The work list.
+  Buffer<u32> unordered_work;   ///< The same, for a format that sorts it.
   Buffer<SpanStart> starts;
   Buffer<SpanEnd> ends;
   Buffer<PackedSequence> sequences;

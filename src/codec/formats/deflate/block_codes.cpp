@@ -23,10 +23,10 @@ struct Graded {
 
 Val<u32> length_meaning(const Val<u32>& symbol, const Val<u32>& bits) {
   const Graded length(symbol - (end_of_block + 1), 2);
-  Var<u32> entry = Symbol::entry(match, bits, length.extra_bits, 3 + length.base);
+  Var<u32> entry = Symbol::entry(match, bits, length.extra_bits, min_length + length.base);
   entry = select(symbol < end_of_block, Symbol::entry(literal, bits, 0, symbol), entry);
   entry = select(symbol == end_of_block, Symbol::entry(end, bits, 0, 0), entry);
-  entry = select(symbol == length_symbols - 1, Symbol::entry(match, bits, 0, 258), entry);
+  entry = select(symbol == length_symbols - 1, Symbol::entry(match, bits, 0, max_length), entry);
   return select(symbol >= length_symbols, Symbol::entry(invalid, bits, 0, 0), entry);
 }
 
@@ -46,64 +46,9 @@ Val<u32> fixed_length(const Val<u32>& symbol) {
 
 }  // namespace
 
-PrefixCode::PrefixCode(const std::string& name, u32 max_symbols, u32 table_bits)
-    : table_bits_(table_bits),
-      table_(name + "_table", 1U << table_bits),
-      sorted_(name + "_sorted", max_symbols),
-      ranges_(name + "_ranges", max_code_bits + 1) {}
-
-Val<u32> PrefixCode::entry_in(const Val<Range>& range, const Val<u32>& length,
-                              const Val<u32>& code) const {
-  return sorted_.unchecked(range.first_rank + ((code - range.begin) >> (max_code_bits - length)));
-}
-
-void PrefixCode::build(const parallel::KeySort& sort, const Val<u32>& symbols,
-                       const parallel::KeySort::KeyOf& length_of, const Meaning& meaning) const {
-  sort.sort(symbols, length_of,
-            [&](const Val<u32>& rank, const Val<u32>& symbol, const Val<u32>& length) {
-              sorted_[rank] = meaning(symbol, length);
-            });
-  share_out(0, max_code_bits + 1, [&](const Val<u32>& length) {
-    Var<u32> begin;
-    for_(1, length, [&](const Val<u32>& shorter) {
-      begin += sort.count(shorter) << (max_code_bits - shorter);
-    });
-    ranges_[length] = Val<Range>{
-        {begin, begin + (sort.count(length) << (max_code_bits - length)), sort.first_rank(length)}};
-  });
-  barrier();
-  Var<u32> length = 1;
-  share_out(0, 1U << table_bits_, [&](const Val<u32>& index) {
-    const Val<u32> code = index << (max_code_bits - table_bits_);
-    while_([&] { return length <= table_bits_ && code >= ranges_[length].end; },
-           [&] { length += 1; });
-    if_(length <= table_bits_, [&] {
-      table_.unchecked(index) = entry_in(ranges_[length], length, code);
-    }).else_([&] { table_.unchecked(index) = 0; });
-  });
-  barrier();
-}
-
-Symbol PrefixCode::decode(const Val<u32>& word) const {
-  const Val<u32> reversed = reverse_bits(word);
-  Var<u32> entry = table_.unchecked(reversed >> (32 - table_bits_));
-  if_(entry == 0, [&] {
-    const Val<u32> code = reversed >> (32 - max_code_bits);
-    Var<u32> length = table_bits_ + 1;
-    for (u32 tried = table_bits_ + 1; tried < max_code_bits; ++tried) {
-      length += convert<u32>(code >= ranges_[tried].end);
-    }
-    const Val<Range> range = ranges_.unchecked(length);
-    // Only a code of one bit, or of none, leaves part of its space unused.
-    entry = Symbol::entry(invalid, 1, 0, 0);
-    if_(code < range.end, [&] { entry = entry_in(range, length, code); });
-  });
-  return Symbol(entry);
-}
-
 BlockCodes::BlockCodes()
-    : lengths("lengths", fixed_lengths, 10),
-      distances("distances", fixed_distances, 8),
+    : lengths_("lengths", fixed_lengths, 10),
+      distances_("distances", fixed_distances, 8),
       precode_("precode", 1U << max_precode_bits),
       code_lengths_("code_lengths", fixed_lengths + fixed_distances),
       sort_(fixed_lengths) {}
@@ -146,10 +91,10 @@ Val<HeaderEnd> BlockCodes::load(const Val<bool>& is_fixed, const Words& words,
   if_(header.is_valid != 0, [&] {
     // The fixed codes have the largest counts that a header could hold.
     const Counts counts(select(is_fixed, ~0U, bits_at(words, position)));
-    lengths.build(
+    lengths_.build(
         sort_, counts.lengths,
         [&](const Val<u32>& symbol) -> Val<u32> { return code_lengths_[symbol]; }, length_meaning);
-    distances.build(
+    distances_.build(
         sort_, counts.distances,
         [&](const Val<u32>& symbol) -> Val<u32> { return code_lengths_[counts.lengths + symbol]; },
         distance_meaning);

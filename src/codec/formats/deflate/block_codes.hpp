@@ -2,10 +2,8 @@
 
 /// The two prefix codes of a block, as tables in workgroup memory.
 
-#include <string>
-
+#include "codec/entropy/prefix_code.hpp"
 #include "codec/formats/deflate/code_lengths.hpp"
-#include "parallel/key_sort.hpp"
 
 namespace billow::codec::deflate {
 
@@ -39,33 +37,6 @@ class Symbol {
   Val<u32> entry_;
 };
 
-/// A canonical prefix code (RFC 1951, 3.2.2). Short codes take one lookup; the few longer ones are
-/// found among the symbols in the order of their codes.
-class PrefixCode {
- public:
-  /// Gives the entry of a symbol whose code has this length.
-  using Meaning = std::function<Val<u32>(const Val<u32>& symbol, const Val<u32>& length)>;
-
-  PrefixCode(const std::string& name, u32 max_symbols, u32 table_bits);
-
-  /// The whole workgroup builds the tables, from lengths that are not oversubscribed.
-  void build(const parallel::KeySort& sort, const Val<u32>& symbols,
-             const parallel::KeySort::KeyOf& length_of, const Meaning& meaning) const;
-  /// The symbol whose code is at the bottom of `word`.
-  Symbol decode(const Val<u32>& word) const;
-
- private:
-  /// Codes are aligned to the top of 15 bits, and those of one length run from `begin` to `end`.
-  BILLOW_STRUCT(Range, (u32, begin), (u32, end), (u32, first_rank));
-
-  Val<u32> entry_in(const Val<Range>& range, const Val<u32>& length, const Val<u32>& code) const;
-
-  u32 table_bits_;
-  SharedArray<u32> table_;  ///< Zero where the code is longer.
-  SharedArray<u32> sorted_;
-  SharedArray<Range> ranges_;
-};
-
 /// Where a dynamic header ended, or went wrong.
 BILLOW_STRUCT(HeaderEnd, (u32, position), (u32, is_valid));
 
@@ -78,12 +49,19 @@ class BlockCodes {
   Val<HeaderEnd> load(const Val<bool>& is_fixed, const Words& words,
                       const Val<u32>& position) const;
 
-  const PrefixCode lengths;
-  const PrefixCode distances;
+  /// The symbol whose code is at the bottom of `word`.
+  Symbol length_at(const Val<u32>& word) const { return decode(lengths_, word); }
+  Symbol distance_at(const Val<u32>& word) const { return decode(distances_, word); }
 
  private:
+  /// Only a code of one bit, or of none, leaves part of its space unused.
+  static Symbol decode(const PrefixCode& code, const Val<u32>& word) {
+    return Symbol(code.decode(word, Symbol::entry(Symbol::Kind::invalid, 1, 0, 0)));
+  }
   Val<HeaderEnd> read_header(const Words& words, const Val<u32>& position) const;
 
+  PrefixCode lengths_;
+  PrefixCode distances_;
   SharedArray<u32> precode_;
   SharedArray<u32> code_lengths_;
   parallel::KeySort sort_;

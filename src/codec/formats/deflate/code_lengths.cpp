@@ -5,8 +5,6 @@ namespace {
 
 using Planes = std::array<Val<u32>, 3>;
 
-constexpr std::array<u32, 19> precode_order{16, 17, 18, 0, 8,  7, 9,  6, 10, 5,
-                                            11, 4,  12, 3, 13, 2, 14, 1, 15};
 constexpr u32 fields_in_word = 10;
 
 /// The precode's 3-bit lengths in two words, with zeros for those that the header leaves out.

@@ -6,14 +6,9 @@
 #include <array>
 
 #include "codec/bits/bit_reader.hpp"
+#include "codec/formats/deflate/spec.hpp"
 
 namespace billow::codec::deflate {
-
-inline constexpr u32 max_code_bits = 15;
-inline constexpr u32 max_precode_bits = 7;
-inline constexpr u32 end_of_block = 256;
-inline constexpr u32 length_symbols = 286;
-inline constexpr u32 distance_symbols = 30;
 
 /// The 14 bits after a dynamic block's type.
 struct Counts {

@@ -5,20 +5,18 @@
 namespace billow::codec::deflate {
 namespace {
 
-enum class BlockType : u32 { stored, fixed, dynamic, reserved };
-
-/// For other codes, `detail` is a bit of a byte.
+/// No header has this source, since a byte has no bit 8.
 constexpr TableSource fixed_codes{.at = in_context, .detail = 8};
 /// A guess has this far to fall into step.
 constexpr u32 warm_up_bits = 5 * segment_bits;
 
-class Decoder {
+class BlockDecoder {
  public:
-  explicit Decoder(Span& span) : span_(span), symbols_(span, codes_) {}
+  explicit BlockDecoder(Span& span) : span_(span), symbols_(span, codes_) {}
 
   void step() {
     const Val<Phase> phase = span_.cursor.phase;
-    span_.stop_at_next_span();
+    span_.stop_at_next_span([&](const Val<Cursor>& start) { return has_same_state(start); });
     span_.then([&] {
       Walk::choose({{phase <= Phase::next_frame, [&] { read_header(span_); }},
                     {phase == Phase::block || phase == Phase::symbols, [&] { read_block(); }},
@@ -28,6 +26,15 @@ class Decoder {
   }
 
  private:
+  Val<bool> has_same_state(const Val<Cursor>& other) const {
+    const Val<State> own = span_.state<State>();
+    const Val<State> theirs = state_of<State>(other.state);
+    const Val<bool> has_same_codes =
+        own.codes.at == theirs.codes.at && own.codes.detail == theirs.codes.detail;
+    return own.is_last_block == theirs.is_last_block &&
+           (other.phase != Phase::symbols || has_same_codes);
+  }
+
   /// Starts a block, or goes on with one (RFC 1951, 3.2.3).
   void read_block() {
     const Val<bool> is_new = span_.cursor.phase == Phase::block;
@@ -35,7 +42,7 @@ class Decoder {
     Var<Cursor> next = Val<Cursor>(span_.cursor);
     if_(is_new, [&] { read_block_type(next); });
 
-    const Val<TableSource> source = next.tables.huffman;
+    const Val<TableSource> source = state_in<State>(next.state).codes;
     const Val<bool> is_fixed = source.detail == fixed_codes.detail;
     const Val<bool> is_loaded = has_codes_ && (!is_new || (is_fixed && has_fixed_codes_));
     if_(span_.is_running() && next.phase == Phase::symbols && !is_loaded, [&] {
@@ -62,7 +69,7 @@ class Decoder {
   void read_symbols(const Val<bool>& is_fixed) {
     const Val<u32> until = span_.next_start_in_block();
     if_(span_.guesses, [&] {
-      span_.stop_if(bit_position(span_.cursor) + warm_up_bits > until, Stop::needs_room);
+      span_.stop_if(bit_position(span_.cursor) + warm_up_bits > until, no_guess);
       move_to_bit(span_.cursor, until - warm_up_bits);
     });
     span_.then([&] { symbols_.step(is_fixed, until); });
@@ -70,20 +77,20 @@ class Decoder {
   }
 
   void read_block_type(Var<Cursor>& next) {
-    const Val<u32> after = bit_position(next) + 3;
+    const Val<u32> after = bit_position(next) + block_header::bits;
     const Val<u32> header = span_.input.load16(next.at) >> next.bit;
-    const Val<u32> type = Field{1, 2}.of(header);
+    const Val<u32> type = block_header::btype.of(header);
     span_.stop_if(after > 8 * span_.job.input_end, Stop::needs_input);
     span_.stop_if(type == BlockType::reserved, Stop::bad_block_header);
-    next.last_block = header & 1;
+    state_in<State>(next.state).is_last_block = block_header::bfinal.of(header);
     if_(type == BlockType::stored, [&] {
       move_to_bit(next, (after + 7) & ~7U);
       next.phase = Phase::stored;
     }).else_([&] {
       move_to_bit(next, after);
       next.phase = Phase::symbols;
-      next.tables.huffman = select(type == BlockType::fixed, constant(fixed_codes),
-                                   Val<TableSource>{{next.at, next.bit}});
+      state_in<State>(next.state).codes = select(type == BlockType::fixed, constant(fixed_codes),
+                                                 Val<TableSource>{{next.at, next.bit}});
     });
   }
 
@@ -102,7 +109,7 @@ class Decoder {
       });
       span_.done = plus(span_.done, size);
       span_.cursor.at += 4 + length;
-      span_.cursor.phase = phase_after_block(span_.cursor);
+      span_.cursor.phase = phase_after_block(span_);
     });
   }
 
@@ -113,18 +120,20 @@ class Decoder {
   Var<bool> has_fixed_codes_;
 };
 
-Kernel decode_kernel(const char* name, u32 size) {
-  // Most blocks are found, so guesses are only for those that go on for several sections.
-  return span_kernel(name, {.workgroup_size = size, .resident_groups = 1024 / size},
-                     {.bytes = section_bytes, .least_gap = 4}, [](Span& span) {
-                       Decoder decoder(span);
+SpanKernel decode_kernel(const char* name, u32 size) {
+  return span_kernel(name, {.workgroup_size = size, .resident_groups = 1024 / size}, sections,
+                     [](Span& span) {
+                       BlockDecoder decoder(span);
                        span.run([&] { decoder.step(); });
                      });
 }
 
 }  // namespace
 
-const Kernel decode_spans = decode_kernel("deflate_decode", lanes);
-const Kernel decode_spans_wide = decode_kernel("deflate_decode_wide", 2 * lanes);
+const SpanKernel& decode_spans(bool is_wide) {
+  static const SpanKernel usual = decode_kernel("deflate_decode", lanes);
+  static const SpanKernel wide = decode_kernel("deflate_decode_wide", 2 * lanes);
+  return is_wide ? wide : usual;
+}
 
 }  // namespace billow::codec::deflate

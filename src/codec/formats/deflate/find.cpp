@@ -1,5 +1,5 @@
 /// Block starts in a long stream are unknown, so every bit is tested. A candidate may be false: the
-/// true ones are those that the chain from the job's start lands on.
+/// true ones are those that the chain from the job's start reaches.
 
 #include "codec/formats/deflate/code_lengths.hpp"
 #include "codec/formats/deflate/kernels.hpp"
@@ -56,7 +56,7 @@ Val<bool> is_stored_block(const Input& input, const Val<u32>& at, const Val<u32>
 }
 
 /// The first candidate between two bytes, or `none`.
-Val<u32> search(const Val<Format>& format, const In<u32>& input, const Val<u32>& begin,
+Val<u32> search(const Val<u32>& wrapping, const In<u32>& input, const Val<u32>& begin,
                 const Val<u32>& end) {
   const Words words = [&](const Val<u32>& index) { return input[index]; };
   const SharedArray<u32> suspects("suspects", max_suspects);
@@ -75,7 +75,8 @@ Val<u32> search(const Val<Format>& format, const In<u32>& input, const Val<u32>&
     for (u32 byte = 0; byte < 4; ++byte) {
       const Val<u32> word = funnel_shr(low, high, 8 * byte);
       const Val<u32> at = 4 * index + byte;
-      if_(format == Format::gzip && starts_gzip_member(word), [&] { offer(8 * at, Kind::member); });
+      if_(wrapping == Wrapping::gzip && starts_gzip_member(word),
+          [&] { offer(8 * at, Kind::member); });
       if_(is_stored_block(Input(input), at, word), [&] { offer(8 * at, Kind::stored); });
     }
     Var<u32> left = likely_headers(low, high);
@@ -96,15 +97,15 @@ Val<u32> search(const Val<Format>& format, const In<u32>& input, const Val<u32>&
   return parallel::workgroup_min(best);
 }
 
-void find(Val<u32> sections, In<Setup> setup, In<Job> jobs, In<u32> input, InOut<SpanStart> starts,
-          InOut<u32> work) {
-  const Val<u32> number = group_index() / sections;
-  const Val<u32> section = group_index() % sections;
-  const Val<Job> job = jobs[number];
+void find(const Parameters<FindArguments>& p) {
+  const Val<u32> number = group_index() / p.sections_per_job;
+  const Val<u32> section = group_index() % p.sections_per_job;
+  const Val<Job> job = p.split.jobs[number];
   if_(1 + section >= job.spans, [] { return_(); });
-  const Val<u32> begin = job.input_begin + section * section_bytes;
+  const Val<u32> wrapping = p.split.setup[0].variant;
+  const Val<u32> begin = job.input_begin + section * sections.bytes;
   const Val<u32> found =
-      search(setup[0].format, input, begin, min(begin + section_bytes, job.input_end));
+      search(wrapping, p.split.input, begin, min(begin + sections.bytes, job.input_end));
   if_(local_index() == 0 && found != none, [&] {
     const Val<u32> kind = found & 3;
     const Val<Cursor> cursor{
@@ -112,16 +113,17 @@ void find(Val<u32> sections, In<Setup> setup, In<Job> jobs, In<u32> input, InOut
          .bit = (found >> 2) & 7,
          .phase = select(kind == Kind::member, Val<Phase>(Phase::next_frame),
                          select(kind == Kind::stored, Val<Phase>(Phase::stored), Phase::block)),
-         .frame = frame_info(setup[0].format)}};
-    start_span(starts, work, job.first_span + 1 + section, number, cursor);
+         .frame = frame_info(wrapping)}};
+    start_span(p.split.starts, p.split.work, job.first_span + 1 + section, number, cursor);
   });
 }
 
 }  // namespace
 
-const Kernel find_spans{"deflate_find",
-                        {"sections", "setup", "jobs", "input", "starts", "work"},
-                        {.workgroup_size = 2 * lanes},
-                        find};
+const TypedKernel<FindArguments>& find_spans() {
+  static const TypedKernel<FindArguments> kernel("deflate_find", {.workgroup_size = 2 * lanes},
+                                                 find);
+  return kernel;
+}
 
 }  // namespace billow::codec::deflate

@@ -1,7 +1,5 @@
 #include "codec/formats/deflate/symbols.hpp"
 
-#include "codec/formats/deflate/kernels.hpp"
-
 namespace billow::codec::deflate {
 namespace {
 
@@ -34,13 +32,13 @@ Val<ParsedSegment> SymbolDecoder::parse(const Val<u32>& entry, const Val<u32>& l
   while_([&] { return so_far.exit < limit; },
          [&] {
            const Val<u32> word = cache_.peek(so_far.exit);
-           const Symbol symbol = codes_.lengths.decode(word);
+           const Symbol symbol = codes_.length_at(word);
            Var<u32> next = so_far.exit + symbol.bits();
            Var<u32> distance;
            Var<bool> is_token = symbol.is_token();
            if_(symbol.is(match), [&] {
              const Val<u32> more = cache_.peek(next);
-             const Symbol second = codes_.distances.decode(more);
+             const Symbol second = codes_.distance_at(more);
              distance = second.value(more);
              next += second.bits();
              is_token = second.is_token();
@@ -79,7 +77,7 @@ void SymbolDecoder::step(const Val<bool>& is_fixed, const Val<u32>& until) {
   const Val<u32> origin = cache_.load(position, covered + max_token_bits);
   const Val<u32> begin = position - origin;
   const Val<u32> input_end = 8 * span_.job.input_end - origin;
-  const Val<bool> joins_blocks = is_fixed && span_.cursor.last_block == 0;
+  const Val<bool> joins_blocks = is_fixed && span_.state<State>().is_last_block == 0;
   const auto count = [&](const Val<u32>& entry, const Val<u32>& limit) {
     const auto ignore = [](const auto&...) {};
     return parse(entry, limit, input_end, joins_blocks, ignore, ignore);
@@ -99,7 +97,7 @@ void SymbolDecoder::step(const Val<bool>& is_fixed, const Val<u32>& until) {
       parse_segments(span_, begin, begin + covered, segment_bits, count, write);
   move_to_bit(span_.cursor, origin + last.exit);
   const Val<bool> ends_block = last.stop == Stop::finished;
-  if_(ends_block, [&] { span_.cursor.phase = phase_after_block(span_.cursor); }).else_([&] {
+  if_(ends_block, [&] { span_.cursor.phase = phase_after_block(span_); }).else_([&] {
     span_.stop = last.stop;
     span_.stop_if(last.exit == input_end, Stop::needs_input);
   });

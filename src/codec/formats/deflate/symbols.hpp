@@ -2,6 +2,7 @@
 
 #include "codec/bits/input_cache.hpp"
 #include "codec/formats/deflate/block_codes.hpp"
+#include "codec/formats/deflate/kernels.hpp"
 #include "codec/lz/segments.hpp"
 
 namespace billow::codec::deflate {
@@ -12,16 +13,17 @@ inline void move_to_bit(Var<Cursor>& cursor, const Val<u32>& position) {
 }
 
 /// The phase that follows the block at the cursor.
-inline Val<Phase> phase_after_block(const Val<Cursor>& cursor) {
-  return select(cursor.last_block != 0, Val<Phase>(Phase::trailer), Phase::block);
+inline Val<Phase> phase_after_block(const Walk& walk) {
+  return select(walk.state<State>().is_last_block != 0, Val<Phase>(Phase::trailer), Phase::block);
 }
 
-/// Decodes the symbols of a block by lane speculation, a window at a time.
+/// Decodes the symbols of a block by lane speculation.
 class SymbolDecoder {
  public:
   SymbolDecoder(Span& span, const BlockCodes& codes);
 
-  /// Decodes the next window, or as far as the block's end or the first token from bit `until` on.
+  /// Decodes what the lanes cover, or as far as the block's end or the first token from bit `until`
+  /// on.
   void step(const Val<bool>& is_fixed, const Val<u32>& until);
 
  private:
@@ -33,7 +35,7 @@ class SymbolDecoder {
   Span& span_;
   const BlockCodes& codes_;
   InputCache cache_;
-  Var<u32> reach_;  ///< The bits that the next window covers. After a short block it is short.
+  Var<u32> reach_;  ///< The bits that the next step covers: few, after a short block.
 };
 
 }  // namespace billow::codec::deflate

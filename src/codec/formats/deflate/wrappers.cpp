@@ -7,34 +7,22 @@
 namespace billow::codec::deflate {
 namespace {
 
-namespace gzip_flag {
-constexpr u32 header_crc = 2;
-constexpr u32 extra = 4;
-constexpr u32 name = 8;
-constexpr u32 comment = 16;
-}  // namespace gzip_flag
-
-constexpr u32 zlib_has_dictionary = 0x20;
-/// Few names or comments have more bytes.
+/// Few names or comments have more bytes than the first, and none may have more than the second.
 constexpr u32 long_text = 4096;
 constexpr u32 max_text = 1 << 20;
 constexpr u32 header_bytes_per_effort = 32;
-
-Val<u32> big_endian(const Val<u32>& word) {
-  return (rotl(word, 8) & 0x00FF00FF) | (rotl(word, 24) & 0xFF00FF00);
-}
 
 /// Returns the header's size.
 Val<u32> read_gzip_header(Span& span) {
   const Val<u32> at = span.cursor.at;
   const Val<u32> start = span.input.load32(at);
   const Val<u32> flags = start >> 24;
-  Var<u32> size = 10;
+  Var<u32> size = gzip::header_bytes;
   span.need(4);
-  span.stop_if((start & 0xFFFF) != gzip_magic, Stop::bad_magic);
+  span.stop_if((start & 0xFFFF) != gzip::magic, Stop::bad_magic);
   span.stop_if(!starts_gzip_member(start), Stop::bad_frame_header);
-  if_(has(flags, gzip_flag::extra), [&] { size += 2 + span.input.load16(at + size); });
-  for (const u32 text : {gzip_flag::name, gzip_flag::comment}) {
+  if_(has(flags, gzip::fextra), [&] { size += 2 + span.input.load16(at + size); });
+  for (const u32 text : {gzip::fname, gzip::fcomment}) {
     if_(has(flags, text) && span.is_running(), [&] {
       // Only a job's first span is sure that this is a header, and so may read on.
       const Val<bool> is_sure = span.number == span.job.first_span && !span.guesses;
@@ -46,13 +34,11 @@ Val<u32> read_gzip_header(Span& span) {
       size += 1;
     });
   }
-  if_(has(flags, gzip_flag::header_crc), [&] {
+  if_(has(flags, gzip::fhcrc), [&] {
     span.need(size + 2);
     if_(span.is_running() && span.setup.verify != 0, [&] {
-      Var<u32> crc = ~0U;
-      for_(at, at + size,
-           [&](const Val<u32>& byte) { crc = crc32_of_byte(crc ^ span.input.load8(byte)); });
-      span.stop_if((~crc & 0xFFFF) != span.input.load16(at + size), Stop::bad_checksum);
+      const Val<u32> crc = crc32_by_one_lane(span.input, at, size);
+      span.stop_if((crc & 0xFFFF) != span.input.load16(at + size), Stop::bad_checksum);
     });
     size += 2;
   });
@@ -61,15 +47,15 @@ Val<u32> read_gzip_header(Span& span) {
 }
 
 Val<u32> read_zlib_header(Span& span, Var<FrameInfo>& frame) {
-  const Val<u32> header = big_endian(span.input.load32(span.cursor.at)) >> 16;
+  const Val<u32> header = swap_bytes(span.input.load32(span.cursor.at)) >> 16;
   span.need(2);
-  span.stop_if(
-      header % 31 != 0 || Field{8, 4}.of(header) != deflate_method || Field{12, 4}.of(header) > 7,
-      Stop::bad_magic);
-  const Val<bool> has_dictionary = has(header, zlib_has_dictionary);
+  span.stop_if(header % zlib::fcheck_divisor != 0 || zlib::cm.of(header) != deflate_method ||
+                   zlib::cinfo.of(header) > zlib::max_cinfo,
+               Stop::bad_magic);
+  const Val<bool> has_dictionary = has(header, zlib::fdict);
   if_(has_dictionary, [&] {
     span.need(6);
-    const Val<u32> id = big_endian(span.input.load32(span.cursor.at + 2));
+    const Val<u32> id = swap_bytes(span.input.load32(span.cursor.at + 2));
     span.stop_if(span.setup.dictionary.has_id == 0 || id != span.setup.dictionary.id,
                  Stop::needs_dictionary);
   }).else_([&] { frame.flags |= flag::no_dictionary; });
@@ -92,26 +78,26 @@ void skip_padding(Span& span) {
 
 }  // namespace
 
-Val<FrameInfo> frame_info(const Val<Format>& format) {
-  return {{.flags = flag_if(format != Format::deflate, flag::has_checksum) |
-                    flag_if(format == Format::gzip, flag::has_size | flag::size_wraps),
-           .window = 32768}};
+Val<FrameInfo> frame_info(const Val<u32>& wrapping) {
+  return {{.flags = value_if(wrapping != Wrapping::raw, flag::has_checksum) |
+                    value_if(wrapping == Wrapping::gzip, flag::has_size | flag::size_wraps),
+           .window = max_distance}};
 }
 
 void read_header(Span& span) {
   // A member cut short after one byte is still a member.
   const Val<u32> seen = low_bytes(min(span.left(), 2));
   const Val<bool> is_member =
-      span.left() != 0 && ((span.input.load16(span.cursor.at) ^ gzip_magic) & seen) == 0;
+      span.left() != 0 && ((span.input.load16(span.cursor.at) ^ gzip::magic) & seen) == 0;
   if_(span.cursor.phase == Phase::next_frame && !is_member, [&] {
     span.stop_if(span.left() != 0 && span.input.load8(span.cursor.at) != 0,
                  Stop::finished_before_stray_bytes);
     span.then([&] { skip_padding(span); });
   }).else_([&] {
-    Var<FrameInfo> frame = frame_info(span.setup.format);
+    Var<FrameInfo> frame = frame_info(span.setup.variant);
     Var<u32> size;
-    if_(span.setup.format == Format::gzip, [&] { size = read_gzip_header(span); });
-    if_(span.setup.format == Format::zlib, [&] { size = read_zlib_header(span, frame); });
+    if_(span.setup.variant == Wrapping::gzip, [&] { size = read_gzip_header(span); });
+    if_(span.setup.variant == Wrapping::zlib, [&] { size = read_zlib_header(span, frame); });
     span.need(size);
     span.then([&] {
       span.cursor.at += size;
@@ -122,19 +108,19 @@ void read_header(Span& span) {
 }
 
 void read_trailer(Span& span) {
-  const Val<bool> is_gzip = span.setup.format == Format::gzip;
+  const Val<bool> is_gzip = span.setup.variant == Wrapping::gzip;
   const Val<u32> padding = convert<u32>(span.cursor.bit != 0);
-  const Val<u32> size =
-      select(is_gzip, 8, select(span.setup.format == Format::zlib, 4, Val<u32>(0)));
+  const Val<u32> size = select(is_gzip, gzip::trailer_bytes,
+                               select(span.setup.variant == Wrapping::zlib, 4, Val<u32>(0)));
   const Val<Vec2<u32>> words = span.input.load64(span.cursor.at + padding);
   span.need(padding + size);
   span.need_room({{.frames = 1}});
   span.then([&] {
     span.cursor.frame.size.low = words.y;
-    span.end_frame(select(is_gzip, words.x, big_endian(words.x)));
+    span.end_frame(select(is_gzip, words.x, swap_bytes(words.x)));
     span.cursor.at += padding + size;
     span.cursor.bit = 0;
-    span.cursor.last_block = 0;
+    span.state<State>().is_last_block = 0;
     span.cursor.phase = Phase::next_frame;
     span.stop_if(!is_gzip, Stop::finished);
   });

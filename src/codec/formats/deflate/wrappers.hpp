@@ -2,20 +2,18 @@
 
 /// What surrounds deflate data: gzip's members (RFC 1952), zlib's frame (RFC 1950), or nothing.
 
-#include "codec/lz/span.hpp"
+#include "codec/formats/deflate/kernels.hpp"
+#include "codec/formats/deflate/spec.hpp"
 
 namespace billow::codec::deflate {
 
-inline constexpr u32 gzip_magic = 0x8B1F;
-inline constexpr u32 deflate_method = 8;
-
 /// Whether a word could be the start of a gzip member: magic, method, and no reserved flag.
 inline Val<bool> starts_gzip_member(const Val<u32>& word) {
-  return (word & 0xE0FFFFFF) == (deflate_method << 16 | gzip_magic);
+  return (word & (gzip::reserved_flags << 24 | 0xFFFFFF)) == (deflate_method << 16 | gzip::magic);
 }
 
 /// What is true of every frame of the format.
-Val<FrameInfo> frame_info(const Val<Format>& format);
+Val<FrameInfo> frame_info(const Val<u32>& wrapping);
 
 void read_header(Span& span);
 void read_trailer(Span& span);

@@ -1,24 +1,26 @@
 #pragma once
 
-/// The LZ4 frame format, and its legacy form. A raw block counts as a frame of its own.
+/// What surrounds LZ4 blocks. A block that is in no frame counts as a frame of its own.
 
-#include "codec/lz/walk.hpp"
+#include "codec/lz/byte_tokens.hpp"
 
 namespace billow::codec::lz4 {
 
-/// The `OpenBlock::span` of a block that has produced nothing yet.
+/// It is the `Setup::variant`.
+enum class Framing : u32 { frames, raw_block };
+
+/// `descriptor` is the open frame's, and `left` is the input that is left of the open block.
+///
+/// Checks on a block need to know where its output began, but a span learns its own place only when
+/// it is linked. So that place is kept as `lead` bytes before the output of the job's span number
+/// `span`, which is `no_span` until the block has been entered.
+BILLOW_STRUCT(State, (u32, descriptor), (u32, left), (u32, span), (u32, lead));
 inline constexpr u32 no_span = ~u32{0};
 
-struct Visitor {
-  /// Gets a block with a checksum, which follows it, before the block is entered.
-  std::function<void(const Val<u32>& begin, const Val<u32>& end)> checked_block;
-  /// Moves the cursor on through the block that it is in, whose end may lie past the input. Returns
-  /// whether it got there.
-  std::function<Val<bool>(const Val<u32>& end)> block;
-  std::function<void(const Val<u32>& checksum)> frame_end;
-};
+/// Gets a block that has a checksum, which follows it, before the block is entered.
+using CheckBlock = std::function<void(const Val<u32>& begin, const Val<u32>& end)>;
 
 /// Passes over one header or end mark, or part of a block.
-void step(Walk& walk, const Visitor& visitor);
+void step(Walk& walk, const byte_tokens::Visitor& visitor, const CheckBlock& check_block);
 
 }  // namespace billow::codec::lz4

@@ -8,11 +8,11 @@
 namespace billow::codec::zstd {
 namespace {
 
-/// The dictionary lies in the context from `begin` to `end`. One that is not valid gives zeros.
-void read(In<u32> context, Val<u32> begin, Val<u32> end, Out<Dictionary> result) {
-  const Words words = [&](const Val<u32>& index) { return context[index]; };
-  const Input bytes(context);
-  const Val<u32> weights = begin + 8;
+void read(const Parameters<DictionaryArguments>& p) {
+  const Val<u32>& end = p.end;
+  const Words words = [&](const Val<u32>& index) { return p.context[index]; };
+  const Input bytes(p.context);
+  const Val<u32> weights = p.begin + 8;
   const Val<u32> after_weights = HuffmanTable().load(words, weights);
   const FseBuilder fse(1);
   if_(local_index() == 0 && after_weights < end, [&] {
@@ -37,12 +37,11 @@ void read(In<u32> context, Val<u32> begin, Val<u32> end, Out<Dictionary> result)
       is_valid = is_valid && offset - 1 < sub_sat(end, content);
     }
     if_(is_valid, [&] {
-      result[0] = Val<Dictionary>{
-          {.has_id = 1,
-           .id = bytes.load32(begin + 4),
-           .begin = content,
-           .end = end,
-           .tables = {{{{weights | in_context, 1}}, literal_lengths, offsets, match_lengths}},
+      Ref<Dictionary> dictionary = p.dictionary[0];
+      dictionary = Val<Dictionary>{
+          {.has_id = 1, .id = bytes.load32(p.begin + 4), .begin = content, .end = end}};
+      state_in<State>(dictionary.state) = Val<State>{
+          {.tables = {{{{weights | in_context, 1}}, literal_lengths, offsets, match_lengths}},
            .repeats = {{repeats.x, repeats.y, repeats.z}}}};
     });
   });
@@ -50,7 +49,10 @@ void read(In<u32> context, Val<u32> begin, Val<u32> end, Out<Dictionary> result)
 
 }  // namespace
 
-const Kernel read_dictionary{
-    "zstd_dictionary", {"context", "begin", "end", "result"}, {.workgroup_size = 32}, read};
+const TypedKernel<DictionaryArguments>& read_dictionary() {
+  static const TypedKernel<DictionaryArguments> kernel("zstd_dictionary", {.workgroup_size = 32},
+                                                       read);
+  return kernel;
+}
 
 }  // namespace billow::codec::zstd

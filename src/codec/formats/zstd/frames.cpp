@@ -7,20 +7,6 @@
 namespace billow::codec::zstd {
 namespace {
 
-constexpr u32 max_block_bytes = 128 << 10;
-constexpr u32 max_window_log = 31;
-
-/// The byte after the magic number.
-namespace descriptor {
-constexpr Field dictionary_id{0, 2};
-constexpr u32 checksum = 0x04;
-constexpr u32 reserved = 0x08;
-constexpr u32 single_segment = 0x20;
-constexpr Field content_size{6, 2};
-}  // namespace descriptor
-
-enum class BlockType : u32 { raw, rle, compressed, reserved };
-
 /// RFC 8878, 3.1.1.1.
 void read_header(Walk& walk) {
   const Val<u32> bits = walk.input.load8(walk.cursor.at + 4);
@@ -37,7 +23,7 @@ void read_header(Walk& walk) {
 
   const Val<u32> id = walk.input.load32(id_at) & low_bytes(id_bytes);
   const Val<Vec2<u32>> stated = walk.input.load64(id_at + id_bytes);
-  const Val<Count64> size{{(stated.x & low_bytes(size_bytes)) + flag_if(size_bytes == 2, 256),
+  const Val<Count64> size{{(stated.x & low_bytes(size_bytes)) + value_if(size_bytes == 2, 256),
                            select(size_bytes == 8, stated.y, 0)}};
   const Val<u32> window_byte = walk.input.load8(walk.cursor.at + 5);
   const Val<u32> window_log = 10 + (window_byte >> 3);
@@ -49,13 +35,12 @@ void read_header(Walk& walk) {
     walk.cursor = Val<Cursor>{
         {.at = end,
          .phase = Phase::block,
-         .frame = {{.flags = flag_if(has(bits, descriptor::checksum), flag::has_checksum) |
-                             flag_if(size_bytes != 0, flag::has_size),
+         .frame = {{.flags = value_if(has(bits, descriptor::checksum), flag::has_checksum) |
+                             value_if(size_bytes != 0, flag::has_size),
                     .size = size,
                     .window = window,
                     .max_block = min(window, max_block_bytes)}},
-         .tables = walk.setup.dictionary.tables,
-         .repeats = walk.setup.dictionary.repeats}};
+         .state = walk.setup.dictionary.state}};
   });
 }
 
@@ -104,7 +89,7 @@ void read_sections(Walk& walk, const Val<u32>& begin, Var<Block>& block) {
   walk.stop_if(select(block.sequences == 0, block.descriptions != block.end,
                       block.descriptions >= block.end) ||
                    has(block.modes, 3) ||
-                   block.literals.count + 3 * block.sequences > walk.cursor.frame.max_block,
+                   block.literals.count + min_match * block.sequences > walk.cursor.frame.max_block,
                Stop::bad_block_header);
   walk.stop_if(block.literals.coding == Coding::treeless && block.tables.huffman.detail == 0,
                Stop::bad_table);
@@ -124,13 +109,13 @@ void read_sections(Walk& walk, const Val<u32>& begin, Var<Block>& block) {
 /// RFC 8878, 3.1.1.2.
 void read_block(Walk& walk, const Visitor& visitor) {
   const Val<u32> header = walk.input.load32(walk.cursor.at);
-  const Val<bool> is_last = has(header, 1);
-  const Val<u32> type = Field{1, 2}.of(header);
-  const Val<u32> size = Field{3, 21}.of(header);
+  const Val<bool> is_last = has(header, block_header::last_block);
+  const Val<u32> type = block_header::type.of(header);
+  const Val<u32> size = block_header::size.of(header);
   const Val<u32> begin = walk.cursor.at + 3;
   const Val<u32> end = begin + select(type == BlockType::rle, 1, size);
   const Val<u32> after =
-      end + flag_if(is_last && has(walk.cursor.frame.flags, flag::has_checksum), 4);
+      end + value_if(is_last && has(walk.cursor.frame.flags, flag::has_checksum), 4);
   walk.need(3);
   walk.stop_if(type == BlockType::reserved || size > walk.cursor.frame.max_block,
                Stop::bad_block_header);
@@ -138,7 +123,7 @@ void read_block(Walk& walk, const Visitor& visitor) {
 
   Var<Block> block = Val<Block>{{.literals = {{convert<Coding>(type), size, begin, end}},
                                  .end = end,
-                                 .tables = walk.cursor.tables}};
+                                 .tables = walk.state<State>().tables}};
   if_(type == BlockType::compressed && walk.is_running(),
       [&] { read_sections(walk, begin, block); });
   Var<OutputSizes> produced = Val<OutputSizes>{{.literals = block.literals.count,
@@ -151,7 +136,7 @@ void read_block(Walk& walk, const Visitor& visitor) {
     produced.frames = 0;
     walk.done = plus(walk.done, produced);
     walk.cursor.at = after;
-    walk.cursor.tables = block.tables;
+    walk.state<State>().tables = block.tables;
     if_(is_last, [&] {
       visitor.frame_end(walk.input.load32(end));
       walk.cursor.phase = Phase::next_frame;
@@ -163,7 +148,7 @@ void read_block(Walk& walk, const Visitor& visitor) {
 
 void step(Walk& walk, const Visitor& visitor) {
   const Walk::Case frames = between_frames(
-      walk, [](const Val<u32>& magic) { return magic == zstd_magic; },
+      walk, [](const Val<u32>& magic) { return magic == magic_number; },
       [&](const Val<u32>&) { read_header(walk); });
   if_(frames.applies, frames.step).else_([&] { read_block(walk, visitor); });
 }

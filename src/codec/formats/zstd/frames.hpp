@@ -2,11 +2,20 @@
 
 /// Frames, blocks, and the headers of a block's two sections (RFC 8878, 3.1.1).
 
+#include "codec/entropy/table_source.hpp"
+#include "codec/formats/zstd/spec.hpp"
 #include "codec/lz/walk.hpp"
 
 namespace billow::codec::zstd {
 
-enum class Coding : u32 { raw, rle, huffman, treeless };
+/// Where the four tables in force are described. The `detail` of the Huffman table is 1 if there is
+/// one, and that of each other is the modes of the block that described it.
+BILLOW_STRUCT(Tables, (TableSource, huffman), (TableSource, literal_lengths),
+              (TableSource, offsets), (TableSource, match_lengths));
+/// The three repeat offsets, the most recent first.
+BILLOW_STRUCT(Repeats, (u32, first), (u32, second), (u32, third));
+/// What one block leaves to the next.
+BILLOW_STRUCT(State, (Tables, tables), (Repeats, repeats));
 
 /// `count` literals, from the input between `begin` and `end`.
 BILLOW_STRUCT(Literals, (Coding, coding), (u32, count), (u32, begin), (u32, end),
@@ -17,20 +26,15 @@ BILLOW_STRUCT(Literals, (Coding, coding), (u32, count), (u32, begin), (u32, end)
 BILLOW_STRUCT(Block, (Literals, literals), (u32, sequences), (u32, modes), (u32, descriptions),
               (u32, end), (Tables, tables));
 
-/// How one of the sequences' three tables is given.
-enum class Mode : u32 { predefined, rle, described, repeated };
-
-/// The tables in the order of their modes and descriptions.
-enum class Table : u32 { literal_lengths, offsets, match_lengths };
-
 inline Val<u32> mode_of(const Val<u32>& modes, const Val<u32>& table) {
   return (modes >> (6 - 2 * table)) & 3;
 }
 
-/// Sources that describe nothing. That of a Huffman table has a `detail` of 1 if there is one.
+/// Its three modes are all `repeated`, and so it describes nothing.
 inline constexpr TableSource no_table{.detail = 0xFC};
-inline constexpr Dictionary no_dictionary{.tables = {{}, no_table, no_table, no_table},
-                                          .repeats = {1, 4, 8}};
+/// How a frame starts, unless a trained dictionary says otherwise (RFC 8878, 3.1.1.5).
+inline constexpr State first_state{.tables = {{}, no_table, no_table, no_table},
+                                   .repeats = {1, 4, 8}};
 
 struct Visitor {
   /// Returns the bytes that the block produces, or zero if it does not know. It may stop the walk,

@@ -8,9 +8,6 @@ namespace {
 using parallel::none;
 
 constexpr u32 symbols = 256;
-constexpr u32 max_weight_log = 6;
-/// A header from here up counts weights of four bits each; a lower one is a size in bytes.
-constexpr u32 direct_weights = 128;
 
 constexpr Field literal_field{0, 8};
 constexpr Field bits_field{8, 8};
@@ -24,7 +21,7 @@ Val<u32> byte_at(const Words& words, const Val<u32>& at) {
 HuffmanTable::HuffmanTable()
     : fse_(1),
       sort_(symbols),
-      weight_cells_("weight_cells", 1U << max_weight_log),
+      weight_entries_("weight_entries", 1U << max_weight_log),
       sorted_("sorted", symbols),
       entry_pairs_("entry_pairs", 1U << (max_huffman_bits - 1)),
       weights_(entry_pairs_) {}
@@ -37,18 +34,18 @@ Val<u32> HuffmanTable::decode_weights(const Words& words, const Val<Distribution
   Var<u32> count;
   if_(top >= bottom + 2 * distribution.log, [&] {
     Var<u32> position = top - 2 * distribution.log;
-    Var<u32> cell =
-        weight_cells_[low_bits(bits_at(words, position + distribution.log), distribution.log)];
-    Var<u32> other = weight_cells_[low_bits(bits_at(words, position), distribution.log)];
+    Var<u32> entry =
+        weight_entries_[low_bits(bits_at(words, position + distribution.log), distribution.log)];
+    Var<u32> other = weight_entries_[low_bits(bits_at(words, position), distribution.log)];
     loop([&] {
-      weights_[count] = FseEntry::value_high.of(cell);
+      weights_[count] = FseEntry::value_high.of(entry);
       count += 1;
-      break_if(position - bottom < FseEntry::state_bits.of(cell) || count == symbols);
-      const Val<u32> bits = FseEntry::state_bits.of(cell);
+      break_if(position - bottom < FseEntry::state_bits.of(entry) || count == symbols);
+      const Val<u32> bits = FseEntry::state_bits.of(entry);
       position -= bits;
       const Val<u32> next =
-          weight_cells_[FseEntry::next(cell, bits_at(words, position) << (32 - bits))];
-      cell = other;
+          weight_entries_[FseEntry::next(entry, bits_at(words, position) << (32 - bits))];
+      entry = other;
       other = next;
     });
     weights_[count] = FseEntry::value_high.of(other);
@@ -72,7 +69,7 @@ Val<u32> HuffmanTable::read_weights(const Words& words, const Val<u32>& at,
           fse_.read(words, at, max_weight_log, max_huffman_bits + 2);
       Var<u32> decoded;
       if_(distribution.symbols != 0, [&] {
-        fse_.build(distribution, weight_cells_, 0,
+        fse_.build(distribution, weight_entries_, 0,
                    [](const Val<u32>& weight) { return FseEntry::value_high.holding(weight); });
         decoded = decode_weights(words, distribution, at + header);
       });

@@ -1,11 +1,10 @@
 #pragma once
 
 #include "codec/entropy/fse.hpp"
+#include "codec/formats/zstd/spec.hpp"
 #include "parallel/key_sort.hpp"
 
 namespace billow::codec::zstd {
-
-inline constexpr u32 max_huffman_bits = 11;
 
 /// The prefix code of literals (RFC 8878, 4.2), in workgroup memory.
 class HuffmanTable {
@@ -33,7 +32,7 @@ class HuffmanTable {
 
   FseBuilder fse_;
   parallel::KeySort sort_;
-  SharedArray<u32> weight_cells_;
+  SharedArray<u32> weight_entries_;
   SharedArray<u32> sorted_;
   SharedArray<u32> entry_pairs_;
   Array<u32> weights_;  ///< In the same memory, until that is filled.

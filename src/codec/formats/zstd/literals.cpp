@@ -12,18 +12,18 @@ namespace billow::codec::zstd {
 namespace {
 
 constexpr u32 segment_bits = 160;
-constexpr u32 jump_table_bytes = 6;
 
 u32 cache_bits() {
   return workgroup_size() * segment_bits;
 }
 
-/// Positions count bits down from the top of the window. Nothing stops a lane.
+/// Positions count bits down from the top of the cache. Nothing stops a lane.
 BILLOW_STRUCT(Symbols, (u32, exit), (u32, stop), (u32, count));
 
-class Decoder {
+class LiteralDecoder {
  public:
-  explicit Decoder(Span& span) : span_(span), cache_(span.input.words(), cache_bits() + 32) {}
+  explicit LiteralDecoder(Span& span)
+      : span_(span), cache_(span.input.words(), cache_bits() + 32) {}
 
   void decode(const Val<Block>& block) {
     const Val<Literals> literals = block.literals;
@@ -54,7 +54,7 @@ class Decoder {
     const Val<u32> streams = select(has_four, 4, Val<u32>(1));
     const Val<u32> share = select(has_four, (literals.count + 3) >> 2, literals.count);
     span_.stop_if(has_four && literals.count < 6, Stop::bad_block_header);
-    Var<u32> from = begin + flag_if(has_four, jump_table_bytes);
+    Var<u32> from = begin + value_if(has_four, jump_table_bytes);
     for_(0, streams, [&](const Val<u32>& stream) {
       const Val<u32> to = select(stream + 1 == streams, literals.end,
                                  from + span_.input.load16(begin + 2 * stream));
@@ -115,7 +115,7 @@ class Decoder {
 };
 
 void write_literals(Span& span) {
-  Decoder decoder(span);
+  LiteralDecoder decoder(span);
   const Visitor visitor{[&](const Val<Block>& block) {
                           decoder.decode(block);
                           return Val<u32>(0);
@@ -126,9 +126,12 @@ void write_literals(Span& span) {
 
 }  // namespace
 
-const Kernel decode_literals = span_kernel(
-    "zstd_literals", {.workgroup_size = 128, .resident_groups = 12}, {}, write_literals);
-const Kernel decode_literals_wide = span_kernel(
-    "zstd_literals_wide", {.workgroup_size = 512, .resident_groups = 4}, {}, write_literals);
+const SpanKernel& decode_literals(bool is_wide) {
+  static const SpanKernel usual = span_kernel(
+      "zstd_literals", {.workgroup_size = 128, .resident_groups = 12}, {}, write_literals);
+  static const SpanKernel wide = span_kernel(
+      "zstd_literals_wide", {.workgroup_size = 512, .resident_groups = 4}, {}, write_literals);
+  return is_wide ? wide : usual;
+}
 
 }  // namespace billow::codec::zstd

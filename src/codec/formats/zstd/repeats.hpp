@@ -1,11 +1,12 @@
 #pragma once
 
-/// Repeat offsets (RFC 8878, 3.1.1.5) as maps that compose. An offset is a number, or stands for
-/// "the one that came in at this place, less so much". What a span does to
-/// the three offsets is then three such offsets, and a scan finds them everywhere at once.
+/// Repeat offsets (RFC 8878, 3.1.1.5), for spans that do not know which three they start with.
+///
+/// An offset here is either a number, or a symbol that stands for "incoming offset number n, less
+/// so much". What a run of sequences does to the three repeat offsets is then itself three such
+/// offsets. Those maps compose, so a scan finds the true offsets everywhere at once.
 
-#include "codec/bits/field.hpp"
-#include "codec/lz/records.hpp"
+#include "codec/formats/zstd/frames.hpp"
 
 namespace billow::codec::zstd {
 

@@ -8,7 +8,7 @@
 
 namespace billow::codec::zstd {
 
-/// One sequence's cells, and the bit above its extra bits. It waits in the sequence's own place.
+/// One sequence's entries, and the bit above its extra bits. It waits in the sequence's own place.
 struct States {
   Val<u32> literal_length;
   Val<u32> offset;
@@ -29,7 +29,6 @@ struct SequenceValues {
 
 /// RFC 8878, 3.1.1.3.2.1.2.
 inline SequenceValues values_of(const States& states, const In<u32>& input) {
-  constexpr u32 min_match = 3;
   const auto below = [&](const Val<u32>& top) {
     return funnel_shr(input[(top >> 5) - 1], input[top >> 5], top);
   };

@@ -3,15 +3,7 @@
 namespace billow::codec::zstd {
 namespace {
 
-/// RFC 8878, 3.1.1.3.2.1.1. The first codes of each length are the lengths themselves.
-constexpr u32 plain_literal_codes = 16;
-constexpr u32 plain_match_codes = 32;
-constexpr std::array<u32, 20> long_literal_bits{1, 1, 1, 1,  2,  2,  3,  3,  4,  6,
-                                                7, 8, 9, 10, 11, 12, 13, 14, 15, 16};
-constexpr std::array<u32, 21> long_match_bits{1, 1, 1, 1,  2,  2,  3,  3,  4,  4, 5,
-                                              7, 8, 9, 10, 11, 12, 13, 14, 15, 16};
-
-/// Each of the others starts where the one before it ends, which is a multiple of its range.
+/// Each of the long codes starts where the one before it ends, which is a multiple of its range.
 constexpr auto long_meanings = [] {
   std::array<u32, long_literal_bits.size() + long_match_bits.size()> meanings{};
   auto meaning = meanings.begin();
@@ -36,7 +28,7 @@ Val<u32> meaning_of(const Val<u32>& table, const Val<u32>& symbol) {
   }).else_([&] {
     if_(symbol >= plain_codes, [&] {
       meaning =
-          pick(long_meanings, symbol - plain_codes + flag_if(is_match, long_literal_bits.size()));
+          pick(long_meanings, symbol - plain_codes + value_if(is_match, long_literal_bits.size()));
     });
   });
   return meaning;
@@ -67,9 +59,9 @@ constexpr std::array<u32, 3> predefined_symbols{36, 29, 53};
 }  // namespace
 
 /// Each table starts at a multiple of its largest size.
-Val<u32> SequenceTables::first_cell(const Val<u32>& table) const {
-  constexpr std::array<u32, 3> earlier_cells{0, 1024, 512};
-  return pick(earlier_cells, table) * owners_ + (local_index() << pick(max_logs, table));
+Val<u32> SequenceTables::first_entry(const Val<u32>& table) const {
+  constexpr std::array<u32, 3> earlier_entries{0, 1024, 512};
+  return pick(earlier_entries, table) * owners_ + (local_index() << pick(max_logs, table));
 }
 
 /// Passes over what the mode puts at `at`. RLE gives a log of zero, and its symbol is the
@@ -99,12 +91,12 @@ void SequenceTables::build(const Val<Distribution>& distribution, const Val<u32>
       }
     });
   });
-  const Val<u32> first = first_cell(table);
+  const Val<u32> first = first_entry(table);
   if_(mode == Mode::rle, [&] {
-    cells_[first] =
+    entries_[first] =
         meaning_of(table, distribution.symbols - 1) | FseEntry::next_high.holding(first);
   }).else_([&] {
-    fse_.build(distribution, cells_, first,
+    fse_.build(distribution, entries_, first,
                [&](const Val<u32>& symbol) { return meaning_of(table, symbol); });
   });
 }

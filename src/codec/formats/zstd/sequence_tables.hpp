@@ -6,19 +6,15 @@
 
 namespace billow::codec::zstd {
 
-/// The bounds of each table's distribution, in the order of `Table`.
-inline constexpr std::array<u32, 3> max_logs{9, 8, 9};
-inline constexpr std::array<u32, 3> table_symbols{36, 32, 53};
-
 /// A block's three tables for sequences (RFC 8878, 3.1.1.3.2), for each of the first `owners`
 /// lanes.
 class SequenceTables {
  public:
-  static constexpr u32 cells = 512 + 512 + 256;
-  static constexpr u32 memory_words = cells + FseBuilder::memory_words;
+  static constexpr u32 table_entries = 512 + 512 + 256;
+  static constexpr u32 memory_words = table_entries + FseBuilder::memory_words;
 
   explicit SequenceTables(u32 owners)
-      : fse_(owners), cells_("cells", cells * owners), owners_(owners) {}
+      : fse_(owners), entries_("entries", table_entries * owners), owners_(owners) {}
 
   /// Builds the tables in force for this block. Returns where its bit stream begins, and stops the
   /// span if a table is not valid.
@@ -26,23 +22,23 @@ class SequenceTables {
 
   /// The bits of the table's first state.
   Val<u32> log(Table table) const { return Field{8 * static_cast<u32>(table), 8}.of(logs_); }
-  Val<u32> cell(Table table, const Val<u32>& state) const {
-    return cells_.unchecked(first_cell(table) + state);
+  Val<u32> entry(Table table, const Val<u32>& state) const {
+    return entries_.unchecked(first_entry(table) + state);
   }
-  /// The cell that follows another, from bits at the top of `word`.
-  Val<u32> cell_after(const Val<u32>& cell, const Val<u32>& word) const {
-    return cells_.unchecked(FseEntry::next(cell, word));
+  /// The entry that follows another, from bits at the top of `word`.
+  Val<u32> entry_after(const Val<u32>& entry, const Val<u32>& word) const {
+    return entries_.unchecked(FseEntry::next(entry, word));
   }
 
  private:
-  Val<u32> first_cell(const Val<u32>& table) const;
+  Val<u32> first_entry(const Val<u32>& table) const;
   Val<Distribution> read(const Words& words, const Val<u32>& at, const Val<u32>& table,
                          const Val<u32>& mode) const;
   void build(const Val<Distribution>& distribution, const Val<u32>& table,
              const Val<u32>& mode) const;
 
   FseBuilder fse_;
-  SharedArray<u32> cells_;
+  SharedArray<u32> entries_;
   u32 owners_;
   Var<u32> logs_;  ///< A byte for each table.
 };

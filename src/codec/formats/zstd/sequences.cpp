@@ -57,26 +57,31 @@ Val<Effect> write_row(const Span& span, const Val<Block>& block, const Val<u32>&
 
 /// Returns the bytes that the block produces.
 Val<u32> write_block(Span& span, const Val<Block>& block) {
-  Var<Effect> so_far = Val<Effect>{{.repeats = span.cursor.repeats}};
+  Var<Effect> so_far = Val<Effect>{{.repeats = span.state<State>().repeats}};
   for_(0, block.sequences, lanes * sequences_per_lane, [&](const Val<u32>& first) {
     so_far = write_row(span, block, first, so_far);
     break_if(so_far.bytes > span.cursor.frame.max_block);
   });
   const Val<u32> bytes = block_bytes(span, block, so_far.bytes, so_far.literals);
   span.need_room({{.bytes = bytes}});
-  span.then([&] { span.cursor.repeats = so_far.repeats; });
+  span.then([&] { span.state<State>().repeats = so_far.repeats; });
   return bytes;
+}
+
+void write_span(Span& span) {
+  if_(span.number != span.job.first_span,
+      [&] { span.state<State>().repeats = constant(same_repeats); });
+  const Visitor visitor{[&](const Val<Block>& block) { return write_block(span, block); },
+                        [&](const Val<u32>& checksum) { span.end_frame(checksum); }};
+  span.run([&] { step(span, visitor); });
 }
 
 }  // namespace
 
-const Kernel write_sequences = span_kernel(
-    "zstd_sequences", {.workgroup_size = lanes, .resident_groups = 8}, {}, [](Span& span) {
-      if_(span.number != span.job.first_span,
-          [&] { span.cursor.repeats = constant(same_repeats); });
-      const Visitor visitor{[&](const Val<Block>& block) { return write_block(span, block); },
-                            [&](const Val<u32>& checksum) { span.end_frame(checksum); }};
-      span.run([&] { step(span, visitor); });
-    });
+const SpanKernel& write_sequences() {
+  static const SpanKernel kernel = span_kernel(
+      "zstd_sequences", {.workgroup_size = lanes, .resident_groups = 8}, {}, write_span);
+  return kernel;
+}
 
 }  // namespace billow::codec::zstd

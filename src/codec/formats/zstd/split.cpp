@@ -1,4 +1,5 @@
-/// Blocks state their sizes and counts, so one lane can pass over a job to measure it or to cut it.
+/// Blocks state their sizes and counts, so one lane can pass over a job to measure it or to split
+/// it.
 
 #include "codec/bits/field.hpp"
 #include "codec/formats/zstd/frames.hpp"
@@ -17,8 +18,8 @@ constexpr u32 max_resumable_blocks = 64;
 constexpr u32 min_span_input = 8;
 
 /// An entry of the list that is yet to be put in order. The longest spans have the lowest rank.
-constexpr Field span_field{0, 24};
-constexpr Field rank_field{24, 8};
+constexpr Field span_field{0, span_number_bits};
+constexpr Field rank_field{span_number_bits, 32 - span_number_bits};
 constexpr u32 ranks = 1U << rank_field.bits;
 constexpr u32 sequences_per_rank = 128;
 
@@ -37,21 +38,21 @@ Val<u32> pass_span(Walk& walk) {
     steps += 1;
     const Val<OutputSizes> size = difference(walk.done, before);
     break_if(!walk.is_running() || walk.cursor.at - begin >= span_input ||
-             size.literals + 3 * size.sequences >= span_output ||
+             size.literals + min_match * size.sequences >= span_output ||
              (walk.setup.resumable != 0 && steps == max_resumable_blocks));
   });
   return steps;
 }
 
-void split(In<Setup> setup, In<Job> jobs, In<u32> input, InOut<SpanStart> starts, InOut<u32> work) {
+void split(const Parameters<SplitArguments>& p) {
   const Val<u32> number = global_index();
-  if_(number >= jobs.size(), [] { return_(); });
-  const Val<Job> job = jobs[number];
-  Walk walk(setup[0], job, input, first_cursor(setup[0], job), {});
+  if_(number >= p.jobs.size(), [] { return_(); });
+  const Val<Job> job = p.jobs[number];
+  Walk walk(p.setup[0], job, p.input, first_cursor(p.setup[0], job), {});
   const Val<u32> last_span = job.first_span + job.spans - 1;
   Var<u32> all_taken;
   for_(job.first_span, last_span + 1, [&](const Val<u32>& span) {
-    Ref<SpanStart> start = starts[span];
+    Ref<SpanStart> start = p.starts[span];
     start = Val<SpanStart>{{.job = number,
                             .cursor = walk.cursor,
                             .steps = all_steps,
@@ -59,12 +60,13 @@ void split(In<Setup> setup, In<Job> jobs, In<u32> input, InOut<SpanStart> starts
                             .before = walk.done}};
     // In a batch, the last span takes all that is left.
     if_(walk.setup.resumable == 0 && span == last_span, [&] {
-      list_span(work, span);
+      list_span(p.work, span);
       break_();
     });
     const Val<u32> steps = pass_span(walk);
     const Val<u32> sequences = walk.done.sequences - start.before.sequences;
-    list_span(work, span | rank_field.holding(sub_sat(ranks - 1, sequences / sequences_per_rank)));
+    list_span(p.work,
+              span | rank_field.holding(sub_sat(ranks - 1, sequences / sequences_per_rank)));
     break_if(!walk.is_running() || walk.left() < min_span_input);
     start.steps = steps;
     all_taken += steps;
@@ -75,12 +77,12 @@ void split(In<Setup> setup, In<Job> jobs, In<u32> input, InOut<SpanStart> starts
   });
 }
 
-void order(In<u32> unordered, Out<u32> work) {
+void order(const Parameters<OrderArguments>& p) {
   const SharedArray<u32> places("places", ranks);
   const auto each_entry = [&](const auto& visit) {
     barrier();
-    parallel::share_out(0, unordered[0],
-                        [&](const Val<u32>& number) { visit(unordered[1 + number]); });
+    parallel::share_out(0, p.unordered[0],
+                        [&](const Val<u32>& number) { visit(p.unordered[1 + number]); });
     barrier();
   };
   places[local_index()] = 0;
@@ -88,16 +90,16 @@ void order(In<u32> unordered, Out<u32> work) {
   const Val<u32> own = places[local_index()];
   places[local_index()] = 1 + workgroup_scan(own).inclusive - own;
   each_entry([&](const Val<u32>& entry) {
-    work[atomic_add(places[rank_field.of(entry)], 1)] = span_field.of(entry);
+    p.work[atomic_add(places[rank_field.of(entry)], 1)] = span_field.of(entry);
   });
-  if_(local_index() == 0, [&] { work[0] = unordered[0]; });
+  if_(local_index() == 0, [&] { p.work[0] = p.unordered[0]; });
 }
 
 /// The lists start with an entry for each job, which ends its list if it gets no room.
-void claim(In<Setup> setup, In<u32> input, InOut<Job> jobs, InOut<OutputSizes> claimed) {
-  if_(global_index() >= jobs.size(), [] { return_(); });
-  Ref<Job> job = jobs[global_index()];
-  Walk walk(setup[0], job, input, first_cursor(setup[0], job), {});
+void claim(const Parameters<ClaimArguments>& p) {
+  if_(global_index() >= p.jobs.size(), [] { return_(); });
+  Ref<Job> job = p.jobs[global_index()];
+  Walk walk(p.setup[0], job, p.input, first_cursor(p.setup[0], job), {});
   for_(0, max_split_steps, [&](const Val<u32>&) {
     pass_step(walk);
     break_if(!walk.is_running());
@@ -108,11 +110,11 @@ void claim(In<Setup> setup, In<u32> input, InOut<Job> jobs, InOut<OutputSizes> c
                                .sequences = walk.done.sequences + 1,
                                .frames = walk.done.frames + 1}};
   // Each list is asked only by jobs that got the one before, so some job with work gets all three.
-  Var<OutputSizes> first = Val<OutputSizes>{{.sequences = jobs.size(), .frames = jobs.size()}};
-  const auto has_room = [&] { return fits(sum(first, size), walk.setup.arena); };
-  first.literals += atomic_add(claimed[0].literals, size.literals);
-  if_(has_room(), [&] { first.sequences += atomic_add(claimed[0].sequences, size.sequences); });
-  if_(has_room(), [&] { first.frames += atomic_add(claimed[0].frames, size.frames); });
+  Var<OutputSizes> first = Val<OutputSizes>{{.sequences = p.jobs.size(), .frames = p.jobs.size()}};
+  const auto has_room = [&] { return fits(saturating_plus(first, size), walk.setup.arena); };
+  first.literals += atomic_add(p.claimed[0].literals, size.literals);
+  if_(has_room(), [&] { first.sequences += atomic_add(p.claimed[0].sequences, size.sequences); });
+  if_(has_room(), [&] { first.frames += atomic_add(p.claimed[0].frames, size.frames); });
   if_(has_room(), [&] {
     job.first = Val<OutputSizes>{{job.first.bytes, first.literals, first.sequences, first.frames}};
     job.room = Val<OutputSizes>{
@@ -126,11 +128,19 @@ void claim(In<Setup> setup, In<u32> input, InOut<Job> jobs, InOut<OutputSizes> c
 
 }  // namespace
 
-const Kernel claim_room{
-    "zstd_claim", {"setup", "input", "jobs", "claimed"}, {.workgroup_size = lanes}, claim};
+const TypedKernel<ClaimArguments>& claim_room() {
+  static const TypedKernel<ClaimArguments> kernel("zstd_claim", {.workgroup_size = lanes}, claim);
+  return kernel;
+}
 
-const Kernel order_spans{"zstd_order", {"unordered", "work"}, {.workgroup_size = 512}, order};
-const Kernel split_spans{
-    "zstd_split", {"setup", "jobs", "input", "starts", "work"}, {.workgroup_size = lanes}, split};
+const SplitKernel& split_spans() {
+  static const SplitKernel kernel("zstd_split", {.workgroup_size = lanes}, split);
+  return kernel;
+}
+
+const TypedKernel<OrderArguments>& order_spans() {
+  static const TypedKernel<OrderArguments> kernel("zstd_order", {.workgroup_size = 512}, order);
+  return kernel;
+}
 
 }  // namespace billow::codec::zstd

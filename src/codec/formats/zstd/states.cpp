@@ -46,9 +46,9 @@ class StateWalk {
       span_.then([&] {
         bits_.start(top);
         bits_.reserve(max_sequence_bits);
-        literal_length_ = first_cell(Table::literal_lengths);
-        offset_ = first_cell(Table::offsets);
-        match_length_ = first_cell(Table::match_lengths);
+        literal_length_ = first_entry(Table::literal_lengths);
+        offset_ = first_entry(Table::offsets);
+        match_length_ = first_entry(Table::match_lengths);
         span_.spend(effort::tables);
         left_ = block.sequences;
         next_ = span_.job.first.sequences + span_.done.sequences;
@@ -77,10 +77,10 @@ class StateWalk {
   }
 
  private:
-  Val<u32> first_cell(Table table) {
+  Val<u32> first_entry(Table table) {
     const Val<u32> state = funnel_shl(bits_.peek(0, 0), 0, tables_.log(table));
     bits_.skip(tables_.log(table));
-    return tables_.cell(table, state);
+    return tables_.entry(table, state);
   }
 
   void advance(const Visit& visit, const Val<u32>& place) {
@@ -92,9 +92,9 @@ class StateWalk {
         bits_.peek(now.offset >> FseEntry::extra_bits.first, lengths >> FseEntry::extra_bits.first);
     last_state_bits_ = FseEntry::state_bits.of(sums);
     bits_.skip(FseEntry::extra_bits.of(sums) + last_state_bits_);
-    literal_length_ = tables_.cell_after(now.literal_length, word);
-    match_length_ = tables_.cell_after(now.match_length, word << now.literal_length);
-    offset_ = tables_.cell_after(now.offset, word << lengths);
+    literal_length_ = tables_.entry_after(now.literal_length, word);
+    match_length_ = tables_.entry_after(now.match_length, word << now.literal_length);
+    offset_ = tables_.entry_after(now.offset, word << lengths);
     visit(now, place);
   }
 
@@ -149,9 +149,16 @@ void measure(Span& span) {
 
 }  // namespace
 
-const Kernel walk_states =
-    lane_span_kernel("zstd_states", {.workgroup_size = max_lanes}, walking_lanes, write_states);
-const Kernel measure_spans =
-    lane_span_kernel("zstd_measure", {.workgroup_size = max_lanes}, walking_lanes, measure);
+const SpanKernel& walk_states() {
+  static const SpanKernel kernel =
+      lane_span_kernel("zstd_states", {.workgroup_size = max_lanes}, walking_lanes, write_states);
+  return kernel;
+}
+
+const SpanKernel& measure_spans() {
+  static const SpanKernel kernel =
+      lane_span_kernel("zstd_measure", {.workgroup_size = max_lanes}, walking_lanes, measure);
+  return kernel;
+}
 
 }  // namespace billow::codec::zstd

@@ -1,0 +1,57 @@
+#include "codec/formats/lz4/rows.hpp"
+
+#include "codec/checksum/xxhash.hpp"
+#include "codec/formats/head.hpp"
+#include "codec/formats/lz4/frames.hpp"
+#include "codec/formats/lz4/kernels.hpp"
+#include "codec/formats/lz4/spec.hpp"
+#include "codec/wave/parse_stage.hpp"
+#include "codec/wave/verify.hpp"
+
+namespace billow::codec::lz4 {
+namespace {
+
+using namespace std::string_view_literals;
+
+void record_parse(const ParseStage& stage) {
+  stage.parse_by_sections(kernels().decode_spans, kernels().split_spans);
+  if (const Wave& wave = stage.wave; wave.plan.setup.resumable != 0) {
+    stage.commands.run(kernels().close_slab, threads(1),
+                       {.starts = wave.scratch.starts, .outcomes = wave.scratch.outcomes});
+  }
+}
+
+std::vector<Kernel> list_kernels() {
+  return {kernels().split_spans, kernels().decode_spans, kernels().close_slab};
+}
+
+constexpr Parser block_parser{.variant = static_cast<u32>(Framing::raw_block),
+                              .expansion = block_expansion,
+                              .spans_for = span_for_each_section<byte_tokens::sections>,
+                              .record = record_parse,
+                              .kernels = list_kernels,
+                              .dictionary_use = DictionaryUse::accepted};
+
+constexpr Parser frame_parser = [] {
+  Parser parser = block_parser;
+  parser.variant = static_cast<u32>(Framing::frames);
+  parser.expansion.least_frame_input = 7;
+  parser.verifier = verifier_of<xxh32>;
+  parser.dictionary_use = DictionaryUse::refused;
+  return parser;
+}();
+
+Evidence detect_frame(Head head) {
+  return magic_if(word_at(head, 0) == magic_number || word_at(head, 0) == legacy_magic_number);
+}
+
+constexpr std::array frame_suffixes{".lz4"sv, ".tlz4"sv};
+
+}  // namespace
+
+constexpr FormatRow frame_row{
+    .info = {Format::lz4, "lz4", frame_suffixes}, .detect = detect_frame, .parser = &frame_parser};
+constexpr FormatRow block_row{
+    .info = {Format::lz4_block, "lz4-block"}, .detect = only_by_suffix, .parser = &block_parser};
+
+}  // namespace billow::codec::lz4

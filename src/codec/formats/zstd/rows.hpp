@@ -1,0 +1,9 @@
+#pragma once
+
+#include "codec/format.hpp"
+
+namespace billow::codec::zstd {
+
+extern const FormatRow row;
+
+}  // namespace billow::codec::zstd

@@ -1,0 +1,38 @@
+#include "codec/kernels.hpp"
+
+#include <algorithm>
+
+#include "codec/batch/device_table.hpp"
+#include "codec/bits/buffers.hpp"
+#include "codec/lz/link.hpp"
+#include "codec/lz/resolve.hpp"
+#include "codec/wave/verify.hpp"
+
+namespace billow::codec {
+
+std::vector<Kernel> all_kernels() {
+  std::vector<Kernel> all;
+  const auto add = [&](const std::vector<Kernel>& kernels) {
+    for (const Kernel& kernel : kernels) {
+      if (std::ranges::count(all, kernel.name(), &Kernel::name) == 0) {
+        all.push_back(kernel);
+      }
+    }
+  };
+  for (const FormatRow* row : format_table()) {
+    add(row->parser->kernels());
+    if (row->parser->verifier != nullptr) {
+      add(row->parser->verifier().kernels());
+    }
+  }
+  const LinkKernels& link = link_kernels();
+  const ResolveKernels& resolve = resolve_kernels();
+  add({link.seed_spans, link.adopt_guesses, link.link_spans, resolve.resolve_job,
+       resolve.resolve_job_wide, resolve.expand_segments, resolve.resolve_cells,
+       resolve.merge_tails, report_kernel(), copy_kernel()});
+  add(Verifier::of_sizes().kernels());
+  add(device_table_kernels());
+  return all;
+}
+
+}  // namespace billow::codec

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <vector>
+
+#include "billow/kernel.hpp"
+
+namespace billow::codec {
+
+/// Every kernel of the decoders, once each.
+std::vector<Kernel> all_kernels();
+
+}  // namespace billow::codec

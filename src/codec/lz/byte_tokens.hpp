@@ -1,0 +1,76 @@
+#pragma once
+
+/// What the byte-oriented formats share. Their blocks state their sizes, and hold tokens of whole
+/// bytes: some literals, and then a match. The literals stay where they are in the input.
+
+#include "codec/lz/segments.hpp"
+
+namespace billow::codec::byte_tokens {
+
+inline constexpr u32 lanes = 128;
+inline constexpr u32 segment_bytes = 256;
+/// Just under what the lanes of a workgroup cover at once.
+inline constexpr Sections sections{.bytes = (lanes - 2) * segment_bytes};
+/// No job has room for more, so no lane need read a length to its end.
+inline constexpr u32 max_length = max_job_output;
+
+/// The literals, or the match, may be missing.
+struct Token {
+  Val<u32> literals;
+  Val<u32> literals_end;
+  Val<u32> match_length;
+  Val<u32> offset;
+};
+
+/// A block ends at `end`, and its input is there up to `available`, which is no further.
+struct BlockEnd {
+  Val<u32> end;
+  Val<u32> available;
+};
+
+/// Gets a token, and what has been produced before it.
+using OnToken = std::function<void(const Val<OutputSizes>& before, const Token& token)>;
+
+/// A format's reader of the tokens that start from `entry` up to `limit`. It stops with
+/// `needs_input` before a token that is not all there, and must end whatever the bytes are.
+using ReadTokens = Val<ParsedSegment> (*)(const Input& input, const Val<u32>& entry,
+                                          const Val<u32>& limit, const BlockEnd& block,
+                                          const OnToken& on_token);
+
+/// For a reader: adds the bytes at `at` to a length, up to and including one that is not 255, and
+/// moves past them. It gives up once it has passed `end` or `max_length`.
+void add_length_bytes(const Input& input, Var<u32>& length, Var<u32>& at, const Val<u32>& end);
+
+/// For a reader: passes a token on, and counts it. The next one starts at `next`.
+void take_token(Var<ParsedSegment>& so_far, const Token& token, const Val<u32>& next,
+                const OnToken& on_token);
+
+/// Writes a token as a sequence.
+void put_token(const Span& span, const Val<OutputSizes>& before, const Token& token);
+
+/// Moves the cursor on through a block of tokens or a stored one, as its phase says, and gives each
+/// token to `put`. Returns whether it has reached the end, which may lie past the input.
+Val<bool> decode_block(Span& span, ReadTokens read, const Val<u32>& end, const OnToken& put);
+
+/// What a format's step does on meeting a block, so that one step serves to decode and to split.
+struct Visitor {
+  /// As `decode_block`.
+  std::function<Val<bool>(const Val<u32>& end)> block;
+  std::function<void(const Val<u32>& checksum)> frame_end;
+};
+
+/// A visitor that decodes with no further checks.
+Visitor decoding_visitor(Span& span, ReadTokens read);
+/// A visitor that passes over blocks.
+Visitor skipping_visitor(Walk& walk);
+
+/// A step in a block that has `left` bytes to go, after which the phase is `trailer`. If the block
+/// has no stated size, `left` is all ones, and it ends with the input.
+void go_on_in_block(Walk& walk, Ref<u32> left, const Visitor& visitor);
+inline constexpr u32 rest_of_input = ~u32{0};
+
+/// A kernel in which one lane takes a job's steps, and starts a span at the last header or block
+/// that begins in each section. Guesses inside a long block can then start from there.
+SplitKernel split_kernel(std::string name, const std::function<void(Walk&)>& step);
+
+}  // namespace billow::codec::byte_tokens

@@ -1,0 +1,92 @@
+#include "codec/wave/parse_stage.hpp"
+
+#include "codec/lz/link.hpp"
+
+namespace billow::codec {
+
+Grid ParseStage::each_span() const {
+  return is_split() ? groups(wave.scratch.work) : groups(wave.job_count());
+}
+
+SplitArguments ParseStage::split_arguments(const Buffer<u32>& work_list) const {
+  return {.setup = wave.scratch.setup,
+          .jobs = wave.jobs(),
+          .input = wave.input,
+          .starts = wave.scratch.starts,
+          .work = work_list};
+}
+
+void ParseStage::run_spans(const SpanKernel& kernel, u32 passes) const {
+  const Scratch& scratch = wave.scratch;
+  const Grid each_section = groups(u64{sections_per_job()} * wave.plan.large_jobs);
+  commands.run(kernel, passes == pass::guesses ? each_section : each_span(),
+               {.pass = passes,
+                .sections_per_job = sections_per_job(),
+                .work = scratch.work,
+                .setup = scratch.setup,
+                .jobs = wave.jobs(),
+                .starts = scratch.starts,
+                .input = wave.input,
+                .context = wave.decoder.context,
+                .ends = scratch.ends,
+                .sequences = scratch.sequences,
+                .literals = scratch.literals,
+                .frames = scratch.frames});
+}
+
+void ParseStage::link() const {
+  const Scratch& scratch = wave.scratch;
+  commands.run(link_kernels().link_spans, groups(wave.job_count()),
+               {.setup = scratch.setup,
+                .jobs = wave.jobs(),
+                .ends = scratch.ends,
+                .starts = scratch.starts,
+                .sequences = scratch.sequences,
+                .frames = scratch.frames,
+                .outcomes = scratch.outcomes,
+                .verdicts = scratch.verdicts});
+}
+
+void ParseStage::parse_by_sections(const SpanKernel& decode,
+                                   const std::function<void()>& find_starts, bool can_guess) const {
+  const Scratch& scratch = wave.scratch;
+  const bool writes = !wave.plan.only_measures;
+  commands.clear(scratch.work.slice(0, 1));
+  commands.run(link_kernels().seed_spans, threads(wave.job_count()),
+               {.setup = scratch.setup,
+                .jobs = wave.jobs(),
+                .starts = scratch.starts,
+                .work = scratch.work});
+  if (!is_split()) {
+    run_spans(decode, pass::measures | (writes ? pass::writes : 0));
+    link();
+    return;
+  }
+  find_starts();
+  if (can_guess) {
+    run_spans(decode, pass::guesses);
+    commands.run(link_kernels().adopt_guesses,
+                 threads(u64{sections_per_job()} * wave.plan.large_jobs),
+                 {.sections_per_job = sections_per_job(),
+                  .jobs = wave.jobs(),
+                  .ends = scratch.ends,
+                  .starts = scratch.starts,
+                  .work = scratch.work});
+  }
+  // A span can write only once it knows its place in the output.
+  run_spans(decode, pass::measures);
+  link();
+  if (writes) {
+    run_spans(decode, pass::writes);
+  }
+}
+
+void ParseStage::parse_by_sections(const SpanKernel& decode, const SplitKernel& split,
+                                   bool can_guess) const {
+  const auto find_starts = [&] {
+    commands.run(split, threads(wave.plan.large_jobs), split_arguments(wave.scratch.work));
+  };
+  parse_by_sections(decode, find_starts, can_guess);
+}
+
+}  // namespace billow::codec

@@ -1,0 +1,145 @@
+#include "codec/wave/plan.hpp"
+
+#include <algorithm>
+#include <thread>
+
+#include "codec/bits/buffers.hpp"
+#include "codec/lz/resolve.hpp"
+
+namespace billow::codec {
+namespace {
+
+/// For a job that weighs less, the kernels that share it out cost more than they save.
+constexpr u64 min_large_weight = 64 << 10;
+/// A job with many spans is parsed twice, which pays only if it is more than this part of its wave.
+constexpr u64 large_share = 256;
+/// With memory to spare, all the jobs of so small a wave are spread.
+constexpr u64 very_few_jobs = 128;
+/// With few jobs, a large GPU has lanes to spare. They shorten a job that has many tiles.
+constexpr u64 few_jobs = 256;
+constexpr u32 many_tiles = 16;
+/// A multiprocessor with less workgroup memory has no room for more lanes to parse a span.
+constexpr u32 roomy_multiprocessor = 96 << 10;
+/// One core of a software device takes about a second for this much of the slowest input.
+constexpr u64 quick_input_per_core = 384 << 10;
+
+u32 input_bytes(const Job& job) {
+  return job.input_end - job.input_begin;
+}
+
+u32 tiles_of(const Job& job) {
+  return static_cast<u32>((u64{job.room.bytes} + (job.first.bytes % 4) + tile_bytes - 1) /
+                          tile_bytes);
+}
+
+/// Moves the large jobs to the front, and of those, first the ones that are spread.
+void choose_large_jobs(WavePlan& plan, const Limits& limits, u64 spare_bytes) {
+  const auto weight = [&](const Job& job) {
+    return u64{input_bytes(job)} + (plan.only_measures ? 0 : job.room.bytes / 8);
+  };
+  u64 total = 0;
+  u64 all_cells = 0;
+  for (const Job& job : plan.jobs) {
+    total += weight(job);
+    all_cells += u64{tiles_of(job)} * tile_bytes;
+  }
+  const bool spreads_all =
+      plan.jobs.size() <= very_few_jobs && all_cells * sizeof(u32) <= spare_bytes;
+  const auto is_over = [&](u64 share, const Job& job) {
+    return weight(job) >= min_large_weight && (spreads_all || weight(job) > total / share);
+  };
+  const auto others =
+      std::ranges::partition(plan.jobs, [&](const Job& job) { return is_over(large_share, job); });
+  plan.large_jobs = static_cast<u32>(plan.jobs.size() - others.size());
+
+  const u64 max_cells = limits.binding_bytes / sizeof(u32);
+  for (Job& job : std::span(plan.jobs).first(plan.large_jobs)) {
+    const u32 tiles = plan.only_measures ? 0 : tiles_of(job);
+    if (is_over(spread_share, job) && plan.sizes.cells + (u64{tiles} * tile_bytes) <= max_cells) {
+      job.first_cell = static_cast<u32>(plan.sizes.cells);
+      plan.sizes.cells += u64{tiles} * tile_bytes;
+      plan.most_spread_tiles = std::max(plan.most_spread_tiles, tiles);
+      std::swap(job, plan.jobs[plan.spread_jobs++]);
+    }
+  }
+}
+
+void place_in_scratch(WavePlan& plan, const Parser& parser) {
+  ScratchSizes& sizes = plan.sizes;
+  for (Job& job : plan.jobs) {
+    job.first_span = static_cast<u32>(sizes.spans);
+    job.spans = parser.spans_for(input_bytes(job), plan.only_measures ? 0 : job.room.bytes,
+                                 sizes.jobs < plan.large_jobs);
+    sizes.spans += job.spans;
+    plan.most_spans = std::max(plan.most_spans, job.spans);
+    if (plan.only_measures) {
+      sizes.jobs += 1;
+      continue;
+    }
+    job.first = {job.first.bytes, static_cast<u32>(sizes.literal_bytes),
+                 static_cast<u32>(sizes.sequences), static_cast<u32>(sizes.frames)};
+    sizes.add_job(job.room);
+    plan.most_frames = std::max(plan.most_frames, job.room.frames);
+  }
+  if (const OutputSizes& arena = plan.setup.arena; arena != OutputSizes{}) {
+    sizes.sequences = arena.sequences;
+    sizes.literal_bytes = arena.literals;
+    sizes.frames = arena.frames;
+  }
+}
+
+}  // namespace
+
+WaveLimits::WaveLimits(const DeviceInfo& device)
+    : binding(device.limits.binding_bytes - BoundBytes::alignment),
+      input(std::min(binding, max_wave_input)),
+      output(std::min(binding, max_wave_output)),
+      quick_input(input) {
+  if (device.kind == DeviceKind::software) {
+    static const u64 cores = std::clamp(std::thread::hardware_concurrency(), 2U, 8U);
+    quick_input = std::min(input, cores * quick_input_per_core);
+  }
+}
+
+OutputSizes most_output(const Expansion& expansion, u64 input_bytes, u32 capacity) {
+  const auto at_most = [](u32 limit, u64 count) {
+    return static_cast<u32>(std::min<u64>(count, limit));
+  };
+  const u32 bytes = at_most(capacity, expansion.bytes_per_input_byte * input_bytes);
+  OutputSizes most{.bytes = bytes,
+                   .literals = at_most(bytes, expansion.literals_per_input_byte * input_bytes),
+                   .sequences = bytes / expansion.least_sequence_output,
+                   .frames = 1};
+  if (expansion.least_sequence_input_bits != 0) {
+    most.sequences =
+        at_most(most.sequences, (8 * input_bytes / expansion.least_sequence_input_bits) + 1);
+  }
+  if (expansion.least_frame_input != 0) {
+    most.frames += static_cast<u32>(input_bytes / expansion.least_frame_input);
+  }
+  return most;
+}
+
+WavePlan plan_wave(const Parser& parser, const Limits& limits, WaveRequest request) {
+  WavePlan plan{request.setup, std::move(request.jobs), request.only_measures};
+  choose_large_jobs(plan, limits, request.spare_bytes);
+  place_in_scratch(plan, parser);
+  plan.parses_wide = plan.large_jobs > 0 && plan.jobs.size() <= few_jobs &&
+                     limits.multiprocessor_bytes >= roomy_multiprocessor;
+  plan.resolves_wide = plan.jobs.size() - plan.spread_jobs <= few_jobs &&
+                       tiles_of(plan.jobs.back()) > many_tiles &&
+                       limits.workgroup_size >= wide_resolve_lanes;
+  return plan;
+}
+
+bool keep_deferred(WavePlan& plan, std::span<const ChunkResult> results) {
+  for (Job& job : plan.jobs) {
+    if (job.chunk != no_chunk && results[job.chunk].status != deferred) {
+      job.chunk = no_chunk;
+      job.input_end = job.input_begin;
+    }
+  }
+  return std::ranges::any_of(plan.jobs, [](const Job& job) { return job.chunk != no_chunk; });
+}
+
+}  // namespace billow::codec

@@ -1,0 +1,68 @@
+#pragma once
+
+/// A wave is the jobs that pass through the stages together. Its plan says how the work is shared
+/// among workgroups and where each job's scratch lies. It is made from sizes and limits alone.
+
+#include <memory_resource>
+#include <vector>
+
+#include "codec/format.hpp"
+#include "codec/wave/scratch.hpp"
+
+namespace billow::codec {
+
+/// Positions in the input are counted in bits, in a word.
+inline constexpr u64 max_wave_input = u64{255} << 20;
+/// A cell keeps one bit of a position in the output for itself.
+inline constexpr u64 max_wave_output = u64{2047} << 20;
+/// A job that is spread is more than one part in this many of its wave, so a wave has fewer.
+inline constexpr u64 spread_share = 32;
+
+/// The most input and output that one wave can have on a device.
+struct WaveLimits {
+  explicit WaveLimits(const DeviceInfo& device);
+
+  u64 binding;  ///< What a kernel can bind of a buffer, from any byte on.
+  u64 input;
+  u64 output;
+  /// The most input to give the device at once, so that each submission ends long before a wait for
+  /// it times out. It is less than `input` only for a software device.
+  u64 quick_input;
+};
+
+/// The most that valid input of this size can produce within `capacity` bytes of output.
+OutputSizes most_output(const Expansion& expansion, u64 input_bytes, u32 capacity);
+
+using Jobs = std::pmr::vector<Job>;
+
+struct WavePlan {
+  Setup setup;
+  Jobs jobs;  ///< Empty if a kernel makes them.
+  bool only_measures = false;
+  ScratchSizes sizes;
+  /// The first so many jobs are too large a part of the wave for one workgroup to parse.
+  u32 large_jobs = 0;
+  /// The first so many of those are spread over many workgroups to be resolved, too.
+  u32 spread_jobs = 0;
+  u32 most_spread_tiles = 0;  ///< These three are of any one job.
+  u32 most_spans = 1;
+  u32 most_frames = 1;
+  /// Whether there are so few jobs that the kernels with more lanes are the quicker.
+  bool parses_wide = false;
+  bool resolves_wide = false;
+};
+
+struct WaveRequest {
+  Setup setup;
+  /// Each has its chunk, its input, its room and the first byte of its output.
+  Jobs jobs;
+  bool only_measures = false;
+  u64 spare_bytes = 0;  ///< Memory that the wave may take for cells, beyond what it needs.
+};
+
+WavePlan plan_wave(const Parser& parser, const Limits& limits, WaveRequest request);
+
+/// Empties the jobs whose result is not `deferred`, and returns whether any are left.
+bool keep_deferred(WavePlan& plan, std::span<const ChunkResult> results);
+
+}  // namespace billow::codec
