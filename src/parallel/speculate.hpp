@@ -55,8 +55,11 @@ Speculation<Stretch> speculate(const Val<u32>& begin, const Val<u32>& end, u32 s
     rounds += 1;
     break_if((first & 1) != 0);
 
-    // No later token starts before the last exit that is right, which skips a long one at once.
-    const Val<u32> better = select(lane < last_lane, guess, max(guess, exits[last_lane - 1]));
+    // No later token starts before the last exit that is right, which skips a long one at once. An
+    // exit that is far off and not yet known to be right is ignored: a false one would be handed on
+    // from lane to lane, and each lane that it passed would cost a round.
+    const Val<u32> likely = select(guess > limit + 4 * segment, entry, guess);
+    const Val<u32> better = select(lane <= last_lane, guess, max(likely, exits[last_lane - 1]));
     is_stale = better != entry;
     entry = better;
     barrier();

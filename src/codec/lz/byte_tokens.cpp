@@ -51,6 +51,26 @@ Val<bool> take_stored(Span& span, const Val<u32>& end, const OnToken& put) {
   return span.cursor.at == end;
 }
 
+SplitKernel split_kernel(std::string name, const std::function<void(Walk&)>& step) {
+  const auto split = [step](const Parameters<SplitArguments>& p) {
+    const Val<Job> job = p.jobs[global_index()];
+    if_(job.spans <= 1, [] { return_(); });
+    Walk walk(p.setup[0], job, p.input, first_cursor(p.setup[0], job), {});
+    for_(0, max_split_steps, [&](const Val<u32>& steps) {
+      const Val<Cursor> cursor = walk.cursor;
+      const Val<u32> span = sections.span_at(job, cursor.at);
+      break_if(cursor.at == job.input_end);
+      step(walk);
+      const Val<bool> leaves_section =
+          !walk.is_running() || walk.left() == 0 || sections.span_at(job, walk.cursor.at) != span;
+      if_(leaves_section && steps != 0,
+          [&] { start_span(p.starts, p.work, span, global_index(), cursor); });
+      break_if(!walk.is_running());
+    });
+  };
+  return {std::move(name), {.workgroup_size = 32}, split};
+}
+
 }  // namespace
 
 void add_length_bytes(const Input& input, Var<u32>& length, Var<u32>& at, const Val<u32>& end) {
@@ -114,24 +134,31 @@ void go_on_in_block(Walk& walk, Ref<u32> left, const Visitor& visitor) {
   left -= select(has_size, walk.cursor.at - begin, 0);
 }
 
-SplitKernel split_kernel(std::string name, const std::function<void(Walk&)>& step) {
-  const auto split = [step](const Parameters<SplitArguments>& p) {
-    const Val<Job> job = p.jobs[global_index()];
-    if_(job.spans <= 1, [] { return_(); });
-    Walk walk(p.setup[0], job, p.input, first_cursor(p.setup[0], job), {});
-    for_(0, max_split_steps, [&](const Val<u32>& steps) {
-      const Val<Cursor> cursor = walk.cursor;
-      const Val<u32> span = sections.span_at(job, cursor.at);
-      break_if(cursor.at == job.input_end);
-      step(walk);
-      const Val<bool> leaves_section =
-          !walk.is_running() || walk.left() == 0 || sections.span_at(job, walk.cursor.at) != span;
-      if_(leaves_section && steps != 0,
-          [&] { start_span(p.starts, p.work, span, global_index(), cursor); });
-      break_if(!walk.is_running());
-    });
-  };
-  return {std::move(name), {.workgroup_size = 32}, split};
+void end_frame(Walk& walk, const Val<u32>& checksum, const Visitor& visitor) {
+  walk.need_room({{.frames = 1}});
+  walk.then([&] {
+    visitor.frame_end(checksum);
+    walk.cursor.phase = Phase::next_frame;
+  });
 }
+
+void run_span(Span& span, const std::function<void()>& step) {
+  span.run([&] {
+    span.stop_at_next_span([](const Val<Cursor>&) { return Val<bool>(true); });
+    span.then(step);
+  });
+}
+
+Kernels::Kernels(const std::string& format, Step step, ReadTokens read)
+    : Kernels(
+          format, [step](Walk& walk) { step(walk, skipping_visitor(walk)); },
+          [step, read](Span& span) {
+            run_span(span, [&] { step(span, decoding_visitor(span, read)); });
+          }) {}
+
+Kernels::Kernels(const std::string& format, const std::function<void(Walk&)>& pass_over,
+                 const std::function<void(Span&)>& decode_span)
+    : split(split_kernel(format + "_split", pass_over)),
+      decode(span_kernel(format + "_decode", {.workgroup_size = lanes}, sections, decode_span)) {}
 
 }  // namespace billow::codec::byte_tokens

@@ -69,8 +69,28 @@ Visitor skipping_visitor(Walk& walk);
 void go_on_in_block(Walk& walk, Ref<u32> left, const Visitor& visitor);
 inline constexpr u32 rest_of_input = ~u32{0};
 
-/// A kernel in which one lane takes a job's steps, and starts a span at the last header or block
-/// that begins in each section. Guesses inside a long block can then start from there.
-SplitKernel split_kernel(std::string name, const std::function<void(Walk&)>& step);
+/// The step of the phase `trailer`, for a frame that has none in the input.
+void end_frame(Walk& walk, const Val<u32>& checksum, const Visitor& visitor);
+
+/// A format's step, which passes one header or part of a block.
+using Step = void (*)(Walk& walk, const Visitor& visitor);
+
+/// The two kernels of a format.
+struct Kernels {
+  Kernels(const std::string& format, Step step, ReadTokens read);
+  /// For a format that needs more than those do.
+  Kernels(const std::string& format, const std::function<void(Walk&)>& pass_over,
+          const std::function<void(Span&)>& decode_span);
+
+  std::vector<Kernel> list() const { return {split, decode}; }
+
+  /// One lane takes a job's steps, and starts a span at the last header or block that begins in
+  /// each section. Guesses inside a long block then start from there, and so with the right state.
+  SplitKernel split;
+  SpanKernel decode;
+};
+
+/// Runs a span whose every start has the right state.
+void run_span(Span& span, const std::function<void()>& step);
 
 }  // namespace billow::codec::byte_tokens

@@ -57,18 +57,15 @@ void verify_block(Span& span, const Val<u32>& begin, const Val<u32>& end) {
 void decode(Span& span) {
   const byte_tokens::Visitor visitor{std::bind_front(decode_block, std::ref(span)),
                                      std::bind_front(&Span::end_frame, &span)};
-  span.run([&] {
-    // Spans start only where the true chain of headers has led, so their states agree.
-    span.stop_at_next_span([](const Val<Cursor>&) { return Val<bool>(true); });
-    span.then([&] { step(span, visitor, std::bind_front(verify_block, std::ref(span))); });
-  });
+  byte_tokens::run_span(
+      span, [&] { step(span, visitor, std::bind_front(verify_block, std::ref(span))); });
 }
 
 void pass_over(Walk& walk) {
   step(walk, byte_tokens::skipping_visitor(walk), [](const auto&...) {});
 }
 
-void close_slab(const Parameters<CloseArguments>& p) {
+void restate_block(const Parameters<CloseArguments>& p) {
   const Ref<Outcome> outcome = p.outcomes[0];
   Ref<State> state = state_in<State>(outcome.cursor.state);
   if_(
@@ -81,12 +78,15 @@ void close_slab(const Parameters<CloseArguments>& p) {
 
 }  // namespace
 
-const Kernels& kernels() {
-  static const Kernels all{byte_tokens::split_kernel("lz4_split", pass_over),
-                           span_kernel("lz4_decode", {.workgroup_size = byte_tokens::lanes},
-                                       byte_tokens::sections, decode),
-                           {"lz4_close_slab", {.workgroup_size = 32}, close_slab}};
-  return all;
+const byte_tokens::Kernels& kernels() {
+  static const byte_tokens::Kernels both("lz4", pass_over, decode);
+  return both;
+}
+
+const TypedKernel<CloseArguments>& close_slab() {
+  static const TypedKernel<CloseArguments> kernel("lz4_close_slab", {.workgroup_size = 32},
+                                                  restate_block);
+  return kernel;
 }
 
 }  // namespace billow::codec::lz4

@@ -1,19 +1,13 @@
 #pragma once
 
-#include "codec/lz/span.hpp"
+#include "codec/lz/byte_tokens.hpp"
 
 namespace billow::codec::lz4 {
 
 BILLOW_ARGUMENTS(CloseArguments, (In<SpanStart>, starts), (InOut<Outcome>, outcomes));
 
-struct Kernels {
-  SplitKernel split_spans;
-  /// Turns a span of frames, or of a raw block, into sequences.
-  SpanKernel decode_spans;
-  /// Restates where the open block began, from the end of the slab, which is where the next starts.
-  TypedKernel<CloseArguments> close_slab;
-};
-
-const Kernels& kernels();
+const byte_tokens::Kernels& kernels();
+/// Restates where the open block began, from the end of the slab, which is where the next starts.
+const TypedKernel<CloseArguments>& close_slab();
 
 }  // namespace billow::codec::lz4

@@ -14,15 +14,15 @@ namespace {
 using namespace std::string_view_literals;
 
 void record_parse(const ParseStage& stage) {
-  stage.parse_by_sections(kernels().decode_spans, kernels().split_spans);
+  stage.parse_by_sections(kernels().decode, kernels().split);
   if (const Wave& wave = stage.wave; wave.plan.setup.resumable != 0) {
-    stage.commands.run(kernels().close_slab, threads(1),
+    stage.commands.run(close_slab(), threads(1),
                        {.starts = wave.scratch.starts, .outcomes = wave.scratch.outcomes});
   }
 }
 
 std::vector<Kernel> list_kernels() {
-  return {kernels().split_spans, kernels().decode_spans, kernels().close_slab};
+  return {kernels().split, kernels().decode, close_slab()};
 }
 
 constexpr Parser block_parser{.variant = static_cast<u32>(Framing::raw_block),
