@@ -20,8 +20,10 @@ enum class Format : u32 {
   zlib,
   deflate,  ///< Raw, as in a zip file.
   zstd,
-  lz4,        ///< Frames, as the `lz4` command writes them.
-  lz4_block,  ///< One raw block, as `LZ4_compress_default` writes it.
+  lz4,            ///< Frames, as the `lz4` command writes them.
+  lz4_block,      ///< One raw block, as `LZ4_compress_default` writes it.
+  snappy,         ///< One raw block, as `snappy::Compress` writes it.
+  snappy_framed,  ///< Snappy's framing format, of `.sz` files.
 };
 
 struct FormatInfo {

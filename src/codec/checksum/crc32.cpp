@@ -13,6 +13,7 @@ namespace billow::codec {
 namespace {
 
 constexpr u32 gzip_polynomial = 0xEDB88320;
+constexpr u32 castagnoli_polynomial = 0x82F63B78;
 constexpr u32 one = 1U << 31;
 
 constexpr u32 host_product(u32 polynomial, u32 a, u32 b) {
@@ -124,6 +125,7 @@ struct Crc {
 }  // namespace
 
 constexpr ParallelChecksum crc32 = Crc<gzip_polynomial>::named("crc32");
+constexpr ParallelChecksum crc32c = Crc<castagnoli_polynomial>::named("crc32c");
 
 Val<u32> crc32_by_one_lane(const SummedBytes& bytes, const Val<u32>& begin, const Val<u32>& count) {
   Var<u32> crc = ~0U;

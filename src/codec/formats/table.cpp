@@ -5,14 +5,16 @@
 
 #include "codec/formats/deflate/rows.hpp"
 #include "codec/formats/lz4/rows.hpp"
+#include "codec/formats/snappy/rows.hpp"
 #include "codec/formats/zstd/rows.hpp"
 
 namespace billow {
 
 std::span<const codec::FormatRow* const> codec::format_table() {
   static constexpr std::array rows{
-      &deflate::gzip_row, &deflate::zlib_row, &deflate::raw_row,
-      &zstd::row,         &lz4::frame_row,    &lz4::block_row,
+      &deflate::gzip_row, &deflate::zlib_row, &deflate::raw_row, &zstd::row,
+      &lz4::frame_row,    &lz4::block_row,    &snappy::raw_row,  &snappy::framed_row,
+
   };
   return rows;
 }
