@@ -13,6 +13,7 @@ namespace billow::codec {
 
 class ParseStage;
 class Verifier;
+struct Wrapper;
 
 /// The first bytes of some input: `head_bytes` of them, where there are that many.
 using Head = std::span<const std::byte>;
@@ -68,7 +69,9 @@ struct Parser {
 struct FormatRow {
   FormatInfo info;
   Evidence (*detect)(Head head) = nullptr;
+  /// It has one of these two. wrapper.hpp describes the second.
   const Parser* parser = nullptr;
+  const Wrapper* wrapper = nullptr;
   /// Whether input with this head should end with an empty frame, which shows that it is whole.
   bool (*has_end_marker)(Head head) = nullptr;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "codec/batch/device_table.hpp"
+#include "codec/batch/inner_chunks.hpp"
 #include "codec/bits/buffers.hpp"
 #include "codec/lz/link.hpp"
 #include "codec/lz/resolve.hpp"
@@ -19,10 +20,20 @@ std::vector<Kernel> all_kernels() {
       }
     }
   };
+  const auto add_parser = [&](const Parser& parser) {
+    add(parser.kernels());
+    if (parser.verifier != nullptr) {
+      add(parser.verifier().kernels());
+    }
+  };
   for (const FormatRow* row : format_table()) {
-    add(row->parser->kernels());
-    if (row->parser->verifier != nullptr) {
-      add(row->parser->verifier().kernels());
+    if (row->wrapper == nullptr) {
+      add_parser(*row->parser);
+      continue;
+    }
+    add({row->wrapper->kernel()});
+    for (const FormatRow* inner : row->wrapper->inner_formats) {
+      add_parser(*inner->parser);
     }
   }
   const LinkKernels& link = link_kernels();
@@ -32,6 +43,7 @@ std::vector<Kernel> all_kernels() {
        resolve.merge_tails, report_kernel(), copy_kernel()});
   add(Verifier::of_sizes().kernels());
   add(device_table_kernels());
+  add(inner_chunk_kernels());
   return all;
 }
 

@@ -52,7 +52,9 @@ std::unique_ptr<BatchEngine> engine_for(const Device& device, const DecompressOp
     throw Error(ErrorCode::invalid_argument, "a batch does not detect its format",
                 "set `DecompressOptions::format`");
   }
-  return parsing_engine(device, row_of(options.format), options);
+  const FormatRow& format = row_of(options.format);
+  return format.wrapper != nullptr ? wrapping_engine(device, format, options)
+                                   : parsing_engine(device, format, options);
 }
 
 }  // namespace

@@ -34,8 +34,10 @@ class BatchEngine {
                                        std::span<u32> consumed) const = 0;
 };
 
-/// For a format with a parser. The format in the options is not used.
+/// For a format with a parser, and for a wrapper. The format in the options is not used.
 std::unique_ptr<BatchEngine> parsing_engine(const Device& device, const FormatRow& format,
                                             const DecompressOptions& options);
+std::unique_ptr<BatchEngine> wrapping_engine(const Device& device, const FormatRow& format,
+                                             const DecompressOptions& options);
 
 }  // namespace billow::codec

@@ -146,15 +146,17 @@ bool StreamDecoder::start() {
   std::optional<FrameHasher> hasher;
   if (format_ == nullptr) {
     slabs_ = plain_slabs(device_, input_, sizes_);
+  } else if (format_->wrapper != nullptr) {
+    slabs_ = wrapped_slabs(device_, *format_, options_, input_);
   } else {
     slabs_ = std::make_unique<ParsedSlabs>(Decoder(device_, *format_, dictionary_, options_.verify),
                                            input_, sizes_, checkpoint);
-    summary_.format = format_->info.format;
     needs_end_marker_ = format_->has_end_marker != nullptr && format_->has_end_marker(head);
     if (const SerialChecksum* checksum = host_checksum_of(*format_, options_.verify)) {
       hasher.emplace(*checksum, format_->info.name);
     }
   }
+  summary_.format = format_ != nullptr ? format_->info.format : Format::automatic;
   download_ = std::make_unique<Download>(device_, std::move(hasher), destination_);
   return true;
 }

@@ -36,5 +36,8 @@ class Slabs {
 
 /// Passes the input on unchanged.
 std::unique_ptr<Slabs> plain_slabs(Device device, InputQueue& input, const SlabSizes& sizes);
+/// For a format that is a wrapper.
+std::unique_ptr<Slabs> wrapped_slabs(const Device& device, const FormatRow& format,
+                                     const DecompressOptions& options, InputQueue& input);
 
 }  // namespace billow::codec
