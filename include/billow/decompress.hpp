@@ -24,6 +24,7 @@ enum class Format : u32 {
   lz4_block,      ///< One raw block, as `LZ4_compress_default` writes it.
   snappy,         ///< One raw block, as `snappy::Compress` writes it.
   snappy_framed,  ///< Snappy's framing format, of `.sz` files.
+  blosc,          ///< Chunks of Blosc 1, with any of its codecs and shuffles.
 };
 
 struct FormatInfo {

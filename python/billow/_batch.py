@@ -12,13 +12,15 @@ from billow._output import fill
 
 class Status(enum.Enum):
     OK = 0
-    STRAY_BYTES = 1  # Other bytes follow the last gzip member, and were not decoded.
+    STRAY_BYTES = 1  # Other bytes follow a gzip member or Blosc chunk, and were not decoded.
     CORRUPT = 2
     TRUNCATED = 3
     TOO_BIG = 4
     BAD_CHECKSUM = 5
     NEEDS_DICTIONARY = 6
     OVER_LIMIT = 7
+    OUT_OF_RANGE = 8  # Only for a table that is made on the device, in C++.
+    UNSUPPORTED = 9
 
 
 _STATUSES = list(Status)
@@ -26,7 +28,7 @@ _INTACT = "get an intact copy of it"
 _PROBLEMS: dict[Status, tuple[type[Error], str, str]] = {
     Status.STRAY_BYTES: (
         DataError,
-        "has other bytes after a gzip member",
+        "has other bytes after a gzip member or a Blosc chunk",
         "pass `allow_stray_bytes=True`, if they are not a damaged member",
     ),
     Status.CORRUPT: (DataError, "is corrupt", _INTACT),
@@ -35,6 +37,7 @@ _PROBLEMS: dict[Status, tuple[type[Error], str, str]] = {
     Status.BAD_CHECKSUM: (DataError, "has a checksum that does not match", _INTACT),
     Status.NEEDS_DICTIONARY: (DataError, "needs a dictionary", "pass `dictionary`"),
     Status.OVER_LIMIT: (Error, "passes a limit", "decompress it alone to learn which"),
+    Status.UNSUPPORTED: (DataError, "is a Blosc 2 chunk", "use Blosc 2's own library"),
 }
 
 
