@@ -25,6 +25,8 @@ enum class Format : u32 {
   snappy,         ///< One raw block, as `snappy::Compress` writes it.
   snappy_framed,  ///< Snappy's framing format, of `.sz` files.
   blosc,          ///< Chunks of Blosc 1, with any of its codecs and shuffles.
+  hadoop_snappy,  ///< The blocks that Hadoop's codecs write, and so Spark and Hive.
+  hadoop_lz4,
 };
 
 struct FormatInfo {

@@ -5,6 +5,7 @@
 
 #include "codec/formats/blosc/rows.hpp"
 #include "codec/formats/deflate/rows.hpp"
+#include "codec/formats/hadoop/rows.hpp"
 #include "codec/formats/lz4/rows.hpp"
 #include "codec/formats/snappy/rows.hpp"
 #include "codec/formats/zstd/rows.hpp"
@@ -13,8 +14,9 @@ namespace billow {
 
 std::span<const codec::FormatRow* const> codec::format_table() {
   static constexpr std::array rows{
-      &deflate::gzip_row, &deflate::zlib_row, &deflate::raw_row,   &zstd::row,  &lz4::frame_row,
-      &lz4::block_row,    &snappy::raw_row,   &snappy::framed_row, &blosc::row,
+      &deflate::gzip_row, &deflate::zlib_row,  &deflate::raw_row, &zstd::row,
+      &lz4::frame_row,    &lz4::block_row,     &snappy::raw_row,  &snappy::framed_row,
+      &blosc::row,        &hadoop::snappy_row, &hadoop::lz4_row,
   };
   return rows;
 }
