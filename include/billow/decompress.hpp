@@ -27,6 +27,7 @@ enum class Format : u32 {
   blosc,          ///< Chunks of Blosc 1, with any of its codecs and shuffles.
   hadoop_snappy,  ///< The blocks that Hadoop's codecs write, and so Spark and Hive.
   hadoop_lz4,
+  lz4_sized,  ///< One raw block after its size, as numcodecs writes it, and Firefox after a magic.
 };
 
 struct FormatInfo {

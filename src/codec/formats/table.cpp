@@ -16,7 +16,7 @@ std::span<const codec::FormatRow* const> codec::format_table() {
   static constexpr std::array rows{
       &deflate::gzip_row, &deflate::zlib_row,  &deflate::raw_row, &zstd::row,
       &lz4::frame_row,    &lz4::block_row,     &snappy::raw_row,  &snappy::framed_row,
-      &blosc::row,        &hadoop::snappy_row, &hadoop::lz4_row,
+      &blosc::row,        &hadoop::snappy_row, &hadoop::lz4_row,  &lz4::sized_row,
   };
   return rows;
 }

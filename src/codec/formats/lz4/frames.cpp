@@ -48,10 +48,22 @@ void begin_legacy_frame(Walk& walk) {
 }
 
 void begin_raw_block(Walk& walk) {
-  walk.cursor.frame =
-      constant(FrameInfo{.flags = flag::ends_with_input, .window = window_bytes, .max_block = ~0U});
-  walk.state<State>() = constant(State{.left = byte_tokens::rest_of_input, .span = no_span});
-  walk.cursor.phase = Phase::symbols;
+  const Val<bool> has_size = walk.setup.variant == Framing::sized_block;
+  const Val<Vec2<u32>> start = walk.input.load64(walk.cursor.at);
+  const Val<u32> size_at = value_if(has_size && start.x == mozilla_magic.x, sizeof mozilla_magic);
+  const Val<u32> header_bytes = size_at + value_if(has_size, 4);
+  walk.need(header_bytes);
+  walk.stop_if(size_at != 0 && start.y != mozilla_magic.y, Stop::bad_frame_header);
+  walk.then([&] {
+    walk.cursor.frame =
+        Val<FrameInfo>{{.flags = flag::ends_with_input | value_if(has_size, flag::has_size),
+                        .size = {{walk.input.load32(walk.cursor.at + size_at)}},
+                        .window = window_bytes,
+                        .max_block = ~0U}};
+    walk.state<State>() = constant(State{.left = byte_tokens::rest_of_input, .span = no_span});
+    walk.cursor.at += header_bytes;
+    walk.cursor.phase = Phase::symbols;
+  });
 }
 
 void read_block_header(Walk& walk, const CheckBlock& check_block) {

@@ -7,7 +7,7 @@
 namespace billow::codec::lz4 {
 
 /// It is the `Setup::variant`.
-enum class Framing : u32 { frames, raw_block };
+enum class Framing : u32 { frames, raw_block, sized_block };
 
 /// `descriptor` is the open frame's, and `left` is the input that is left of the open block.
 ///

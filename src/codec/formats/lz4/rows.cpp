@@ -41,11 +41,23 @@ constexpr Parser frame_parser = [] {
   return parser;
 }();
 
+constexpr Parser sized_parser = [] {
+  Parser parser = block_parser;
+  parser.variant = static_cast<u32>(Framing::sized_block);
+  parser.verifier = Verifier::of_sizes;
+  return parser;
+}();
+
+Evidence detect_sized(Head head) {
+  return magic_if(Vec2<u32>{word_at(head, 0), word_at(head, 4)} == mozilla_magic);
+}
+
 Evidence detect_frame(Head head) {
   return magic_if(word_at(head, 0) == magic_number || word_at(head, 0) == legacy_magic_number);
 }
 
 constexpr std::array frame_suffixes{".lz4"sv, ".tlz4"sv};
+constexpr std::array sized_suffixes{".mozlz4"sv, ".jsonlz4"sv, ".baklz4"sv};
 
 }  // namespace
 
@@ -53,5 +65,8 @@ constexpr FormatRow frame_row{
     .info = {Format::lz4, "lz4", frame_suffixes}, .detect = detect_frame, .parser = &frame_parser};
 constexpr FormatRow block_row{
     .info = {Format::lz4_block, "lz4-block"}, .detect = only_by_suffix, .parser = &block_parser};
+constexpr FormatRow sized_row{.info = {Format::lz4_sized, "lz4-sized", sized_suffixes},
+                              .detect = detect_sized,
+                              .parser = &sized_parser};
 
 }  // namespace billow::codec::lz4
