@@ -31,6 +31,8 @@ dependencies:
   - libdeflate=1.26
   - zstd=1.5.7
   - lz4-c=1.10.0
+  - snappy=1.2.2
+  - blosc=1.21.6
   - pigz=2.8
   # Python, and its tests
   - nanobind=2.12.0

@@ -2,7 +2,8 @@ file(GLOB stock_sources CONFIGURE_DEPENDS stock/*.cpp)
 add_library(billow_stock STATIC ${stock_sources})
 target_include_directories(billow_stock PUBLIC .)
 target_link_libraries(billow_stock
-  PUBLIC billow::billow billow_warnings fmt::fmt ZLIB::ZLIB deflate::deflate zstd::zstd lz4::lz4)
+  PUBLIC billow::billow billow_warnings fmt::fmt ZLIB::ZLIB deflate::deflate zstd::zstd lz4::lz4
+  PRIVATE snappy::snappy blosc::blosc)
 
 add_executable(billow-demo demo.cpp)
 target_compile_definitions(billow-demo PRIVATE BILLOW_SAMPLE_FOLDER="${fmt_DIR}/../../../include")

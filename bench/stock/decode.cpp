@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "stock/stock.hpp"
+#include "stock/framings.hpp"
 
 namespace billow::stock {
 namespace {
@@ -83,6 +83,18 @@ std::optional<u64> decode(Format format, View input, std::span<std::byte> output
       return with_lz4_frame(input, output, verify);
     case Format::lz4_block:
       return with_lz4_block(input, output);
+    case Format::snappy:
+      return decode_snappy(input, output);
+    case Format::snappy_framed:
+      return decode_snappy_framed(input, output);
+    case Format::blosc:
+      return decode_blosc(input, output);
+    case Format::hadoop_snappy:
+      return decode_hadoop(Format::snappy, input, output);
+    case Format::hadoop_lz4:
+      return decode_hadoop(Format::lz4_block, input, output);
+    case Format::lz4_sized:
+      return decode_lz4_sized(input, output);
     default:
       return with_zlib(format, input, output);
   }

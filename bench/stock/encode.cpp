@@ -10,7 +10,7 @@
 #include <memory>
 #include <stdexcept>
 
-#include "stock/stock.hpp"
+#include "stock/framings.hpp"
 
 namespace billow::stock {
 namespace {
@@ -156,6 +156,18 @@ Data encode(Format format, View data, const Settings& settings) {
       return with_lz4_frame(data, settings);
     case Format::lz4_block:
       return with_lz4_block(data, settings);
+    case Format::snappy:
+      return encode_snappy(data);
+    case Format::snappy_framed:
+      return encode_snappy_framed(data, settings);
+    case Format::blosc:
+      return encode_blosc(data, settings);
+    case Format::hadoop_snappy:
+      return encode_hadoop(Format::snappy, data, settings);
+    case Format::hadoop_lz4:
+      return encode_hadoop(Format::lz4_block, data, settings);
+    case Format::lz4_sized:
+      return encode_lz4_sized(data, settings);
     default:
       return settings.libdeflate ? with_libdeflate(format, data, settings)
                                  : with_zlib(format, data, settings);

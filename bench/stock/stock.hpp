@@ -11,6 +11,14 @@ namespace billow::stock {
 using Data = std::vector<std::byte>;
 using View = std::span<const std::byte>;
 
+struct BloscSettings {
+  const char* codec = "lz4";
+  int shuffle = 1;  ///< None, bytes or bits.
+  u64 element_bytes = 4;
+  u64 block_bytes = 0;
+  int threads = 1;  ///< With more, blocks may lie in any order.
+};
+
 /// What is left out is the library's default. Each format reads the settings that it has.
 struct Settings {
   std::optional<int> level;
@@ -25,11 +33,14 @@ struct Settings {
   bool linked_blocks = false;
   bool block_checksums = false;
   View dictionary;
+  u64 chunks_per_block = 1;  ///< Hadoop's, each of `flush_every` bytes.
+  BloscSettings blosc;
 };
 
 Data encode(Format format, View data, const Settings& settings = {});
 
-/// Decodes with zlib, libzstd or liblz4, and returns the size, or nothing if they refuse the input.
+/// Decodes with the format's own library, and returns the size, or nothing if that refuses the
+/// input.
 std::optional<u64> decode(Format format, View input, std::span<std::byte> output,
                           bool verify = true);
 

@@ -64,6 +64,60 @@ TEST_P(Batch, RunsInWavesUnderASmallBudget) {
             budget + ((batch.input.size() + batch.output.size()) * 9 / 8));
 }
 
+/// Decodes through a table that a kernel makes, or else by `record`, and checks the valid chunks.
+std::vector<ChunkResult> recorded(const TestBatch& batch, const DecompressOptions& options,
+                                  bool uses_device_table) {
+  const Device& device = best_device();
+  const Kernel make_table{
+      "make_table", {"words", "table"}, [](In<u32> words, Out<DeviceChunk> table) {
+        const Val<u32> first = 8 * global_index();
+        table[global_index()] =
+            Val<DeviceChunk>{{words[first], words[first + 2], words[first + 4], words[first + 6]}};
+      }};
+  const Buffer<std::byte> input = device.upload(batch.input);
+  const Buffer<std::byte> output = device.allocate<std::byte>(batch.output.size());
+  const Buffer<ChunkResult> results = device.allocate<ChunkResult>(batch.chunks.size());
+  const BatchDecoder decoder(device, options);
+  Commands commands = device.commands();
+  if (uses_device_table) {
+    const Buffer<DeviceChunk> table = device.allocate<DeviceChunk>(batch.chunks.size());
+    commands.run(make_table, threads(table.size()), std::as_bytes(std::span(batch.chunks)), table);
+    decoder.record_table(commands, input, table, output, results);
+  } else {
+    decoder.record(commands, input, batch.chunks, output, results);
+  }
+  commands.submit();
+  const Data bytes = device.read(output);
+  std::vector<ChunkResult> found = device.read(results);
+  for (const auto& [chunk, original] : batch.expected) {
+    EXPECT_EQ(found[chunk].status, ChunkStatus::ok) << chunk;
+    EXPECT_TRUE(
+        same(View(bytes).subspan(batch.chunks[chunk].slot.offset, found[chunk].size), original));
+  }
+  return found;
+}
+
+TEST_P(Batch, IsRecordedFromATableOnTheHostOrOnTheDevice) {
+  TestBatch batch;
+  const Data whole = encode(GetParam(), text(3000));
+  batch.add(whole, 2999);
+  batch.add(View(whole).first(whole.size() - 1), 3000);
+  for (u32 seed = 0; seed < 40; ++seed) {
+    const Data original = mixture(200 * seed, seed);
+    batch.add_valid(encode(GetParam(), original, {.blosc = {blosc_codecs.at(seed % 5)}}), original);
+  }
+  // The scratch of this budget takes several rounds.
+  const DecompressOptions options{.format = GetParam(), .memory = 1 << 20};
+  const std::vector<ChunkResult> from_host = recorded(batch, options, false);
+  EXPECT_EQ(from_host[0].status, ChunkStatus::too_big);
+  EXPECT_EQ(from_host[1].status, ChunkStatus::truncated);
+  batch.chunks.push_back({{batch.input.size(), 1}, {}});
+  std::vector<ChunkResult> from_device = recorded(batch, options, true);
+  EXPECT_EQ(from_device.back().status, ChunkStatus::out_of_range);
+  from_device.pop_back();
+  EXPECT_EQ(from_device, from_host);
+}
+
 TEST(Batch, OfZstdThatOutgrowsItsLikelyScratchIsDoneInSeveralTries) {
   TestBatch batch;
   std::mt19937 random(1);

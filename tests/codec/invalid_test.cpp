@@ -2,9 +2,8 @@
 
 #include <zlib.h>
 
-#include <cstring>
-
 #include "support/batch.hpp"
+#include "support/stricter_rules.hpp"
 
 namespace billow::test {
 namespace {
@@ -27,7 +26,12 @@ std::vector<Data> samples(Format format, bool has_checksums) {
                              .flush_every = number % 3 == 0 ? 900U : 0U,
                              .checksum = has_checksums,
                              .content_size = has_checksums,
-                             .linked_blocks = number % 4 == 0}));
+                             .linked_blocks = number % 4 == 0,
+                             .chunks_per_block = 1 + (number % 2),
+                             .blosc = {.codec = blosc_codecs.at(number % 5),
+                                       .shuffle = static_cast<int>(number % 3),
+                                       .element_bytes = 1 + (number % 4),
+                                       .block_bytes = number % 7 < 3 ? 512U : 0U}}));
   }
   return chunks;
 }
@@ -67,82 +71,35 @@ TestBatch damaged_chunks(const std::vector<Data>& valid, u32 count, u32 seed) {
   return batch;
 }
 
-/// Takes a little-endian number from the front of `bytes`.
-u32 take(View& bytes, u64 size) {
-  u32 number = 0;
-  std::memcpy(&number, bytes.data(), size);
-  bytes = bytes.subspan(size);
-  return number;
-}
-
-/// Whether a block or a frame that liblz4 has accepted has an offset of zero, or a match among a
-/// block's last five bytes.
-bool breaks_an_lz4_rule(Format format, View bytes) {
-  if (format == Format::lz4) {
-    const u32 flags = std::to_integer<u32>(bytes[4]);
-    bytes = bytes.subspan(7 + (flags & 8) + (4 * (flags & 1)));
-    while (const u32 header = take(bytes, 4)) {
-      if (header >> 31 == 0 && breaks_an_lz4_rule(Format::lz4_block, bytes.first(header))) {
-        return true;
-      }
-      bytes = bytes.subspan((header & 0x7FFFFFFF) + ((flags & 16) / 4));
-    }
-    return false;
-  }
-  const auto length = [&](u32 nibble) {
-    for (u32 more = nibble == 15 ? 255 : 0; more == 255; nibble += more) {
-      more = take(bytes, 1);
-    }
-    return nibble;
-  };
-  for (bool has_match = false;; has_match = true) {
-    const u32 token = take(bytes, 1);
-    const u32 literals = length(token >> 4);
-    bytes = bytes.subspan(literals);
-    if (bytes.empty() || take(bytes, 2) == 0) {
-      return !bytes.empty() || (has_match && literals < 5);
-    }
-    length(token & 15);
-  }
-}
-
-/// Returns how many chunks the stock decoder accepts and Billow does not, but for those of LZ4 that
-/// break a rule.
-u32 compare(const TestBatch& batch, Format format) {
-  u32 stricter = 0;
+/// Where the verdicts differ, Billow must be the stricter, by a rule that the docs give.
+void compare(const TestBatch& batch, Format format) {
   Data expected(slot_bytes);
   for (std::size_t chunk = 0; chunk < batch.chunks.size(); ++chunk) {
-    const Extent input = batch.chunks[chunk].input;
-    const std::optional<u64> size =
-        stock::decode(format, View(batch.input).subspan(input.offset, input.size), expected);
+    const View input =
+        View(batch.input).subspan(batch.chunks[chunk].input.offset, batch.chunks[chunk].input.size);
+    const std::optional<u64> size = stock::decode(format, input, expected);
     if (batch.results[chunk].status == ChunkStatus::ok) {
       EXPECT_TRUE(size && same(batch.output_of(chunk), View(expected).first(*size)))
           << "chunk " << chunk;
     } else if (size) {
-      const View bytes = View(batch.input).subspan(input.offset, input.size);
-      const bool is_lz4 = format == Format::lz4 || format == Format::lz4_block;
-      stricter += is_lz4 && breaks_an_lz4_rule(format, bytes) ? 0 : 1;
+      EXPECT_EQ(batch.results[chunk].status, ChunkStatus::corrupt) << "chunk " << chunk;
+      EXPECT_TRUE(breaks_a_stricter_rule(format, input)) << "chunk " << chunk;
     }
   }
-  return stricter;
 }
 
 /// BILLOW_MUTATIONS and BILLOW_FIRST_MUTATION ask for a longer run.
 TEST_P(Damaged, ChunksAreJudgedAsByTheStockDecoder) {
   constexpr u32 in_a_batch = 1000;
   const std::array valid{samples(GetParam(), false), samples(GetParam(), true)};
-  std::array<u64, 2> stricter{};
   const u64 count = setting("BILLOW_MUTATIONS", 2 * in_a_batch);
   const auto first = static_cast<u32>(setting("BILLOW_FIRST_MUTATION", 0) / in_a_batch);
   for (u32 seed = first; seed < first + (count / in_a_batch) && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     TestBatch batch = damaged_chunks(valid.at(seed % 2), in_a_batch, seed);
     batch.run(best_device(), {.format = GetParam()});
-    stricter.at(seed % 2) += compare(batch, GetParam());
+    compare(batch, GetParam());
   }
-  // libzstd skips the check that docs/reliability.md names, and leaves that damage to a checksum.
-  EXPECT_TRUE(stricter[0] == 0 || GetParam() == Format::zstd) << stricter[0];
-  EXPECT_EQ(stricter[1], 0);
 }
 
 TEST_P(Damaged, ChunksBreakNoRuleOfTheReferenceDevice) {
@@ -175,8 +132,8 @@ TEST_P(Damaged, ChunksGiveNoByteOfAnotherOrOfEarlierWork) {
 }
 
 TEST(Damaged, AChunkCutAnywhereIsTruncated) {
-  for (const Format format :
-       {Format::gzip, Format::zlib, Format::deflate, Format::zstd, Format::lz4}) {
+  for (const Format format : {Format::gzip, Format::zlib, Format::deflate, Format::zstd,
+                              Format::lz4, Format::snappy, Format::lz4_sized, Format::blosc}) {
     const Data whole = encode(format, text(900), {.flush_every = 400});
     TestBatch batch;
     for (u64 size = 1; size < whole.size(); ++size) {

@@ -38,6 +38,28 @@ void decode_special_cases(const Device& device) {
   }
   batch.run(device, {.format = Format::zstd, .dictionary = dictionary, .memory = 600 << 10});
 
+  const Buffer<std::byte> chunk =
+      device.upload(encode(Format::blosc, text(900), {.blosc = {"blosclz", 0}}));
+  const Buffer<std::byte> output = device.allocate<std::byte>(900);
+  Commands commands = device.commands();
+  BatchDecoder(device, {.format = Format::blosc})
+      .record_table(
+          commands, chunk,
+          device.upload(std::array{DeviceChunk{0, static_cast<u32>(chunk.size()), 0, 900}}), output,
+          device.allocate<ChunkResult>(1));
+  commands.submit();
+  EXPECT_TRUE(same(device.read(output), text(900)));
+
+  const Data long_text = text(130'000);
+  for (const Format format :
+       {Format::snappy, Format::hadoop_snappy, Format::hadoop_lz4, Format::blosc}) {
+    TestBatch split;
+    split.add_valid(
+        encode(format, long_text, {.level = 9, .flush_every = 70'000, .blosc = {"blosclz", 0, 32}}),
+        long_text);
+    split.run(device, {.format = format});
+  }
+
   const Data frame = encode(Format::zstd, text(3000));
   EXPECT_THAT(BatchDecoder(device, {.format = Format::zstd})
                   .sizes(frame, std::array{Extent{0, frame.size()}}),

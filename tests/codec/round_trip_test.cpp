@@ -33,8 +33,14 @@ std::vector<stock::Settings> settings_of(Format format) {
                        .linked_blocks = linked});
       }
     }
-  } else if (format == Format::lz4_block) {
+  } else if (format == Format::lz4_block || format == Format::lz4_sized) {
     all = {{.level = 1}, {.level = 4}, {.level = 12}};
+  } else if (format == Format::blosc) {
+    for (const char* codec : blosc_codecs) {
+      all.push_back({.blosc = {.codec = codec}});
+    }
+  } else if (format >= Format::snappy) {
+    all = {{}, {.flush_every = 999}, {.flush_every = 20'000, .chunks_per_block = 3}};
   } else {
     for (const int level : {0, 1, 6, 9}) {
       all.push_back({.level = level, .window_log = 9 + (level % 7), .mem_level = 1 + (level % 9)});

@@ -2,6 +2,7 @@
 
 /// Seeded data to compress, and ways to compare it.
 
+#include <algorithm>
 #include <ostream>
 #include <random>
 
@@ -23,8 +24,13 @@ using stock::encode;
 using stock::text_of;
 using stock::View;
 
-inline constexpr std::array all_formats{Format::gzip, Format::zlib, Format::deflate,
-                                        Format::zstd, Format::lz4,  Format::lz4_block};
+inline const std::vector<Format> all_formats = [] {
+  std::vector<Format> all;
+  std::ranges::transform(formats(), std::back_inserter(all), &FormatInfo::format);
+  return all;
+}();
+
+inline constexpr std::array blosc_codecs{"blosclz", "lz4", "snappy", "zlib", "zstd"};
 
 /// Lines of made-up words, some far more common than others.
 Data text(u64 size, u32 seed = 1);

@@ -1,0 +1,151 @@
+/// Plans are plain values, which are made and checked here with no device.
+
+#include "codec/batch/plan.hpp"
+
+#include "codec/batch/device_table.hpp"
+#include "codec/batch/extents.hpp"
+#include "codec/stream/parsed_slabs.hpp"
+#include "support/samples.hpp"
+
+namespace billow::test {
+namespace {
+
+using namespace codec;
+
+DeviceInfo large_gpu() {
+  DeviceInfo device;
+  device.limits.binding_bytes = u64{4} << 30;
+  device.limits.workgroup_size = 1024;
+  device.limits.multiprocessor_bytes = 228 << 10;
+  return device;
+}
+
+/// Chunks that follow each other, with the given sizes of input and of slot.
+std::vector<Chunk> chunks_of(u64 count, const std::function<std::pair<u64, u64>(u64)>& sizes) {
+  std::vector<Chunk> chunks;
+  Chunk last;
+  for (u64 number = 0; number < count; ++number) {
+    const auto [input, slot] = sizes(number);
+    last = chunks.emplace_back(Extent{end_of(last.input), input}, Extent{end_of(last.slot), slot});
+  }
+  return chunks;
+}
+
+std::vector<PlannedWave> plan(Format format, std::span<const Chunk> chunks, u64 memory,
+                              const DeviceInfo& device = large_gpu()) {
+  return plan_batch(*row_of(format).parser, device,
+                    {.memory = memory,
+                     .chunks = chunks,
+                     .numbers = in_order_of(chunks, &Chunk::input),
+                     .input_offset = 3});
+}
+
+TEST(Plans, GiveEachChunkOneJobAndScratchOfItsOwnUnderTheBudget) {
+  constexpr u64 budget = 64 << 20;
+  std::mt19937 random(1);
+  const std::vector<Chunk> chunks = chunks_of(2000, [&](u64) {
+    const u64 slot = random() % (u64{2} << random() % 20);
+    return std::pair(slot / (1 + (random() % 9)), slot);
+  });
+  for (const Format format : {Format::gzip, Format::zstd, Format::lz4_block}) {
+    std::vector<int> jobs(chunks.size());
+    for (const auto& [wave, input, output] : plan(format, chunks, budget)) {
+      EXPECT_LE(wave.sizes.bytes(), budget);
+      u64 sequences = 0;
+      for (const Job& job : wave.jobs) {
+        jobs.at(job.chunk) += 1;
+        ASSERT_EQ(job.input_begin % 256, (3 + chunks[job.chunk].input.offset) % 256);
+        ASSERT_EQ(job.input_end - job.input_begin, chunks[job.chunk].input.size);
+        ASSERT_EQ(job.first.sequences,
+                  std::exchange(sequences, sequences + job.room.sequences + 1));
+      }
+      EXPECT_EQ(sequences, wave.sizes.sequences);
+    }
+    EXPECT_THAT(jobs, testing::Each(1)) << format;
+  }
+}
+
+TEST(Plans, ShareOutOnlyTheJobsThatAreALargePartOfTheirWave) {
+  const std::vector<Chunk> chunks = chunks_of(3000, [](u64 number) {
+    return number == 1234 ? std::pair<u64, u64>(8 << 20, 16 << 20)
+                          : std::pair<u64, u64>(2000, 4000);
+  });
+  const WavePlan wave = plan(Format::lz4_block, chunks, 1 << 30).at(0).plan;
+  EXPECT_EQ(wave.large_jobs, 1);
+  EXPECT_EQ(wave.spread_jobs, 1);
+  EXPECT_EQ(wave.jobs[0].chunk, 1234);
+  EXPECT_GT(wave.jobs[0].spans, 200);
+  EXPECT_EQ(wave.sizes.spans, wave.jobs[0].spans + 2999);
+}
+
+TEST(Plans, KeepEachSpansNumberWithinItsBits) {
+  // A format whose every job has a sixteenth of the numbers stands in for millions of zstd chunks.
+  Parser parser = *row_of(Format::zstd).parser;
+  parser.spans_for = [](u32, u32, bool) { return 1U << (span_number_bits - 4); };
+  const std::vector<Chunk> chunks = chunks_of(20, [](u64) { return std::pair<u64, u64>(9, 0); });
+  const std::vector<PlannedWave> waves = plan_batch(
+      parser, large_gpu(),
+      {.memory = u64{1} << 40, .chunks = chunks, .numbers = in_order_of(chunks, &Chunk::input)});
+  ASSERT_EQ(waves.size(), 2);
+  EXPECT_EQ(waves[0].plan.sizes.spans, 1 << span_number_bits);
+}
+
+TEST(Plans, GiveASoftwareDeviceLittleAtATime) {
+  const std::vector<Chunk> chunks =
+      chunks_of(100, [](u64) { return std::pair<u64, u64>(100'000, 100'000); });
+  DeviceInfo software = large_gpu();
+  software.kind = DeviceKind::software;
+  EXPECT_EQ(plan(Format::gzip, chunks, 1 << 30).size(), 1);
+  EXPECT_GE(plan(Format::gzip, chunks, 1 << 30, software).size(), 4);
+  EXPECT_LE(SlabSizes(1 << 30, software).input_bytes(), 3 << 20);
+}
+
+TEST(Plans, OfATableOnTheDeviceHaveRoundsEnoughForTheWorstCase) {
+  const Expansion& expansion = row_of(Format::zstd).parser->expansion;
+  const TableSizes sizes{.chunks = 1000, .input_bytes = 20 << 20, .output_bytes = 64 << 20};
+  EXPECT_EQ(plan_table(expansion, large_gpu(), 1 << 30, sizes).rounds, 1);
+  const TablePlan small = plan_table(expansion, large_gpu(), 64 << 20, sizes);
+  EXPECT_LE(small.units * sizeof(PackedSequence), 64 << 20);
+  EXPECT_GE(u64{small.rounds} * (small.units - small.most_chunk_units), sizes.output_bytes / 3);
+}
+
+/// Decodes `input` from a checkpoint to its end, and calls `after_slab` between slabs.
+Data decode_from(Format format, View input, const Checkpoint& start,
+                 const std::function<void(const ParsedSlabs&)>& after_slab) {
+  const Device& device = best_device();
+  SlabSizes sizes(1 << 20, device.info());
+  InputQueue queue(device, sizes.piece_bytes());
+  queue.borrow(device.upload(input.subspan(start.input_bytes)));
+  ParsedSlabs slabs(Decoder(device, row_of(format), {}, true), queue, sizes, start);
+  Data output;
+  for (;;) {
+    slabs.launch(true);
+    const SlabOutput slab = slabs.collect();
+    if (slab.fault) {
+      std::rethrow_exception(slab.fault);
+    }
+    append(output, device.read(slab.bytes));
+    if (slab.stop == Stop::finished) {
+      return output;
+    }
+    after_slab(slabs);
+  }
+}
+
+TEST(Checkpoints, ResumeAStreamInAnotherDecoder) {
+  const Data original = text(700'000);
+  for (const Format format : {Format::gzip, Format::zstd, Format::lz4}) {
+    const Data input = encode(format, original, {.window_log = format == Format::zstd ? 17 : 0});
+    std::vector<Checkpoint> saved;
+    decode_from(format, input, {},
+                [&](const ParsedSlabs& slabs) { saved.push_back(slabs.checkpoint()); });
+    const Checkpoint& middle = saved.at(saved.size() / 2);
+    ASSERT_GT(middle.output_bytes, 0);
+    EXPECT_TRUE(same(decode_from(format, input, middle, [](const ParsedSlabs&) {}),
+                     View(original).subspan(middle.output_bytes)))
+        << format;
+  }
+}
+
+}  // namespace
+}  // namespace billow::test
