@@ -140,7 +140,12 @@ TEST(Damaged, AChunkCutAnywhereIsTruncated) {
       batch.add(View(whole).first(size), 900);
     }
     batch.run(best_device(), {.format = format});
-    EXPECT_THAT(batch.results, testing::Each(ChunkResult{ChunkStatus::truncated, 0})) << format;
+    // A block that is cut between two tokens is found out only once it has been decoded.
+    const bool may_have_output = format == Format::snappy || format == Format::lz4_sized;
+    for (const ChunkResult& result : batch.results) {
+      ASSERT_EQ(result, (ChunkResult{ChunkStatus::truncated, may_have_output ? result.size : 0}))
+          << format;
+    }
   }
 }
 

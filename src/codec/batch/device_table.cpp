@@ -9,6 +9,8 @@ namespace billow::codec {
 namespace {
 
 constexpr u32 literals_per_unit = 3;
+/// However small the budget, a round may have this many, which take under a mebibyte.
+constexpr u64 least_units = 1 << 15;
 
 BILLOW_ARGUMENTS(CheckArguments, (In<DeviceChunk>, chunks), (Val<u32>, input_bytes),
                  (Val<u32>, output_bytes), (Out<ChunkResult>, results), (Out<u32>, consumed));
@@ -108,13 +110,14 @@ TablePlan plan_table(const Expansion& expansion, const DeviceInfo& device, u64 m
       most_output(expansion, sizes.input_bytes, static_cast<u32>(sizes.output_bytes));
   const u64 all_units = most.sequences + (per_frame * (most.frames + (4 * sizes.chunks)));
 
-  const u64 frame_bytes = scratch_for({per_frame, per_frame}, expansion, 0).bytes();
+  const u64 budget = memory / 9 * 8;  // The pool rounds a buffer up by as much as an eighth.
   const u64 for_jobs = scratch_for({per_frame}, expansion, sizes.chunks).bytes();
-  const u64 for_units = std::max(memory / 9 * 8 - std::min(memory / 9 * 8, for_jobs), memory / 8);
-  const u64 bound_units = WaveLimits(device).binding / sizeof(PackedSequence) - sizes.chunks;
-  const u64 frames =
-      std::min({all_units / per_frame + 1, for_units / frame_bytes, bound_units / per_frame});
-  const auto units = static_cast<u32>(std::max<u64>(frames, 64) * per_frame);
+  const u64 for_units = budget - std::min(budget / 2, for_jobs);
+  const u64 affordable =
+      for_units / scratch_for({per_frame, per_frame}, expansion, 0).bytes() * per_frame;
+  const u64 bindable = (WaveLimits(device).binding / sizeof(PackedSequence)) - sizes.chunks;
+  const u64 wanted = std::min({all_units + per_frame, std::max(affordable, least_units), bindable});
+  const auto units = static_cast<u32>(wanted / per_frame * per_frame);
   if (units >= all_units) {
     return {per_frame, units, units, 1};
   }

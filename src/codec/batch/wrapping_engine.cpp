@@ -15,7 +15,8 @@ namespace {
 /// The table has room for inner chunks of this size on average. Stock encoders write no smaller
 /// ones, unless they are told to.
 constexpr u32 usual_inner_bytes = 4096;
-/// The buffer that inner chunks are decoded to takes one part in this many of the budget.
+/// The buffer that inner chunks are decoded to takes one part in this many of the budget, and their
+/// scratch takes half. The rest is for tables.
 constexpr u64 decoded_share = 3;
 
 /// Chunks that pass through the stages together.
@@ -43,7 +44,7 @@ class WrappingEngine final : public BatchEngine {
     usable_dictionary(format, options.dictionary);
     for (const FormatRow* inner : wrapper_.inner_formats) {
       inner_engines_.push_back(parsing_engine(
-          device_, *inner, {.verify = options.verify, .memory = options.memory - group_bytes_}));
+          device_, *inner, {.verify = options.verify, .memory = options.memory / 2}));
     }
   }
 
