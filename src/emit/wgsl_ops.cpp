@@ -62,7 +62,7 @@ Expression WgslOps::constant(const ir::Instruction& instruction) {
                  ? Expression{fmt::format("{}f", static_cast<f32>(real)), real < 0}
                  : typed_helper("from_bits", type, {&raw, 1});
     case Type::f64:
-      return bits == 0 || std::isnormal(real) ? Expression{fmt::format("{:e}lf", real), real < 0}
+      return bits == 0 || std::isnormal(real) ? Expression{fmt::format("{:.16e}lf", real), real < 0}
                                               : typed_helper("from_bits", type, {&raw, 1});
     default:
       return raw;
