@@ -47,12 +47,10 @@ void sort(const Device& device, const Buffer<Key>& keys) {
 
 /// The same, and each value moves with its key. Those with equal keys keep their order.
 template <SortKey Key, Storable T>
-  requires(sizeof(T) % 4 == 0)
 void sort_by_key(Commands& commands, const Buffer<Key>& keys, const Buffer<T>& values) {
   detail::radix_sort(commands, detail::kind_of<Key>, detail::column(keys), detail::column(values));
 }
 template <SortKey Key, Storable T>
-  requires(sizeof(T) % 4 == 0)
 void sort_by_key(const Device& device, const Buffer<Key>& keys, const Buffer<T>& values) {
   detail::submit(device, [&](Commands& commands) { sort_by_key(commands, keys, values); });
 }

@@ -166,8 +166,7 @@ struct Sieve {
   }
 
   /// `counts` has been scanned.
-  void scatter(const In<T>& from, const In<u32>& counts, const Val<u32>& first,
-               const InOut<T>& to) const {
+  void scatter(const In<T>& from, const In<u32>& counts, const InOut<T>& to) const {
     const Tile<T> tile;
     const std::vector<Val<T>> run = tile.load(from);
     const Val<u32> kept = kept_of(run, from);
@@ -176,7 +175,7 @@ struct Sieve {
       if_(((kept >> step) & 1) != 0,
           [&] { tile.put(scanned.inclusive - popcount(kept >> step), run[step]); });
     }
-    tile.store(to, first + counts[group_index() - 1], scanned.total);
+    tile.store(to, counts[group_index() - 1], scanned.total);
   }
 
   FilterKernels kernels() const {
@@ -185,10 +184,8 @@ struct Sieve {
              {"from", "counts"},
              [*this](In<T> from, Out<u32> counts) { count(from, counts); }},
             {"scatter_kept",
-             {"from", "counts", "first", "to"},
-             [*this](In<T> from, In<u32> counts, Val<u32> first, InOut<T> to) {
-               scatter(from, counts, first, to);
-             }}};
+             {"from", "counts", "to"},
+             [*this](In<T> from, In<u32> counts, InOut<T> to) { scatter(from, counts, to); }}};
   }
 };
 

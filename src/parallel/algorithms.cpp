@@ -12,8 +12,6 @@ namespace {
 using parallel::require_one_binding;
 using parallel::require_room;
 
-/// A slice that starts at a multiple of this many elements can be bound.
-constexpr u64 alignment = 256;
 constexpr u32 max_workgroup_bins = 4096;
 /// Enough to fill a large GPU, and few enough that adding up their bins costs little.
 constexpr u64 histogram_groups = 2048;
@@ -54,16 +52,15 @@ Untyped record_total(Commands& commands, const OperatorKernels& kernels, const U
   return elements_in(kernels.layout, totals) > 1 ? record_total(commands, kernels, totals) : totals;
 }
 
-/// Writes the kept elements from `to[first]` on, as far as they fit. Returns their number.
+/// Writes the kept elements as far as they fit. Returns their number.
 Buffer<u32> record_compact(Commands& commands, const FilterKernels& kernels, const Untyped& from,
-                           u32 first, const Untyped& to) {
+                           const Untyped& to) {
   const Grid each_tile = groups(std::max<u64>(tiles_in(kernels.layout, from.size()), 1));
   const Buffer<u32> counts = commands.device().allocate<u32>(each_tile.count, Contents::undefined);
-  const u64 most = (first * kernels.layout.element_bytes) + from.size();
   commands.run(kernels.count, each_tile, from, counts);
   inclusive_scan(commands, counts, counts, parallel::sum());
-  commands.run(kernels.scatter, each_tile, from, counts, first,
-               to.slice(0, std::min(most, to.size())));
+  commands.run(kernels.scatter, each_tile, from, counts,
+               to.slice(0, std::min(from.size(), to.size())));
   return counts.slice(counts.size() - 1, 1);
 }
 
@@ -113,11 +110,10 @@ u64 compact(const Device& device, const FilterKernels& kernels, const Untyped& f
   const Layout& layout = kernels.layout;
   u64 kept = 0;
   in_pieces(device, layout, from.size(), [&](u64 at, u64 bytes) {
-    const u64 used = (kept - (kept % alignment)) * layout.element_bytes;
+    const u64 used = kept * layout.element_bytes;
     Commands commands = device.commands();
-    kept += parallel::read_count(
-        commands, record_compact(commands, kernels, from.slice(at, bytes), kept % alignment,
-                                 to.slice(used, to.size() - used)));
+    kept += parallel::read_count(commands, record_compact(commands, kernels, from.slice(at, bytes),
+                                                          to.slice(used, to.size() - used)));
     require_room(kept, elements_in(layout, to));
   });
   return kept;
@@ -128,7 +124,7 @@ void compact(Commands& commands, const FilterKernels& kernels, const Untyped& fr
   const Layout& layout = kernels.layout;
   require_one_binding(commands.device(), from, "a recorded `compact`");
   require_room(1, count.size());
-  parallel::leave_count(commands, record_compact(commands, kernels, from, 0, to), count,
+  parallel::leave_count(commands, record_compact(commands, kernels, from, to), count,
                         {.most = elements_in(layout, from), .room = elements_in(layout, to)});
 }
 

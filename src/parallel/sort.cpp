@@ -94,6 +94,7 @@ template <class Bits>
 void count(KeyKind kind, const Parameters<Count<Bits>>& in) {
   const Val<u32> first = group_index() * tile_size;
   Words digits;
+  digits.reserve(rounds);
   for (u32 round = 0; round < rounds; ++round) {
     digits.push_back(digit_of(kind, words_of(in.keys[first + in_order(round)]), in.shift));
   }
@@ -142,6 +143,7 @@ void scatter(KeyKind kind, const Parameters<Scatter<Bits, Unit>>& in) {
   const Val<u32> start = in.starts[own_count()];
   const std::vector<Words> loaded = load(in.keys);
   Words digits;
+  digits.reserve(rounds);
   for (u32 round = 0; round < rounds; ++round) {
     // What lies past the array's end stays at the tile's end.
     digits.push_back(
@@ -216,8 +218,12 @@ void sort_as(Commands& commands, KeyKind kind, const Untyped& keys,
     record_passes<Bits, u32, false>(commands, kind, keys, keys.slice(0, 0));
   } else if (is_made_of(sizeof(Vec2<u32>))) {
     record_passes<Bits, Vec2<u32>>(commands, kind, keys, values->bytes);
-  } else {
+  } else if (is_made_of(sizeof(u32))) {
     record_passes<Bits, u32>(commands, kind, keys, values->bytes);
+  } else if (is_made_of(sizeof(u16))) {
+    record_passes<Bits, u16>(commands, kind, keys, values->bytes);
+  } else {
+    record_passes<Bits, u8>(commands, kind, keys, values->bytes);
   }
 }
 

@@ -54,6 +54,7 @@ std::vector<Val<u32>> words_at_each_place(const Parameters<Skim>& in, const Val<
     }
   }
   std::vector<Val<u32>> words;
+  words.reserve(row_bytes + 4);
   for (u32 place = 0; place < row_bytes + 4; ++place) {
     words.push_back(funnel_shr(aligned[place / 4], aligned[(place / 4) + 1], 8 * place));
   }

@@ -22,7 +22,7 @@ Buffer<T> temporary(const Device& device, u64 count) {
 
 /// The words that hold some bytes, and the byte in them at which those begin.
 std::pair<Buffer<u32>, u64> in_words(const Buffer<std::byte>& bytes) {
-  const u64 begin = bytes.offset() % 256;
+  const u64 begin = bytes.offset() % sizeof(u32);
   return {bytes.whole().slice(bytes.offset() - begin, begin + bytes.size()).as<u32>(), begin};
 }
 

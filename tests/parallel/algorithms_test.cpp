@@ -110,6 +110,51 @@ TEST_P(Algorithms, AgreeWithTheStandardLibrary) {
   }
 }
 
+/// Works on all but the ends of an array, with each key for two elements.
+template <class T>
+void expect_sums_of_slices(const Device& device, T step) {
+  constexpr u64 length = 4000;
+  const Operator<T> add{0, std::plus{}};
+  const Buffer<T> from = device.upload(std::vector<T>(length + 2, step)).slice(1, length);
+  const Buffer<T> whole = device.allocate<T>(length + 4);
+  const Buffer<T> to = whole.slice(3, length);
+  std::vector<T> expected(whole.size());
+  std::vector<T> keys(length + 1);
+  for (u64 index = 0; index < length; ++index) {
+    expected[3 + index] = static_cast<T>(step * static_cast<T>(index + 1));
+    keys[1 + index] = expected[3 + (index / 2)];
+  }
+  EXPECT_EQ(reduce(device, from, add), expected[2 + length]);
+  inclusive_scan(device, from, to, add);
+  EXPECT_TRUE(device.read(whole) == expected);
+
+  const Buffer<T> to_keys = device.allocate<T>(length).slice(1, length / 2);
+  EXPECT_EQ(reduce_by_key(device, device.upload(keys).slice(1, length), from, to_keys, to, add),
+            length / 2);
+  EXPECT_TRUE(std::ranges::equal(device.read(to_keys), std::span(expected).subspan(3, length / 2)));
+  std::ranges::fill(std::span(expected).subspan(3, length / 2), static_cast<T>(step + step));
+  EXPECT_TRUE(device.read(whole) == expected);
+
+  EXPECT_EQ(compact(device, from, to, Filter<T>{[=](const Val<T>& x) { return x == step; }}),
+            length);
+  std::ranges::fill(std::span(expected).subspan(3, length), step);
+  EXPECT_TRUE(device.read(whole) == expected);
+}
+
+/// A software driver takes many seconds to compile a tile's narrow stores.
+TEST(Algorithms, TakeSlicesOfNarrowTypes) {
+  const bool has_gpu = best_device().info().kind == DeviceKind::gpu;
+  expect_sums_of_slices<u8>(has_gpu ? best_device() : reference_device(), 3);
+}
+
+TEST(Algorithms, TakeSlicesOfWideTypes) {
+  const Limits& limits = best_device().info().limits;
+  const Device& device = limits.int64 && limits.float64 ? best_device() : reference_device();
+  expect_sums_of_slices<u64>(device, 0x1'8000'0001);
+  expect_sums_of_slices<i64>(device, -0x1'8000'0001);
+  expect_sums_of_slices<f64>(device, 0x1.000000001p0);
+}
+
 TEST_P(Algorithms, ScanAndReduceEachSegment) {
   for (const auto& [length, mean_length] :
        {std::pair{0, 1}, {1, 1}, {1280, 1}, {1281, 1}, {3000, 4}, {9000, 3000}}) {

@@ -69,6 +69,16 @@ TEST(Sorts, OrderEachTypeOfKeyAndMoveValuesOfAnySize) {
   expect_as_in_std<i32, Triple>(best_device(), keys_of<i32>(9000));
   expect_as_in_std<f32, u64>(best_device(), keys_of<f32>(9000));
   expect_as_in_std<u64, Vec4<u32>>(best_device(), keys_of<u64>(9000));
+  expect_as_in_std<i64, i16>(best_device(), keys_of<i64>(9000));
+  expect_as_in_std<f64, u8>(best_device(), keys_of<f64>(9000));
+}
+
+TEST_P(Sorts, LeaveAloneWhatLiesAroundASlice) {
+  const Buffer<f64> keys = device.upload(std::vector<f64>{9, 3, -1, 2, -9});
+  const Buffer<u8> values = device.upload(std::vector<u8>{0, 1, 2, 3, 4, 5, 6});
+  sort_by_key(device, keys.slice(1, 3), values.slice(3, 3));
+  EXPECT_THAT(device.read(keys), testing::ElementsAre(9, -1, 2, 3, -9));
+  EXPECT_THAT(device.read(values), testing::ElementsAre(0, 1, 2, 4, 5, 3, 6));
 }
 
 /// Sorted, the keys count up in threes.
