@@ -27,7 +27,7 @@ struct Half {
 
   friend bool operator==(Half a, Half b) { return static_cast<f32>(a) == static_cast<f32>(b); }
 
-  u16 bits = 0;
+  u16 bits;
 };
 
 /// IEEE 754's binary16.

@@ -1,7 +1,8 @@
 /// Probes of what a device may get wrong though it computes each op rightly: a store that harms its
-/// neighbour, and floats that are added in another order.
+/// neighbour, a constant that loses digits, and floats that are added in another order.
 
 #include "conform/probe.hpp"
+#include "ir/builder_state.hpp"
 
 namespace billow::conform {
 namespace {
@@ -76,6 +77,26 @@ void add_rounding_errors(std::vector<Probe>& probes) {
       [](Real a, Real b) { return precise::sub(precise::mul(a, b), precise::mul(b, a)); });
 }
 
+/// Constants that need every one of their bits, of each sign.
+void add_constants(std::vector<Probe>& probes, const Limits& limits) {
+  const auto body = [limits](const Word& x) {
+    Var<u32> hash = x;
+    for (const Type type : ir::scalar_types) {
+      for (const u64 bits : {0x3B9A'CA07'4D2F'1E6BULL, 0xC465'35F8'B2D0'E195ULL}) {
+        if (ir::exists_on(limits, type)) {
+          ir::Builder& builder = detail::builder();
+          for (const ir::Value word :
+               ir::to_words(builder, builder.constant(type, bits), Location::current())) {
+            hash = hash * 31 + Word(word);
+          }
+        }
+      }
+    }
+    return Word(hash);
+  };
+  probes.push_back(among_lanes("constant/each-type", body));
+}
+
 }  // namespace
 
 void add_data_probes(std::vector<Probe>& probes, const Limits& limits) {
@@ -92,6 +113,7 @@ void add_data_probes(std::vector<Probe>& probes, const Limits& limits) {
     atomic_add(sum, convert<f32>(x >> 20));
     return convert<u32>(uniform_load(sum));
   }));
+  add_constants(probes, limits);
   add_rounding_errors<f32>(probes);
   if (limits.float64) {
     add_rounding_errors<f64>(probes);

@@ -22,7 +22,7 @@ Expression constant(Type type, u64 bits) {
   if (type == Type::boolean) {
     return {bits != 0 ? "true" : "false"};
   }
-  const Expression raw =
+  Expression raw =
       ir::byte_size(type) == 8 ? Expression{fmt::format("{:#x}ull", bits)} : word(bits);
   const f64 real = ir::eval::real_of(type, bits);
   switch (type) {

@@ -43,8 +43,7 @@ Expression WgslOps::typed_helper(std::string_view name, Type type,
 Expression WgslOps::constant(const ir::Instruction& instruction) {
   const Type type = instruction.type;
   const u64 bits = instruction.immediate;
-  const Expression raw =
-      ir::byte_size(type) == 8 ? Expression{fmt::format("{:#x}lu", bits)} : word(bits);
+  Expression raw = ir::byte_size(type) == 8 ? Expression{fmt::format("{:#x}lu", bits)} : word(bits);
   const f64 real = ir::eval::real_of(type, bits);
   switch (type) {
     case Type::boolean:

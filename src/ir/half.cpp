@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "billow/scalars.hpp"
 
@@ -38,8 +39,8 @@ Half<exponent_bits>::operator f32() const {
   const int exponent = std::max(magnitude >> L::fraction_bits, 1);
   const int significand = magnitude - ((exponent - 1) << L::fraction_bits);
   f32 value = std::ldexp(static_cast<f32>(significand), exponent - L::bias - L::fraction_bits);
-  if (static_cast<u32>(magnitude) >= L::infinity) {
-    value = static_cast<u32>(magnitude) == L::infinity ? INFINITY : NAN;
+  if (std::cmp_greater_equal(magnitude, L::infinity)) {
+    value = std::cmp_equal(magnitude, L::infinity) ? INFINITY : NAN;
   }
   return std::copysign(value, bits == magnitude ? 1.0F : -1.0F);
 }

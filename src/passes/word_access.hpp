@@ -21,9 +21,9 @@ class WordAccess {
                            : first + index * ir::byte_size(element)) {}
 
   Id load(u32 field) {
-    std::vector<Word> words;
-    for (u32 part = 0; part < ir::word_count(type(field)); ++part) {
-      words.push_back(load_word(offset(field) + (4 * part)));
+    std::vector<Word> words{load_word(offset(field))};
+    if (ir::word_count(type(field)) == 2) {
+      words.push_back(load_word(offset(field) + 4));
     }
     words[0] = ir::is_narrow(type(field)) ? words[0] >> shift(offset(field)) : words[0];
     return from_words(type(field), words);

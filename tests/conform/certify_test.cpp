@@ -159,7 +159,7 @@ TEST(Certificates, FromTheFirstReleaseStillOpenAndGate) {
 TEST(Certificates, FromTheFirstReleaseHaveEachLaterOpProbed) {
   const auto faults = std::make_shared<Faults>();
   faults->wrong_op = {ir::Op::tanh, ir::Op::erf};
-  const Device device = faulty_device(faults);
+  Device device = faulty_device(faults);
   conform::Permit permit(first_release_certificate(device.info()).dump(), [&] { return device; });
   permit.require(*record(wave, device.info().limits));
   EXPECT_EQ(device.statistics().pipelines.misses, 0);

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numbers>
 #include <random>
 
 #include "support/devices.hpp"
@@ -15,7 +16,7 @@ using Real = Val<f32>;
 /// Floats of every size, and the hardest for a sine: those nearest to a multiple of pi / 2.
 std::vector<f32> normal_floats(const Device& device) {
   std::vector<f32> all{
-      0x1.f37c8ap+95F, 0x1.47d0fep+34F, 0x1.f9cbe2p+7F, 0x1.921fb6p+0F, 0x1.921fb6p+1F,
+      0x1.f37c8ap+95F, 0x1.47d0fep+34F, 0x1.f9cbe2p+7F, 0x1.921fb6p+0F, std::numbers::pi_v<f32>,
       0x1.fffffep-1F,  0x1.000002p0F,   0x1.62e42ep+6F, -87.3F,         1};
   const u64 count =
       setting("BILLOW_FLOATS", device.info().kind == DeviceKind::reference ? 1000 : 200'000);

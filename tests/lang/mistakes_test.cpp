@@ -100,9 +100,8 @@ TEST_P(Habits, ARefOrACopyThatIsWrittenStaysThePlace) {
     o[1] = 20;
     sum += place;
     std::vector<Var<u32>> grown;
-    for (u32 number = 0; number < 5;
-         ++number) {  // NOLINT(performance-inefficient-vector-operation): it is to move them.
-      grown.emplace_back(number);
+    while (grown.size() < 5) {  // Growing moves them.
+      grown.emplace_back(grown.size());
     }
     grown[0] += sum;
     o[2] = grown[0];

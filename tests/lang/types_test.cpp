@@ -139,6 +139,8 @@ TEST_P(Types, WideOnesAreCapabilities) {
   device.run(pay, threads(2), i64{1} << 40, 1 + 0x1p-40, accounts);
   EXPECT_THAT(accounts, ElementsAre(Account{1, 5 - (i64{1} << 40), 0.1 * (1 + 0x1p-40)},
                                     Account{2, -5 - (i64{1} << 40), 1e300 * (1 + 0x1p-40)}));
+  EXPECT_THAT(applied(device, std::vector{1.0, -2.0}, [](Val<f64> x) { return x * (1.0 / 3); }),
+              ElementsAre(1.0 / 3, -2.0 / 3));
 }
 
 TEST_P(Types, AtomicsTakeFloatsAndWhereTheyExistSixtyFourBits) {
