@@ -139,7 +139,7 @@ const SplitKernel& split_spans() {
 }
 
 const TypedKernel<OrderArguments>& order_spans() {
-  static const TypedKernel<OrderArguments> kernel("zstd_order", {.workgroup_size = 512}, order);
+  static const TypedKernel<OrderArguments> kernel("zstd_order", {.workgroup_size = ranks}, order);
   return kernel;
 }
 
