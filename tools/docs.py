@@ -35,13 +35,13 @@ def op_reference(program: str) -> str:
 
 
 def float_errors() -> str:
-    """The ops that have a bound, or that some device did not compute exactly."""
+    """The ops that some device did not compute exactly."""
     paths = [ROOT / "bench" / "certificates" / f"{name}.json" for name in CERTIFICATES]
     devices = [{op["name"]: op for op in json.loads(path.read_text())["ops"]} for path in paths]
     rows = []
     for name, op in devices[0].items():
         worst = [device[name].get("worst") for device in devices]
-        if op["bound"] != "exact" or any(worst):
+        if any(worst):
             errors = [f"{w['ulps']:.3g} ULP ({w['absolute']:.2g})" if w else "0" for w in worst]
             rows.append([f"`{name}`", op["bound"].replace("|", "\\|"), *errors])
     return table(["Op", "Bound", *CERTIFICATES], rows)
