@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "ir/fail.hpp"
 #include "ir/op_table.hpp"
+#include "ir/verify_size.hpp"
 
 namespace billow::ir {
 namespace {
@@ -154,9 +156,14 @@ class Verifier {
   void check_declaration(const MemoryInfo& memory) {
     check_fields(memory);
     const u64 bytes = u64{byte_size(memory.element)} * std::max(memory.count, 1U);
-    require(memory.space != Space::private_ || bytes <= max_private_bytes,
-            "use workgroup memory or a buffer", "a private array takes {} bytes; the limit is {}",
-            bytes, max_private_bytes);
+    // WGSL holds a narrow variable in a word, and a driver may fail on an array that is too large.
+    u64 own_bytes = 0;
+    for (const Field& field : memory.element.fields) {
+      own_bytes += u64{byte_size(widened(field.type))} * std::max(memory.count, 1U);
+    }
+    require(memory.space != Space::private_ || own_bytes <= max_private_bytes,
+            "use workgroup memory or a buffer; here a narrow element takes 4 bytes",
+            "a private array takes {} bytes; the limit is {}", own_bytes, max_private_bytes);
     require(memory.space != Space::uniform || (memory.count == 0 && bytes <= max_uniform_bytes),
             "make it an `In`", "uniform `{}` is not one value of at most {} bytes", memory.name,
             max_uniform_bytes);
@@ -204,8 +211,6 @@ class Verifier {
     if (op == Op::else_ || opens_region(op)) {
       open_.push_back({static_cast<u32>(closed_.size()), op});
       closed_.push_back(false);
-      require(open_.size() <= max_nesting + 1, "flatten the conditions",
-              "blocks nest more than {} deep", max_nesting);
     }
     if (op == Op::break_ || op == Op::continue_) {
       const auto is_loop = [](Region region) {
@@ -226,32 +231,31 @@ class Verifier {
   std::size_t uniforms_ = 0;
 };
 
+void at_most(const Program& program, std::size_t count, std::size_t limit, const char* what,
+             const char* fix) {
+  if (count > limit) {
+    throw Error(
+        ErrorCode::invalid_program,
+        fmt::format("kernel `{}` has {} {}; the limit is {}", program.name, count, what, limit),
+        fix);
+  }
+}
+
 void check_limits(const Program& program) {
-  const auto at_most = [&](std::size_t count, std::size_t limit, const char* what,
-                           const char* fix) {
-    if (count > limit) {
-      throw Error(
-          ErrorCode::invalid_program,
-          fmt::format("kernel `{}` has {} {}; the limit is {}", program.name, count, what, limit),
-          fix);
-    }
-  };
   if (program.options.workgroup_size == 0) {
     throw Error(ErrorCode::invalid_program,
                 fmt::format("kernel `{}` has a workgroup size of 0", program.name),
                 "use at least 1");
   }
-  at_most(program.options.workgroup_size, program.target.workgroup_size,
+  at_most(program, program.options.workgroup_size, program.target.workgroup_size,
           "invocations in a workgroup", "lower `workgroup_size`");
-  at_most(program.code.size(), max_instructions, "instructions",
-          "turn long C++ loops, which unroll, into `for_`");
   std::size_t words = 0;
   for (const Argument& argument : program.arguments) {
     words += argument.is_binding ? 0 : word_count(program.parameters[argument.number].type);
   }
-  at_most(words, max_parameters, "parameters (one of 64 bits counts twice)",
+  at_most(program, words, max_parameters, "parameters (one of 64 bits counts twice)",
           "pass a struct in a buffer");
-  at_most(program.bindings().size(), program.target.bindings,
+  at_most(program, program.bindings().size(), program.target.bindings,
           "bindings (one is the sidecar, if it traps or prints)", "merge buffers");
 }
 
@@ -263,6 +267,19 @@ void reject(const Program& program, const Instruction& instruction, const std::s
       ErrorCode::invalid_program,
       fmt::format("kernel `{}`, {}: {}", program.name, short_location(instruction.where), problem),
       fix);
+}
+
+void verify_size(const Program& program) {
+  at_most(program, program.code.size(), max_instructions, "instructions",
+          "turn long C++ loops, which unroll, into `for_`");
+  std::ptrdiff_t depth = 0;
+  for (const Instruction& instruction : program.code) {
+    depth += opens_region(instruction.op) ? 1 : instruction.op == Op::end ? -1 : 0;
+    if (std::cmp_greater(depth, max_nesting)) {
+      reject(program, instruction, fmt::format("blocks nest more than {} deep", max_nesting),
+             "flatten the conditions");
+    }
+  }
 }
 
 Verified verify(Program program) {

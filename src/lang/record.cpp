@@ -6,6 +6,7 @@
 #include "billow/error.hpp"
 #include "ir/builder_state.hpp"
 #include "ir/named_places.hpp"
+#include "ir/verify_size.hpp"
 
 namespace billow {
 namespace {
@@ -71,6 +72,7 @@ ir::Verified record(const Kernel& kernel, const Limits& target) {
   ir::Builder builder(kernel.name(), kernel.options(), target);
   const Recording scope(builder);
   kernel.definition()->build(builder);
+  ir::verify_size(builder.program());
   return ir::verify(ir::keep_named_values(builder.program()));
 }
 
