@@ -42,7 +42,7 @@ Half<exponent_bits>::operator f32() const {
   if (std::cmp_greater_equal(magnitude, L::infinity)) {
     value = std::cmp_equal(magnitude, L::infinity) ? INFINITY : NAN;
   }
-  return std::copysign(value, bits == magnitude ? 1.0F : -1.0F);
+  return std::copysign(value, (bits & 0x8000) == 0 ? 1.0F : -1.0F);
 }
 
 template struct Half<5>;

@@ -39,6 +39,23 @@ TEST_P(Nvrtc, CompilesRandomProgramsForIndirectGrids) {
   }
 }
 
+TEST(Cuda, HintsReachEveryWidthOfAccess) {
+  const BindingOptions once{.hints = {.read_once = true, .write_once = true}};
+  const Kernel move{"move",
+                    {{"words", once}, {"halves", once}, {"wide", once}},
+                    [](InOut<u32> words, InOut<f16> halves, InOut<Vec2<f64>> wide) {
+                      Bytes(words).store8(local_index(), Bytes(words).load8(group_index()));
+                      halves[local_index()] = halves[group_index()];
+                      wide[local_index()] = wide[group_index()];
+                    }};
+  const std::string source = explain(move, Listing::cuda, reference_device().info().limits);
+  for (const std::string place : {"((u8*)words_0)", "halves_1", "wide_2"}) {
+    EXPECT_THAT(source, testing::HasSubstr("load_once(&" + place));
+    EXPECT_THAT(source, testing::HasSubstr("store_once(&" + place));
+  }
+  expect_compiles(move);
+}
+
 class KernelCache : public testing::Test {
  protected:
   std::string get(const std::string& key, const fs::path& in = "cache") {
