@@ -110,5 +110,24 @@ TEST(BuiltInKernels, DoNotDependOnTheSubgroupSize) {
   }
 }
 
+TEST(BuiltInKernels, ReadNoWordPastWhatTheyWrote) {
+  for (const u64 size : {4, 8, 12}) {
+    const Data original = text(size);
+    const Data compressed = encode(Format::zlib, original);
+    const Device& device = reference_device();
+    EXPECT_TRUE(same(decompress(device, compressed), original));
+
+    const Buffer<std::byte> output = device.allocate<std::byte>(64, Contents::undefined);
+    const Buffer<ChunkResult> results = device.allocate<ChunkResult>(1);
+    Commands commands = device.commands();
+    BatchDecoder(device, {.format = Format::zlib})
+        .record(commands, device.upload(compressed),
+                std::array{Chunk{{0, compressed.size()}, {1, size}}}, output, results);
+    commands.submit().wait();
+    EXPECT_EQ(device.read(results)[0].status, ChunkStatus::ok);
+    EXPECT_TRUE(same(device.read(output.slice(1, size)), original));
+  }
+}
+
 }  // namespace
 }  // namespace billow::test

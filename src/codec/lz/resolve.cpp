@@ -23,8 +23,7 @@ void store_word(const JobOutput& job, const InOut<u32>& output, const InOut<Verd
     output.unchecked(position >> 2) = word;
   }).else_([&] {
     if_(position + 4 <= job.end, [&] {
-      const Val<u32> others = low_bytes(job.begin & 3);
-      output[position >> 2] = (output[position >> 2] & others) | (word & ~others);
+      Bytes(output).merge(position >> 2, word, ~low_bytes(job.begin & 3));
     }).else_([&] { if_(position < job.end, [&] { verdicts[job.number].tail = word; }); });
   });
 }
