@@ -58,9 +58,11 @@ billow_layer(conform USES backends LINKS xxhash::xxhash HEADERS nlohmann_json::n
 billow_layer(open USES conform)
 # These use the public headers alone, as any program would.
 billow_layer(parallel)
+billow_layer(io)
 billow_layer(codec USES parallel LINKS xxhash::xxhash)
 billow_layer(search USES parallel)
-billow_layer(catalog USES codec search)
+billow_layer(array USES codec)
+billow_layer(catalog USES codec search array)
 
 if(BILLOW_COMMAND OR BILLOW_DEVELOP)
   add_subdirectory(cli)

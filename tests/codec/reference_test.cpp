@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "array/stored_arrays.hpp"
 #include "support/batch.hpp"
 
 namespace billow::test {
@@ -96,6 +97,7 @@ TEST(BuiltInKernels, AllRunCleanOnTheReference) {
          decode_batches(device);
          decode_special_cases(device);
          search_some_text(device);
+         read_small_arrays(device);
        })) {
     ran.insert(run.kernel);
   }

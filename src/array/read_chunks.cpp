@@ -1,0 +1,168 @@
+/// Reads a chunked array in groups of chunks: while one is decoded and placed, the next is read.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "array/chunk_decoder.hpp"
+#include "array/place.hpp"
+
+namespace billow {
+namespace {
+
+using namespace array;
+
+/// A group has at most three buffers at once: as it was stored, and before and after one step. Each
+/// takes one part in this many of the budget, and a decompressor takes half.
+constexpr u64 buffer_share = 8;
+/// What a chunk is counted as, however small it is, for the sake of its entries in tables.
+constexpr u64 least_chunk_bytes = 1024;
+
+std::string_view problem_of(ChunkStatus status) {
+  switch (status) {
+    case ChunkStatus::truncated:
+      return "is truncated";
+    case ChunkStatus::bad_checksum:
+      return "has a checksum that does not match";
+    case ChunkStatus::needs_dictionary:
+      return "needs a dictionary";
+    case ChunkStatus::over_limit:
+      return "passes a limit of the decoder";
+    case ChunkStatus::unsupported:
+      return "is of a later version of its format";
+    default:
+      return "is corrupt";
+  }
+}
+
+/// Gives each chunk its true size, or marks it as absent.
+void find_sizes(std::span<const Source> sources, std::span<StoredChunk> chunks) {
+  const std::vector<std::optional<u64>> sizes = source_sizes(sources);
+  for (StoredChunk& chunk : chunks) {
+    SourceRange& range = chunk.range;
+    if (range.source == StoredChunk::absent) {
+      continue;
+    }
+    require(range.source < sizes.size(), "a chunk's source is not in the list",
+            "correct its number");
+    const std::optional<u64> size = sizes[range.source];
+    if (range.size == StoredChunk::whole_source) {
+      range = {size ? range.source : StoredChunk::absent, 0, size.value_or(0)};
+    } else if (!size || range.offset > *size || range.size > *size - range.offset) {
+      throw ChunkError(chunk.number, ChunkStatus::truncated);
+    }
+  }
+}
+
+std::vector<Codec> applied_codecs(std::span<const Codec> codecs, u64 skipped) {
+  std::vector<Codec> applied;
+  for (const Codec& codec : codecs) {
+    if ((skipped & 1) == 0) {
+      applied.push_back(codec);
+    }
+    skipped >>= 1;
+  }
+  return applied;
+}
+
+void require_bindable(const Device& device, u64 bytes) {
+  if (bytes > most_bound_bytes(device)) {
+    throw Error(ErrorCode::limit_exceeded,
+                fmt::format("a chunk has {} bytes, and {} takes at most {}", bytes,
+                            device.info().name, most_bound_bytes(device)),
+                "store the array in smaller chunks");
+  }
+}
+
+/// Reads chunks that have the same codecs. One chunk alone is a group, whatever the budget.
+void read_alike(const Device& device, const ChunkGrid& grid, const ChunkDecoder& decoder,
+                const Placer& placer, std::span<const Source> sources,
+                std::span<const StoredChunk> chunks, u64 memory) {
+  const u64 group_bytes = std::min(memory / buffer_share, most_bound_bytes(device));
+  std::vector<std::vector<SourceRange>> groups;
+  u64 used = 0;
+  for (const StoredChunk& chunk : chunks) {
+    const u64 bytes = std::max({chunk.range.size, decoder.slot_bytes(), least_chunk_bytes});
+    require_bindable(device, bytes);
+    if (groups.empty() || used + bytes > group_bytes) {
+      groups.emplace_back();
+      used = 0;
+    }
+    groups.back().push_back(chunk.range);
+    used += bytes;
+  }
+
+  upload_groups(device, sources, groups, [&](std::size_t number, const Buffer<std::byte>& bytes) {
+    ChunkGroup group{.bytes = bytes};
+    u64 offset = 0;
+    for (const StoredChunk& chunk : chunks.first(groups[number].size())) {
+      group.extents.push_back({offset, chunk.range.size});
+      group.numbers.push_back(chunk.number);
+      offset += chunk.range.size;
+    }
+    chunks = chunks.subspan(groups[number].size());
+    decoder.decode(group);
+    std::vector<Box> boxes;
+    boxes.reserve(group.extents.size());
+    for (std::size_t index = 0; index < group.extents.size(); ++index) {
+      boxes.push_back(grid.box_of(group.numbers[index], group.extents[index].offset));
+    }
+    placer.place(group.bytes, std::move(boxes));
+  });
+}
+
+void fill_absent(const ChunkGrid& grid, const Placer& placer, std::span<const std::byte> element,
+                 std::span<const StoredChunk> chunks) {
+  constexpr std::size_t most_boxes = 1 << 16;
+  for (std::size_t first = 0; first < chunks.size(); first += most_boxes) {
+    std::vector<Box> boxes;
+    for (std::size_t at = first; at < std::min(first + most_boxes, chunks.size()); ++at) {
+      boxes.push_back(grid.box_of(chunks[at].number, 0));
+    }
+    placer.fill(element, std::move(boxes));
+  }
+}
+
+}  // namespace
+
+ChunkError::ChunkError(u64 number, ChunkStatus status)
+    : DataError(status, fmt::format("chunk {} {}", number, problem_of(status)),
+                "get an intact copy of it"),
+      number_(number) {}
+
+void read_chunks(const Device& device, const ArrayLayout& layout, const Chunking& chunking,
+                 std::span<const Source> sources, std::span<const StoredChunk> chunks,
+                 const ArrayTarget& target) {
+  const ChunkGrid grid(layout, chunking.shape, target);
+  require(chunking.fill.empty() || chunking.fill.size() == layout.element_bytes,
+          "the fill value is not one element", "give it `element_bytes` bytes, or none");
+  std::vector<StoredChunk> sized(chunks.begin(), chunks.end());
+  find_sizes(sources, sized);
+  // In the order of storage, neighbours are read as one.
+  std::ranges::sort(sized, {}, [](const StoredChunk& chunk) {
+    return std::tuple(chunk.range.source, chunk.range.offset);
+  });
+  std::vector<StoredChunk> absent;
+  std::map<u64, std::vector<StoredChunk>> by_skipped_codecs;
+  const u64 touched = grid.size();
+  for (const StoredChunk& chunk : sized) {
+    require(chunk.number < touched, "a chunk is not one that the selection touches",
+            "number the chunks by `touched_chunks`");
+    const bool is_absent = chunk.range.source == StoredChunk::absent;
+    (is_absent ? absent : by_skipped_codecs[chunk.skipped_codecs]).push_back(chunk);
+  }
+
+  const Placer placer(device, layout, grid, target.output);
+  fill_absent(grid, placer, chunking.fill, absent);
+  for (const auto& [skipped, alike] : by_skipped_codecs) {
+    require_bindable(device, grid.chunk_bytes());
+    const ChunkDecoder decoder(device, applied_codecs(chunking.codecs, skipped), grid.chunk_bytes(),
+                               target.verify, target.memory / 2);
+    read_alike(device, grid, decoder, placer, sources, alike, target.memory);
+  }
+  device.commands().submit().wait();
+}
+
+}  // namespace billow
