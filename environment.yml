@@ -39,6 +39,8 @@ dependencies:
   - numpy=2.5.4
   - pandas=3.0.6
   - zarr=3.4.1
+  - h5py=3.16.0
+  - hdf5plugin=6.0.0
   - distributed=2026.8.0
   - pytest=9.1.1
   # Packages

@@ -1,19 +1,23 @@
-"""Decompresses zstd, LZ4, gzip, zlib and deflate data on a GPU."""
+"""Decompresses data, and reads Zarr, HDF5 and NumPy files, on a GPU."""
 
 from billow import _native
 from billow._batch import Batch, Status, decompress_batch
-from billow._buffer import DeviceBuffer
+from billow._buffer import DeviceArray, DeviceBuffer
+from billow._containers import read_hdf5, read_zarr
 from billow._decode import decompress, decompress_to_device
 from billow._devices import DeviceInfo, devices, use_device
 from billow._error import DataError, Error, TruncatedError
 from billow._file import open
+from billow._files import decompress_files, slabs
 from billow._options import Format, Options, formats
+from billow._read_numpy import read_npy, read_npz
 
 __version__ = _native.version
 
 __all__ = [
     "Batch",
     "DataError",
+    "DeviceArray",
     "DeviceBuffer",
     "DeviceInfo",
     "Error",
@@ -23,9 +27,15 @@ __all__ = [
     "TruncatedError",
     "decompress",
     "decompress_batch",
+    "decompress_files",
     "decompress_to_device",
     "devices",
     "formats",
     "open",
+    "read_hdf5",
+    "read_npy",
+    "read_npz",
+    "read_zarr",
+    "slabs",
     "use_device",
 ]

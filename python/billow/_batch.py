@@ -1,5 +1,5 @@
 import enum
-from collections.abc import Buffer, Iterable, Iterator
+from collections.abc import Buffer, Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Unpack, overload
 
@@ -7,7 +7,9 @@ from billow import _native
 from billow._buffer import DeviceBuffer
 from billow._error import DataError, Error, TruncatedError, invalid_argument
 from billow._options import Format, Options, to_size
-from billow._output import fill
+from billow._output import fill, resident
+
+type Sizes = int | str | Iterable[int] | None
 
 
 class Status(enum.Enum):
@@ -127,29 +129,69 @@ def _rooms(sizes: int | str | Iterable[int], count: int) -> list[int]:
     return [to_size("sizes", size) for size in rooms]
 
 
+def run_batch(
+    run: Callable[[_native.Decoder, "_native.Slots", _native.Buffer | None], "_native.BatchOutput"],
+    count: int,
+    format: Format,
+    sizes: Sizes,
+    align: int,
+    out: Any,
+    options: Options,
+    device: _native.Device | None = None,
+) -> Batch:
+    """What all batches share. `device` is the one that holds the input, if one does."""
+    slots = (None if sizes is None else _rooms(sizes, count), to_size("align", align))
+    if slots[1] == 0:
+        raise invalid_argument("`align` is 0", "pass 1 or more")
+    columns: list[list[int]] = []
+
+    def decode(decoder: _native.Decoder, place: _native.Buffer | None) -> _native.Buffer:
+        output, *rest = run(decoder, slots, place)
+        columns.extend(rest)
+        return output
+
+    data = fill(out, format, options, decode, device)
+    offsets, written, statuses, consumed = columns
+    good = (Status.OK, Status.STRAY_BYTES) if options.get("allow_stray_bytes") else (Status.OK,)
+    return Batch(data, offsets, written, [_STATUSES[status] for status in statuses], consumed, good)
+
+
 def decompress_batch(
-    chunks: Iterable[Buffer],
+    chunks: Iterable[Buffer] | Any,
     format: Format,
     *,
-    sizes: int | str | Iterable[int] | None = None,
+    sizes: Sizes = None,
     out: Any = None,
+    align: int = 1,
+    extents: Iterable[tuple[int, int]] | None = None,
     **options: Unpack[Options],
 ) -> Batch:
     """Decompresses independent chunks at once. A bad one gets a status, and harms no other.
 
     `sizes` is the room for each chunk's output. Without it, a first pass measures them. The
-    outputs lie one after another on the device, or in the array `out`.
+    outputs lie one after another on the device, or in the array `out`, each at a multiple of
+    `align`. With `extents`, `chunks` is one array on a device, and each chunk an offset and a size.
     """
-    parts = list(chunks)
-    rooms = None if sizes is None else _rooms(sizes, len(parts))
-    columns: list[list[int]] = []
-
-    def decode(decoder: _native.Decoder, place: _native.Buffer | None) -> _native.Buffer:
-        output, *rest = decoder.batch(parts, rooms, place)
-        columns.extend(rest)
-        return output
-
-    data = fill(out, format, options, decode)
-    offsets, written, statuses, consumed = columns
-    good = (Status.OK, Status.STRAY_BYTES) if options.get("allow_stray_bytes") else (Status.OK,)
-    return Batch(data, offsets, written, [_STATUSES[status] for status in statuses], consumed, good)
+    if extents is None:
+        parts = list(chunks)
+        return run_batch(
+            lambda decoder, slots, place: decoder.batch(parts, slots, place),
+            len(parts),
+            format,
+            sizes,
+            align,
+            out,
+            options,
+        )
+    data = resident(chunks)
+    places = [(to_size("extents", at), to_size("extents", size)) for at, size in extents]
+    return run_batch(
+        lambda decoder, slots, place: decoder.resident_batch(data._native, places, slots, place),
+        len(places),
+        format,
+        sizes,
+        align,
+        out,
+        options,
+        data._native.device(),
+    )

@@ -15,39 +15,26 @@ class DLPackDevice(enum.IntEnum):
     CUDA_MANAGED = 13
 
 
+DLPACK_CODES = {"i": 0, "u": 1, "f": 2, "c": 5, "b": 6}  # For each of NumPy's kinds.
 _HOST = (DLPackDevice.CPU, 0)
 _NUMPY_TAKES_MAX_VERSION = np.lib.NumpyVersion(np.__version__) >= "2.1.0"
 
 
-class DeviceBuffer:
-    """Bytes on a device. `torch.from_dlpack` and CuPy take them: from CUDA with no copy."""
+class _OnDevice:
+    """Elements in C order, which other libraries can take."""
 
-    def __init__(self, native: _native.Buffer, owner: object = None) -> None:
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+
+    def __init__(self, native: _native.Buffer, owner: object) -> None:
         self._native = native
         self._owner = owner
 
-    def __repr__(self) -> str:
-        return f"<billow.DeviceBuffer of {len(self):,} bytes on {self._device_name()}>"
-
-    def __len__(self) -> int:
-        return len(self._native)
-
-    def __getitem__(self, part: slice) -> "DeviceBuffer":
-        if not isinstance(part, slice):
-            raise TypeError("a DeviceBuffer can only be sliced; `numpy()` gives its elements")
-        indices = range(len(self))[part]
-        if indices.step != 1:
-            raise invalid_argument("a slice of a buffer has a step", "leave it out")
-        return DeviceBuffer(self._native.slice(indices.start, len(indices)), self._owner)
-
-    def numpy(self) -> npt.NDArray[np.uint8]:
+    def numpy(self) -> npt.NDArray[Any]:
         """A copy on the host."""
-        host = np.empty(len(self), np.uint8)
+        host = np.empty(len(self._native), np.uint8)
         self._native.read_into(host.data)
-        return host
-
-    def __bytes__(self) -> bytes:
-        return self.numpy().tobytes()
+        return host.view(self.dtype).reshape(self.shape)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> npt.NDArray[Any]:
         if copy is False:
@@ -60,10 +47,10 @@ class DeviceBuffer:
             raise AttributeError(f"a buffer on {self._device_name()} is not a CUDA array")
         return {
             "version": 3,
-            "shape": (len(self),),
+            "shape": self.shape,
             "strides": None,
-            "typestr": "|u1",
-            "data": (self._native.address() if len(self) else 0, False),
+            "typestr": self.dtype.str,
+            "data": (self._native.address() if len(self._native) else 0, False),
             "stream": None,  # The bytes are complete, so there is none to wait for.
         }
 
@@ -91,13 +78,15 @@ class DeviceBuffer:
         if wanted != own:
             raise BufferError(f"a buffer on {self._device_name()} cannot go to device {wanted}")
         exported = self._copy_on_cuda() if copy else self
-        return exported._native.view_on_cuda(exported).__dlpack__(max_version=max_version)
+        element = (DLPACK_CODES[self.dtype.kind], 8 * self.dtype.itemsize)
+        view = exported._native.view_on_cuda(exported, self.shape, *element)
+        return view.__dlpack__(max_version=max_version)
 
     def _copy_on_cuda(self) -> "DeviceBuffer":
         device = self._native.device()
-        twin = device.allocate(len(self))
+        twin = device.allocate(len(self._native))
         with _cuda.current_gpu(device.cuda_ordinal()):
-            _cuda.copy(twin.address(), self._native.address(), len(self))
+            _cuda.copy(twin.address(), self._native.address(), len(twin))
         return DeviceBuffer(twin)
 
     def _device_name(self) -> str:
@@ -108,3 +97,56 @@ class DeviceBuffer:
 
     def _needs_copy(self) -> str:
         return f"a buffer on {self._device_name()} reaches the host only as a copy"
+
+
+class DeviceBuffer(_OnDevice):
+    """Bytes on a device. `torch.from_dlpack` and CuPy take them: from CUDA with no copy."""
+
+    dtype = np.dtype(np.uint8)
+
+    def __init__(self, native: _native.Buffer, owner: object = None) -> None:
+        super().__init__(native, owner)
+        self.shape = (len(native),)
+
+    def __repr__(self) -> str:
+        return f"<billow.DeviceBuffer of {len(self):,} bytes on {self._device_name()}>"
+
+    def __len__(self) -> int:
+        return len(self._native)
+
+    def __getitem__(self, part: slice) -> "DeviceBuffer":
+        if not isinstance(part, slice):
+            raise TypeError("a DeviceBuffer can only be sliced; `numpy()` gives its elements")
+        indices = range(len(self))[part]
+        if indices.step != 1:
+            raise invalid_argument("a slice of a buffer has a step", "leave it out")
+        return DeviceBuffer(self._native.slice(indices.start, len(indices)), self._owner)
+
+    def __bytes__(self) -> bytes:
+        return self.numpy().tobytes()
+
+
+class DeviceArray(_OnDevice):
+    """An array on a device. PyTorch, CuPy and JAX take it: from CUDA with no copy."""
+
+    def __init__(self, data: DeviceBuffer, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
+        super().__init__(data._native, data._owner)
+        self.data = data
+        self.shape = shape
+        self.dtype = dtype
+
+    def __repr__(self) -> str:
+        return f"<billow.DeviceArray of {self.dtype}, shape {self.shape}, on {self._device_name()}>"
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("an array with no axes has no length")
+        return self.shape[0]
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def nbytes(self) -> int:
+        return len(self.data)

@@ -7,39 +7,34 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from billow._batch import Status, decompress_batch
+from billow._buffer import DeviceBuffer
 from billow._options import Format
-
-_MOST_LZ4_RATIO = 255
 
 
 class Chunk(NamedTuple):
     data: memoryview
     likely_size: int
+    stays_on_device: bool
 
 
-type Outcome = memoryview | Status  # A chunk's output, or why it has none.
+type Outcome = memoryview | DeviceBuffer | Status  # A chunk's output, or why it has none.
 
 
 def _decode_now(format: Format, chunks: list[Chunk]) -> list[Outcome]:
     parts = [chunk.data for chunk in chunks]
     sizes = [chunk.likely_size for chunk in chunks]
-    states_size = format == "lz4-block"  # numcodecs puts the size first.
-    if states_size:
-        sizes = [min(int.from_bytes(p[:4], "little"), _MOST_LZ4_RATIO * len(p)) for p in parts]
-        parts = [part[4:] for part in parts]
     batch = decompress_batch(parts, format, sizes=sizes)
     if Status.TOO_BIG in batch.statuses:
         batch = decompress_batch(parts, format)
-    host = batch.data.numpy().data
+    stays_on_device = all(chunk.stays_on_device for chunk in chunks)
+    output = batch.data if stays_on_device else batch.data.numpy().data
 
     def outcome(number: int) -> Outcome:
         if not chunks[number].data:
             return Status.TRUNCATED
         if batch.statuses[number] != Status.OK:
             return batch.statuses[number]
-        if states_size and batch.sizes[number] != sizes[number]:
-            return Status.CORRUPT
-        return host[batch.offsets[number] :][: batch.sizes[number]]
+        return output[batch.offsets[number] :][: batch.sizes[number]]
 
     return list(map(outcome, range(len(chunks))))
 

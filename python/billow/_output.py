@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from billow import _cuda, _native
-from billow._buffer import DeviceBuffer, DLPackDevice
+from billow._buffer import DeviceArray, DeviceBuffer, DLPackDevice
 from billow._devices import registry
 from billow._error import Error, invalid_argument
 from billow._options import Format, Options, make_decoder
@@ -22,22 +22,40 @@ class _Memory(NamedTuple):
     keeper: object  # The address is valid while this lives.
 
 
-def fill(out: Any, format: Format, options: Options, decode: Decode) -> DeviceBuffer:
-    """Calls `decode`, so that its output ends up at the start of `out` if there is one."""
+def fill(
+    out: Any, format: Format, options: Options, decode: Decode, device: _native.Device | None = None
+) -> DeviceBuffer:
+    """Calls `decode`, so that its output ends up at the start of `out` if there is one.
+
+    `device` is the one that holds the input, if one does.
+    """
+    device = device and _agreed(device, options, "the input")
     if out is None:
-        return DeviceBuffer(decode(make_decoder(format, options), None))
-    if isinstance(out, DeviceBuffer):
+        return DeviceBuffer(decode(make_decoder(format, options, device), None))
+    if isinstance(out, DeviceBuffer | DeviceArray):
         decoder = make_decoder(format, options, _agreed(out._native.device(), options))
         return DeviceBuffer(decode(decoder, out._native), out)
     if (ordinal := _gpu_of(out)) is not None:
         return _fill_on_cuda(out, ordinal, format, options, decode)
     host = _host_bytes(out)
-    output = decode(make_decoder(format, options), None)
+    output = decode(make_decoder(format, options, device), None)
     if len(output) > len(host):
         problem = f"the output has {len(output)} bytes, and `out` only {len(host)}"
         raise invalid_argument(problem, "make it larger")
     output.read_into(host)
     return DeviceBuffer(output)
+
+
+def resident(data: Any) -> DeviceBuffer:
+    """The bytes of an array that is on a device, with no copy."""
+    if isinstance(data, DeviceBuffer | DeviceArray):
+        return DeviceBuffer(data._native, data)
+    if (ordinal := _gpu_of(data)) is None:
+        raise TypeError(f"`extents` needs an array on a device, not {type(data).__name__}")
+    with _cuda.current_gpu(ordinal):
+        memory = _on_cuda(data, "the input")
+    device = registry.get(f"cuda:{ordinal}")
+    return DeviceBuffer(device.wrap(memory.address, memory.size), memory.keeper)
 
 
 def _gpu_of(out: Any) -> int | None:
@@ -50,12 +68,12 @@ def _gpu_of(out: Any) -> int | None:
     return None
 
 
-def _agreed(device: _native.Device, options: Options) -> _native.Device:
-    """`device`, which holds `out`, unless the caller has asked for another."""
+def _agreed(device: _native.Device, options: Options, what: str = "`out`") -> _native.Device:
+    """`device`, which holds `what`, unless the caller has asked for another."""
     select = options.get("device")
     allows_any = select in (None, "auto", device.describe()[1])
     if not allows_any and not registry.get(select).is_same(device):
-        raise invalid_argument(f"`out` is not on the device `{select}`", "leave out `device`")
+        raise invalid_argument(f"{what} is not on the device `{select}`", "leave out `device`")
     return device
 
 
@@ -66,11 +84,7 @@ def _fill_on_cuda(
     decoder = make_decoder(format, options, device)
     # PyTorch exports only tensors of the current GPU, and "the current stream" is that GPU's.
     with _cuda.current_gpu(ordinal):
-        if hasattr(out, "__dlpack_device__"):
-            # This makes Billow's stream wait for the work that the caller has on `out`.
-            memory = _from_dlpack(out.__dlpack__(stream=_cuda.LEGACY_DEFAULT_STREAM))
-        else:
-            memory = _from_cuda_array_interface(out)
+        memory = _on_cuda(out)
         try:
             output = decode(decoder, device.wrap(memory.address, memory.size))
         except BaseException as failure:
@@ -81,14 +95,21 @@ def _fill_on_cuda(
     return DeviceBuffer(output, memory.keeper)
 
 
-def _from_dlpack(capsule: object) -> _Memory:
+def _on_cuda(array: Any, what: str = "`out`") -> _Memory:
+    """It makes Billow's stream wait for the work that the caller has on the array."""
+    if hasattr(array, "__dlpack_device__"):
+        return _from_dlpack(array.__dlpack__(stream=_cuda.LEGACY_DEFAULT_STREAM), what)
+    return _from_cuda_array_interface(array, what)
+
+
+def _from_dlpack(capsule: object, what: str = "`out`") -> _Memory:
     array = _native.take_dlpack(capsule)
     if array is None:
-        raise _not_writable()
+        raise _not_writable(what)
     return _Memory(array.address(), array.size(), array)
 
 
-def _from_cuda_array_interface(out: Any) -> _Memory:
+def _from_cuda_array_interface(out: Any, what: str) -> _Memory:
     interface = out.__cuda_array_interface__
     address, is_read_only = interface["data"]
     shape, item_size = interface["shape"], np.dtype(interface["typestr"]).itemsize
@@ -98,7 +119,7 @@ def _from_cuda_array_interface(out: Any) -> _Memory:
         for axis, stride in enumerate(interface.get("strides") or ())
     )
     if is_read_only or has_gaps or interface.get("mask") is not None:
-        raise _not_writable()
+        raise _not_writable(what)
     if stream := interface.get("stream"):
         _cuda.wait_for(stream)
     return _Memory(address or 0, size, out)
@@ -125,5 +146,7 @@ def _host_bytes(out: Any) -> memoryview:
     return memoryview(elements)
 
 
-def _not_writable() -> Error:
-    return invalid_argument("`out` is not contiguous, writable plain data", "pass an array that is")
+def _not_writable(what: str = "`out`") -> Error:
+    return invalid_argument(
+        f"{what} is not contiguous, writable plain data", "pass an array that is"
+    )

@@ -21,12 +21,13 @@ try:
     from zarr.codecs._v2 import V2Codec
     from zarr.core.array_spec import ArraySpec
     from zarr.core.codec_pipeline import BatchedCodecPipeline
+    from zarr.core.sync import sync
 except ImportError as error:
     raise ImportError(_advice) from error
 if _release > Version(_TESTED).release:
     warn(_advice)
 
-__all__ = ["ArraySpec", "BatchedCodecPipeline", "V2Codec", "copy_as", "place_in_shard"]
+__all__ = ["ArraySpec", "BatchedCodecPipeline", "V2Codec", "copy_as", "place_in_shard", "sync"]
 
 
 def copy_as[T: ShardingCodec](kind: type[T], codec: ShardingCodec) -> T:

@@ -1,15 +1,26 @@
-"""Gives each Dask worker a device: `client.register_plugin(billow.dask.DevicePerWorker())`."""
+"""Gives each Dask worker a device, and makes arrays whose blocks the workers read onto theirs."""
 
 import fcntl
+import importlib
 import itertools
 import os
 import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any, Unpack
 from urllib.parse import quote
 
+import dask.array
+import numpy as np
 from distributed import Worker, WorkerPlugin
 
+from billow._buffer import DeviceArray
+from billow._containers import open_zarr, read_hdf5, read_zarr
 from billow._devices import survey, use_device
+from billow._layout import Selection, device_dtype
+from billow._read import ReadOptions
 
 
 def _machine_name(choice: str | int, ordinals: list[int]) -> str:
@@ -74,3 +85,57 @@ class DevicePerWorker(WorkerPlugin):
 
     def teardown(self, worker: Worker) -> None:
         os.close(self._descriptor)
+
+
+@dataclass(frozen=True)
+class _Blocks:
+    """What Dask takes for an array. A worker that indexes it reads to its own device."""
+
+    read: Callable[[Selection], DeviceArray]
+    shape: tuple[int, ...]
+    chunks: tuple[int, ...] | None  # Dask makes its blocks of whole ones.
+    dtype: np.dtype[Any]
+    module: str
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    def __getitem__(self, selection: Selection) -> Any:
+        return importlib.import_module(self.module).asarray(self.read(selection))
+
+    def to_dask(self, chunks: Any) -> Any:
+        meta = importlib.import_module(self.module).empty((0,) * self.ndim, self.dtype)
+        return dask.array.from_array(
+            self, chunks, name=False, asarray=False, fancy=False, meta=meta
+        )
+
+
+def from_zarr(
+    source: Any, chunks: Any = "auto", *, module: str = "cupy", **options: Unpack[ReadOptions]
+) -> Any:
+    """A Dask array whose blocks `read_zarr` reads. `module.asarray` gives them their type."""
+    if isinstance(source, os.PathLike) or (isinstance(source, str) and "://" not in source):
+        source = os.path.abspath(source)  # The workers may be in other folders.
+    array = open_zarr(source)
+    dtype = device_dtype(array.dtype, str(array.store_path))
+    read = partial(read_zarr, array, **options)
+    return _Blocks(read, array.shape, array.shards or array.chunks, dtype, module).to_dask(chunks)
+
+
+def from_hdf5(
+    path: str | os.PathLike[str],
+    name: str,
+    chunks: Any = "auto",
+    *,
+    module: str = "cupy",
+    **options: Unpack[ReadOptions],
+) -> Any:
+    """The same for a dataset of an HDF5 file."""
+    import h5py
+
+    with h5py.File(path, "r") as file:
+        dataset = file[name]
+        dtype = device_dtype(dataset.dtype, f"{file.filename}: {name}")
+        read = partial(read_hdf5, os.path.abspath(path), name, **options)
+        return _Blocks(read, dataset.shape, dataset.chunks, dtype, module).to_dask(chunks)

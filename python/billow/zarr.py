@@ -13,23 +13,37 @@ from typing import Any, Self
 import zarr
 from zarr.abc.buffer import Buffer, NDBuffer
 from zarr.abc.codec import BytesBytesCodec, Codec, CodecPipeline
+from zarr.buffer import gpu
 from zarr.codecs import BytesCodec, ShardingCodec
 from zarr.registry import get_codec_class, register_pipeline
 from zarr.storage import StorePath
 
 from billow import _gather
 from billow._batch import Status, error_for
+from billow._buffer import DeviceBuffer
 from billow._error import DataError, Error
 from billow._options import Format
+from billow._zarr_codecs import FORMATS
 from billow._zarr_internals import ArraySpec, BatchedCodecPipeline, V2Codec, copy_as, place_in_shard
 
-_FORMATS: dict[str, Format] = {"zstd": "zstd", "gzip": "gzip", "zlib": "zlib", "lz4": "lz4-block"}
 _BATCH_BYTES = 1 << 30
 _BATCH_SHARDS = 256
 
 
 def _chunk_bytes(spec: ArraySpec) -> int:
     return math.prod(spec.shape) * spec.dtype.to_native_dtype().itemsize
+
+
+def _is_on_gpu(spec: ArraySpec) -> bool:
+    return issubclass(spec.prototype.buffer, gpu.Buffer)
+
+
+def _to_buffer(output: memoryview | DeviceBuffer, spec: ArraySpec) -> Buffer:
+    if isinstance(output, memoryview):
+        return spec.prototype.buffer.from_bytes(output)
+    import cupy  # Zarr's GPU buffers are made of its arrays.
+
+    return spec.prototype.buffer.from_array_like(cupy.asarray(output))
 
 
 @dataclass(frozen=True)
@@ -46,7 +60,7 @@ class Decompressor(BytesBytesCodec):
     ) -> Iterable[Buffer | None]:
         pairs = list(chunks_and_specs)
         chunks = {
-            number: _gather.Chunk(data.as_numpy_array().data, _chunk_bytes(spec))
+            number: _gather.Chunk(data.as_numpy_array().data, _chunk_bytes(spec), _is_on_gpu(spec))
             for number, (data, spec) in enumerate(pairs)
             if data is not None
         }
@@ -58,10 +72,10 @@ class Decompressor(BytesBytesCodec):
             except Error as error:
                 error.chunk = number
                 raise
-            outputs[number] = pairs[number][1].prototype.buffer.from_bytes(output)
+            outputs[number] = _to_buffer(output, pairs[number][1])
         return outputs
 
-    def _checked(self, outcome: _gather.Outcome, array_bytes: int) -> memoryview:
+    def _checked(self, outcome: _gather.Outcome, array_bytes: int) -> memoryview | DeviceBuffer:
         if outcome is Status.STRAY_BYTES:  # Zarr has no option that would allow them.
             outcome = Status.CORRUPT
         if isinstance(outcome, Status):
@@ -118,7 +132,7 @@ def _through_billow(codec: Codec, before: Codec | None) -> list[Codec]:
     """What stands in for `codec`. `before` is the codec that comes before it in encoding."""
     if isinstance(codec, ShardingCodec):
         return [copy_as(_Shards, codec)]
-    if isinstance(codec, V2Codec) and codec.compressor and codec.compressor.codec_id in _FORMATS:
+    if isinstance(codec, V2Codec) and codec.compressor and codec.compressor.codec_id in FORMATS:
         name = f"numcodecs.{codec.compressor.codec_id}"
         settings: Any = {"name": name, "configuration": dict(codec.compressor.get_config())}
         filters = replace(codec, compressor=None)
@@ -128,7 +142,7 @@ def _through_billow(codec: Codec, before: Codec | None) -> list[Codec]:
         gives_elements = isinstance(before, BytesCodec) or (
             isinstance(before, V2Codec) and not before.filters
         )
-        return [Decompressor(codec, _FORMATS[name], gives_elements) if name in _FORMATS else codec]
+        return [Decompressor(codec, FORMATS[name], gives_elements) if name in FORMATS else codec]
     return [codec]
 
 

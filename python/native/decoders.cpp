@@ -10,20 +10,12 @@
 namespace billow::python {
 namespace {
 
-using View = std::span<const std::byte>;
-
 std::vector<std::string> format_names() {
   std::vector<std::string> names;
   for (const FormatInfo& info : formats()) {
     names.emplace_back(info.name);
   }
   return names;
-}
-
-/// The Python side has checked that `name` is a format's, or "auto".
-Format format_named(std::string_view name) {
-  const auto found = std::ranges::find(formats(), name, &FormatInfo::name);
-  return found != formats().end() ? found->format : Format::automatic;
 }
 
 void construct(PyDecoder* self, const PyDevice& device, const std::string& format,
@@ -55,29 +47,29 @@ PyBuffer to_device(const PyDecoder& self, nb::handle data, const std::optional<P
 using BatchOutput =
     std::tuple<PyBuffer, std::vector<u64>, std::vector<u32>, std::vector<u32>, std::vector<u32>>;
 
-BatchOutput decode_batch(const Decoder& self, std::span<const View> parts,
-                         const std::optional<std::vector<u64>>& sizes,
+/// The room for each chunk's output, unless that is to be measured, and what slots are aligned to.
+using Slots = std::tuple<std::optional<std::vector<u64>>, u64>;
+
+BatchOutput decode_batch(const Decoder& self, const Buffer<std::byte>& input,
+                         std::span<const Extent> extents, const Slots& slots,
                          const std::optional<PyBuffer>& out) {
+  const auto& [sizes, alignment] = slots;
   const BatchDecoder decoder(self.device, self.options);
-  const Buffer<std::byte> input = self.device.gather(parts);
-  std::vector<Extent> extents;
-  for (const View part : parts) {
-    extents.push_back(
-        {extents.empty() ? 0 : extents.back().offset + extents.back().size, part.size()});
-  }
   const std::vector<ChunkResult> measured =
-      sizes ? std::vector<ChunkResult>(parts.size()) : decoder.sizes(input, extents);
+      sizes ? std::vector<ChunkResult>(extents.size()) : decoder.sizes(input, extents);
 
   std::vector<Chunk> chunks;
   u64 total = 0;
-  for (std::size_t number = 0; number < parts.size(); ++number) {
+  for (std::size_t number = 0; number < extents.size(); ++number) {
     const u64 size = sizes ? sizes->at(number) : measured[number].size;
-    if (size > self.options.max_output - total) {
+    const u64 padding = (alignment - (total % alignment)) % alignment;
+    const u64 left = self.options.max_output - total;
+    if (padding > left || size > left - padding) {
       throw Error(ErrorCode::limit_exceeded, "the chunks' output is larger than `max_output`",
                   "raise the limit, if you trust the input");
     }
-    chunks.push_back({extents[number], {total, size}});
-    total += size;
+    chunks.push_back({extents[number], {total + padding, size}});
+    total += padding + size;
   }
   if (out && total > (*out)->bytes.size()) {
     throw Error(ErrorCode::invalid_argument,
@@ -85,11 +77,11 @@ BatchOutput decode_batch(const Decoder& self, std::span<const View> parts,
   }
   const Buffer<std::byte> output =
       out ? (*out)->bytes.slice(0, total) : self.device.allocate<std::byte>(total);
-  std::vector<u32> consumed(parts.size());
+  std::vector<u32> consumed(extents.size());
   const std::vector<ChunkResult> results = decoder.run(input, chunks, output, consumed);
 
   BatchOutput all{PyBuffer({self.device, output}), {}, {}, {}, consumed};
-  for (std::size_t number = 0; number < parts.size(); ++number) {
+  for (std::size_t number = 0; number < extents.size(); ++number) {
     const bool was_refused = measured[number].status > ChunkStatus::stray_bytes;
     get<1>(all).push_back(chunks[number].slot.offset);
     get<2>(all).push_back(results[number].size);
@@ -98,16 +90,44 @@ BatchOutput decode_batch(const Decoder& self, std::span<const View> parts,
   return all;
 }
 
-BatchOutput batch(const PyDecoder& self, const nb::list& chunks,
-                  const std::optional<std::vector<u64>>& sizes,
+/// Adds an extent that follows the others.
+void append(std::vector<Extent>& extents, u64 size) {
+  extents.push_back({extents.empty() ? 0 : extents.back().offset + extents.back().size, size});
+}
+
+BatchOutput batch(const PyDecoder& self, const nb::list& chunks, const Slots& slots,
                   const std::optional<PyBuffer>& out) {
   std::vector<HostBytes> held;
-  std::vector<View> parts;
+  std::vector<std::span<const std::byte>> parts;
+  std::vector<Extent> extents;
   for (const nb::handle chunk : chunks) {
-    parts.emplace_back(held.emplace_back(chunk).span());
+    append(extents, parts.emplace_back(held.emplace_back(chunk).span()).size());
   }
   const WithoutGil released;
-  return decode_batch(*self, parts, sizes, out);
+  return decode_batch(*self, self->device.gather(parts), extents, slots, out);
+}
+
+BatchOutput file_batch(const PyDecoder& self, const nb::list& paths, const Slots& slots,
+                       const std::optional<PyBuffer>& out) {
+  const Sources files(paths);
+  const WithoutGil released;
+  const std::vector<SourceRange> ranges = whole_ranges(files.list());
+  std::vector<Extent> extents;
+  for (const SourceRange& range : ranges) {
+    append(extents, range.size);
+  }
+  return decode_batch(*self, upload_ranges(self->device, files.list(), ranges), extents, slots,
+                      out);
+}
+
+BatchOutput resident_batch(const PyDecoder& self, const PyBuffer& input,
+                           const std::vector<std::tuple<u64, u64>>& places, const Slots& slots,
+                           const std::optional<PyBuffer>& out) {
+  const WithoutGil released;
+  std::vector<Extent> extents(places.size());
+  std::ranges::transform(places, extents.begin(),
+                         [](const auto& place) { return std::make_from_tuple<Extent>(place); });
+  return decode_batch(*self, input->bytes, extents, slots, out);
 }
 
 }  // namespace
@@ -120,7 +140,11 @@ void bind_decoders(nb::module_& module) {
            arg("allow_stray_bytes"), arg("max_output").none(), arg("memory").none())
       .def("to_bytes", to_bytes, arg().none())
       .def("to_device", to_device, arg().none(), arg().none())
-      .def("batch", batch, arg(), arg().none(), arg().none());
+      .def("device", [](const PyDecoder& self) { return PyDevice(self->device); })
+      .def("memory", [](const PyDecoder& self) { return self->options.memory; })
+      .def("batch", batch, arg(), arg(), arg().none())
+      .def("file_batch", file_batch, arg(), arg(), arg().none())
+      .def("resident_batch", resident_batch, arg(), arg(), arg(), arg().none());
 }
 
 }  // namespace billow::python

@@ -68,11 +68,13 @@ std::uintptr_t address_of(const PyBuffer& self) {
   return std::bit_cast<std::uintptr_t>(self->device.address(self->bytes));
 }
 
-auto view_on_cuda(const PyBuffer& self, nb::handle owner) {
+/// `code` and `bits` are DLPack's for the element.
+auto view_on_cuda(const PyBuffer& self, nb::handle owner, const std::vector<std::size_t>& shape,
+                  std::uint8_t code, std::uint8_t bits) {
   const auto& [device, bytes] = *self;
-  return nb::ndarray<nb::array_api, std::uint8_t>(
-      device.address(bytes), {bytes.size()}, owner, {}, nb::dtype<std::uint8_t>(),
-      nb::device::cuda::value, device.info().cuda_ordinal);
+  return nb::ndarray<nb::array_api>(device.address(bytes), shape.size(), shape.data(), owner,
+                                    nullptr, nb::dlpack::dtype{code, bits, 1},
+                                    nb::device::cuda::value, device.info().cuda_ordinal);
 }
 
 void read_into(const PyBuffer& self, nb::handle host) {

@@ -45,4 +45,5 @@ NB_MODULE(_native, module) {
   billow::python::bind_devices(module);
   billow::python::bind_decoders(module);
   billow::python::bind_streams(module);
+  billow::python::bind_arrays(module);
 }

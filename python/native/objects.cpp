@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 
 namespace billow::python {
@@ -27,6 +28,35 @@ HostBytes::HostBytes(nb::handle object, bool is_writable) : view_(new Py_buffer{
   }
   PyErr_Clear();
   *this = HostBytes(nb::bytes(object));
+}
+
+Sources::Sources(nb::handle objects) {
+  for (const nb::handle object : objects) {
+    if (nb::isinstance<nb::bytes>(object)) {
+      const auto path = nb::borrow<nb::bytes>(object);
+      list_.emplace_back(std::string(path.c_str(), path.size()));
+    } else {
+      list_.emplace_back(held_.emplace_back(object).span());
+    }
+  }
+}
+
+std::vector<SourceRange> whole_ranges(std::span<const Source> sources) {
+  std::vector<SourceRange> ranges;
+  for (const std::optional<u64>& size : source_sizes(sources)) {
+    if (!size) {
+      throw Error(ErrorCode::invalid_argument,
+                  "there is no file " + std::get<std::string>(sources[ranges.size()]),
+                  "check the path");
+    }
+    ranges.push_back({ranges.size(), 0, *size});
+  }
+  return ranges;
+}
+
+Format format_named(std::string_view name) {
+  const auto found = std::ranges::find(formats(), name, &FormatInfo::name);
+  return found != formats().end() ? found->format : Format::automatic;
 }
 
 bool is_forked() {

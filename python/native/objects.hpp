@@ -5,6 +5,7 @@
 #include <nanobind/nanobind.h>
 
 #include <billow/billow.hpp>
+#include <billow/files.hpp>
 #include <memory>
 #include <tuple>
 
@@ -27,6 +28,24 @@ class HostBytes {
  private:
   std::unique_ptr<Py_buffer, void (*)(Py_buffer*)> view_;
 };
+
+/// Sources from Python, where each is a path as `bytes`, or a `memoryview`.
+class Sources {
+ public:
+  explicit Sources(nb::handle objects);
+
+  std::span<const Source> list() const { return list_; }
+
+ private:
+  std::vector<HostBytes> held_;
+  std::vector<Source> list_;
+};
+
+/// All of each source. A file that does not exist is an error.
+std::vector<SourceRange> whole_ranges(std::span<const Source> sources);
+
+/// The Python side has checked that `name` is a format's, or "auto".
+Format format_named(std::string_view name);
 
 /// Throws in a process that was forked after a driver had started: its threads are not there.
 void require_usable_drivers();
@@ -74,5 +93,6 @@ std::tuple<nb::bytes, bool> to_bytes(const PyDecoder& decoder, nb::handle data);
 void bind_devices(nb::module_& module);
 void bind_decoders(nb::module_& module);
 void bind_streams(nb::module_& module);
+void bind_arrays(nb::module_& module);
 
 }  // namespace billow::python

@@ -1,7 +1,10 @@
-/// Decodes a stream to the host, on the caller's thread and only while the caller asks for output.
+/// Decodes a stream on the caller's thread: to the host as the caller asks for output, or to slabs.
 
+#include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 
+#include <algorithm>
+#include <bit>
 #include <deque>
 
 #include "objects.hpp"
@@ -69,6 +72,7 @@ class PulledStream {
   }
 
   bool lacks_end_marker() { return reader_->summary().lacks_end_marker; }
+  std::string format() { return std::string(name_of(reader_->summary().format)); }
 
  private:
   DecompressOptions named_options() const {
@@ -90,6 +94,29 @@ class PulledStream {
   OfThisProcess<StreamReader> reader_;
 };
 
+/// Gives each slab of a file's output to `sink`. Returns whether some input was not decoded, and
+/// whether the file is BGZF that lacks its end marker.
+std::tuple<bool, bool> decode_slabs(const PyDecoder& decoder, const nb::bytes& path,
+                                    nb::handle sink) {
+  const Sources source(nb::make_tuple(path));
+  const WithoutGil released;
+  const Device& device = decoder->device;
+  DecompressOptions options = decoder->options;
+  options.name = std::get<std::string>(source.list().front());
+  const u64 piece_bytes = std::clamp<u64>(std::bit_floor(options.memory / 16), 4096, 64 << 20);
+  options.memory -= options.memory / 16;
+  Stream stream(device, options, Stream::DeviceSink([&](const Buffer<std::byte>& slab) {
+                  device.commands().submit().wait();  // A `DeviceBuffer` is always complete.
+                  const WithGil held;
+                  call(sink, nb::cast(PyBuffer({device, slab})));
+                }));
+  upload_in_pieces(
+      device, source.list(), whole_ranges(source.list()), piece_bytes,
+      [&](std::size_t /*piece*/, const Buffer<std::byte>& bytes) { stream.write(bytes); });
+  const StreamSummary summary = stream.finish();
+  return {summary.stray_bytes || summary.another_stream_follows, summary.lacks_end_marker};
+}
+
 }  // namespace
 
 std::tuple<nb::bytes, bool> to_bytes(const PyDecoder& decoder, nb::handle data) {
@@ -106,10 +133,12 @@ std::tuple<nb::bytes, bool> to_bytes(const PyDecoder& decoder, nb::handle data) 
 }
 
 void bind_streams(nb::module_& module) {
+  module.def("decode_slabs", decode_slabs);
   nb::class_<PulledStream>(module, "Stream")
       .def(nb::init<const PyDecoder&, const nb::bytes&>())
       .def("read_into", &PulledStream::read_into)
       .def("read_all", &PulledStream::read_rest)
+      .def("format", &PulledStream::format)
       .def("lacks_end_marker", &PulledStream::lacks_end_marker);
 }
 

@@ -2,6 +2,7 @@ import os
 import signal
 
 import dask.array
+import h5py
 import numpy as np
 import pytest
 import zarr
@@ -50,6 +51,20 @@ def test_a_reduction_outlives_a_worker_whose_device_goes_to_the_next(client, tmp
     chunk.write_bytes(b"junk" + chunk.read_bytes()[4:])
     with pytest.raises(billow.Error, match="is corrupt"):  # So it is Billow that decodes there.
         array.sum().compute()
+
+
+def test_workers_read_their_blocks_themselves(client, tmp_path):
+    with h5py.File(tmp_path / "data.h5", "w") as file:
+        file.create_dataset("x", data=VALUES, chunks=(50, 100), shuffle=True)
+    from_zarr = billow.dask.from_zarr(tmp_path / "array", "64 KiB", module="numpy")
+    from_hdf5 = billow.dask.from_hdf5(tmp_path / "data.h5", "x", (200, 50), module="numpy")
+    assert from_zarr.chunks == ((160,) * 4, (100,))  # Whole shards.
+    assert np.array_equal((from_zarr + from_hdf5).compute(), 2 * VALUES)
+    assert np.array_equal(from_hdf5[300::7, 3].compute(), VALUES[300::7, 3])
+
+    (tmp_path / "array/c/0/0").write_bytes(b"junk")
+    with pytest.raises(billow.Error, match="the index of c/0/0 is truncated"):
+        from_zarr.sum().compute()
 
 
 def test_the_example_sums_an_array(client, run_python):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import zarr
 from zarr.codecs import BloscCodec, BytesCodec, GzipCodec, ShardingCodec, TransposeCodec, ZstdCodec
-from zarr.codecs.numcodecs import LZ4
+from zarr.codecs.numcodecs import BZ2, LZ4
 from zarr.storage import LocalStore
 
 import billow
@@ -44,7 +44,7 @@ def batches(monkeypatch):
 
 
 @pytest.mark.parametrize("shards", [None, (32, 25)])
-@pytest.mark.parametrize("make", [lambda: ZstdCodec(checksum=True), GzipCodec, LZ4])
+@pytest.mark.parametrize("make", [lambda: ZstdCodec(checksum=True), GzipCodec, LZ4, BloscCodec])
 def test_a_read_is_one_batch(tmp_path, batches, make, shards):
     array = pickle.loads(
         pickle.dumps(through_billow(written(tmp_path, compressors=make(), shards=shards)))
@@ -54,7 +54,9 @@ def test_a_read_is_one_batch(tmp_path, batches, make, shards):
     assert batches == [24, 3]
 
 
-@pytest.mark.parametrize("compressor", [numcodecs.Zstd(), numcodecs.Zlib(), numcodecs.LZ4()])
+@pytest.mark.parametrize(
+    "compressor", [numcodecs.Zstd(), numcodecs.Zlib(), numcodecs.LZ4(), numcodecs.Blosc()]
+)
 def test_arrays_of_format_two_are_read_and_written(tmp_path, batches, compressor):
     written(
         tmp_path, compressors=compressor, filters=[numcodecs.Delta("i4")], zarr_format=2, order="F"
@@ -81,7 +83,7 @@ def test_what_is_written_is_stock_zarr(tmp_path, shards):
 def test_chunks_of_unknown_size_and_other_codecs_are_read(tmp_path):
     words = np.array(["word" * count for count in range(50)], dtype=np.dtypes.StringDType())
     assert np.array_equal(through_billow(written(tmp_path / "a", words, chunks=(20,)))[:], words)
-    mixed = written(tmp_path / "b", compressors=[BloscCodec(), GzipCodec(), ZstdCodec()])
+    mixed = written(tmp_path / "b", compressors=[BZ2(), GzipCodec(), ZstdCodec()])
     assert np.array_equal(through_billow(mixed)[:], VALUES)
 
 

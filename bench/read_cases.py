@@ -1,0 +1,145 @@
+"""Times reads of 1 GiB from the page cache to a tensor on the GPU, beside CPU readers."""
+
+import argparse
+import json
+import statistics
+import tempfile
+import time
+import zlib
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+import tensorstore
+import torch
+
+import billow
+
+ROWS, COLUMNS, CHUNK = 65536, 4096, 512
+Row = dict[str, Any]
+
+BYTES = {"name": "bytes", "configuration": {"endian": "little"}}
+ZSTD = [BYTES, {"name": "zstd", "configuration": {"level": 3, "checksum": False}}]
+BLOSC_SETTINGS = {"cname": "lz4", "clevel": 5, "shuffle": "shuffle", "typesize": 4, "blocksize": 0}
+BLOSC = [BYTES, {"name": "blosc", "configuration": BLOSC_SETTINGS}]
+SHARD_SETTINGS = {"chunk_shape": [128, 128], "codecs": ZSTD}
+SHARDS = [{"name": "sharding_indexed", "configuration": SHARD_SETTINGS}]
+
+
+def make_field() -> Any:
+    """Rows that walk from 280 by normal steps of 0.02, rounded to 2 decimals."""
+    torch.manual_seed(1)
+    steps = 0.02 * torch.randn(ROWS, COLUMNS, device="cuda", dtype=torch.float64)
+    return (280 + steps.cumsum(1)).round(decimals=2).float()
+
+
+def zarr_spec(path: Path) -> dict[str, Any]:
+    return {"driver": "zarr3", "kvstore": {"driver": "file", "path": str(path)}}
+
+
+def write_zarr(path: Path, field: np.ndarray, side: int, codecs: list[Any]) -> None:
+    grid = {"name": "regular", "configuration": {"chunk_shape": [side, side]}}
+    metadata = {"shape": field.shape, "data_type": "float32", "chunk_grid": grid, "codecs": codecs}
+    spec = zarr_spec(path) | {"metadata": metadata, "context": {"file_io_sync": False}}
+    tensorstore.open(spec, create=True).result().write(field).result()
+
+
+def write_hdf5(path: Path, field: np.ndarray) -> None:
+    """The chunks are those of h5py's own gzip and shuffle, made on many threads."""
+
+    def encode(corner: tuple[int, int]) -> bytes:
+        chunk = field[corner[0] :, corner[1] :][:CHUNK, :CHUNK].copy()
+        return zlib.compress(chunk.view(np.uint8).reshape(-1, 4).T.tobytes(), 4)
+
+    corners = [(y, x) for y in range(0, ROWS, CHUNK) for x in range(0, COLUMNS, CHUNK)]
+    with h5py.File(path, "w") as file, ThreadPoolExecutor() as pool:
+        dataset = file.create_dataset(
+            "field", field.shape, "f4", chunks=(CHUNK, CHUNK), compression="gzip", shuffle=True
+        )
+        for corner, data in zip(corners, pool.map(encode, corners), strict=True):
+            dataset.id.write_direct_chunk(corner, data)
+
+
+def seconds_for(read: Callable[[], Any], expected: Any) -> float:
+    """The median of seven runs after a first. A first that takes over 3 s stands alone."""
+    times: list[float] = []
+    while len(times) < 8 and (not times or len(times) > 1 or times[0] < 3):
+        start = time.perf_counter()
+        tensor = torch.from_dlpack(read()).cuda()
+        torch.cuda.synchronize()
+        times.append(time.perf_counter() - start)
+        if not tensor.equal(expected):
+            raise RuntimeError("a reader gave the wrong array")
+        del tensor
+    return statistics.median(times[1:] or times)
+
+
+def compare(
+    case: str, format: str, ours: Callable[[], Any], peer: Callable[[], Any], expected: Any
+) -> list[Row]:
+    ours()  # This compiles the kernels.
+    rows = []
+    for engine, read in {"billow": ours, "peer": peer}.items():
+        gbps = round(expected.nbytes / seconds_for(read, expected) / 1e9, 3)
+        print(f"{case:18} {format:8} {engine:8} {gbps:7.2f} GB/s", flush=True)
+        row = {"case": case, "format": format, "engine": engine, "mode": "file"}
+        rows.append(row | {"verify": True, "gbps": gbps})
+    return rows
+
+
+def compare_zarr(case: str, format: str, path: Path, expected: Any) -> list[Row]:
+    def peer() -> Any:
+        return tensorstore.open(zarr_spec(path)).result().read().result()
+
+    return compare(case, format, lambda: billow.read_zarr(path), peer, expected)
+
+
+def measure_all(folder: Path) -> list[Row]:
+    expected = make_field()
+    field = expected.cpu().numpy()
+    zstd, blosc, shards, hdf5, npz = (folder / name for name in ("z", "b", "s", "h.h5", "n.npz"))
+    with ThreadPoolExecutor() as pool:
+        saved = pool.submit(np.savez_compressed, npz, field=field)
+        write_zarr(zstd, field, CHUNK, ZSTD)
+        write_zarr(blosc, field, CHUNK, BLOSC)
+        write_zarr(shards, field, COLUMNS, SHARDS)
+        write_hdf5(hdf5, field)
+        saved.result()
+
+    def with_h5py() -> Any:
+        with h5py.File(hdf5) as file:
+            return file["field"][...]
+
+    def with_numpy() -> Any:
+        with np.load(npz) as archive:
+            return archive["field"]
+
+    return [
+        *compare_zarr("read-zarr", "zstd", zstd, expected),
+        *compare_zarr("read-zarr", "blosc", blosc, expected),
+        *compare_zarr("read-zarr-shards", "zstd", shards, expected),
+        *compare(
+            "read-hdf5", "deflate", lambda: billow.read_hdf5(hdf5, "field"), with_h5py, expected
+        ),
+        *compare(
+            "read-npz", "deflate", lambda: billow.read_npz(npz)["field"], with_numpy, expected
+        ),
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--json", type=Path, required=True, help="the output of billow-bench")
+    arguments = parser.parse_args()
+    results = json.loads(arguments.json.read_text())
+    others = [row for row in results["rows"] if row["mode"] != "file"]
+    with tempfile.TemporaryDirectory() as folder:
+        results["rows"] = others + measure_all(Path(folder))
+    arguments.json.write_text(json.dumps(results, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main()

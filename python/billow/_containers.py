@@ -1,0 +1,57 @@
+"""The readers of Zarr and HDF5. Each imports its format's library when it is first called."""
+
+import contextlib
+import functools
+import os
+from typing import Any, Unpack
+
+from billow._buffer import DeviceArray
+from billow._error import invalid_argument
+from billow._layout import Selection
+from billow._read import ReadOptions, read_selection
+
+
+def open_zarr(source: Any) -> Any:
+    import zarr
+
+    if isinstance(source, zarr.Array):
+        return source
+    return zarr.open_array(
+        os.fspath(source) if isinstance(source, os.PathLike) else source, mode="r"
+    )
+
+
+def read_zarr(
+    source: Any, selection: Selection = ..., out: Any = None, **options: Unpack[ReadOptions]
+) -> DeviceArray:
+    """Reads a Zarr array onto the device. `source` is a path, a store or a `zarr.Array`."""
+    from billow._zarr_chunks import read_chunks
+
+    array = open_zarr(source)
+    read = functools.partial(read_chunks, array)
+    return read_selection(str(array.store_path), array, selection, out, options, read)
+
+
+def read_hdf5(
+    file: Any,
+    name: str,
+    selection: Selection = ...,
+    out: Any = None,
+    **options: Unpack[ReadOptions],
+) -> DeviceArray:
+    """Reads a dataset of an HDF5 or netCDF-4 file onto the device.
+
+    `file` is a path, a binary file object, or an open file or group of h5py.
+    """
+    import h5py
+
+    from billow._hdf5_chunks import read_dataset
+
+    is_open = isinstance(file, h5py.Group)
+    with contextlib.nullcontext(file) if is_open else h5py.File(file, "r") as group:
+        dataset = group[name]
+        subject = f"{dataset.file.filename}: {dataset.name}"
+        if getattr(dataset, "shape", None) is None:
+            raise invalid_argument(f"{subject} is not a dataset with a shape", "name one that is")
+        read = functools.partial(read_dataset, dataset)
+        return read_selection(subject, dataset, selection, out, options, read)

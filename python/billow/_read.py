@@ -1,0 +1,142 @@
+"""What the readers of arrays share: the selection, the output, errors and the fallback."""
+
+import math
+from collections.abc import Callable
+from typing import Any, TypedDict, cast
+
+import numpy as np
+
+from billow import _native
+from billow._batch import Status, error_for
+from billow._buffer import DeviceArray
+from billow._error import DataError, TruncatedError, invalid_argument, warn
+from billow._layout import (
+    Chunking,
+    Layout,
+    Selection,
+    Slice,
+    StoredArray,
+    Table,
+    Unsupported,
+    device_dtype,
+    layout_of,
+    select,
+)
+from billow._options import Options
+from billow._output import fill
+
+
+class ReadOptions(TypedDict, total=False):
+    """The keywords that every reader of arrays takes. They mean the same as in `Options`."""
+
+    verify: bool
+    memory: int | str
+    device: str | int
+
+
+class Target:
+    """The device memory that a selection of an array is being read to."""
+
+    def __init__(
+        self,
+        subject: str,
+        slices: list[Slice],
+        dtype: np.dtype[Any],
+        decoder: _native.Decoder,
+        output: _native.Buffer,
+    ) -> None:
+        self._subject = subject
+        self._slices = slices
+        self._dtype = dtype
+        self._decoder = decoder
+        self._output = output
+
+    def touched(self, chunk_shape: tuple[int, ...]) -> list[list[int]]:
+        """For each axis, the coordinates of the chunks to read. They are numbered in C order."""
+        return _native.touched_chunks(chunk_shape, self._slices)
+
+    def chunks_at_once(self, chunk_shape: tuple[int, ...]) -> int:
+        """How many chunks to hold on the host, for a source that only Python can read."""
+        chunk_bytes = max(math.prod(chunk_shape) * self._dtype.itemsize, 4096)
+        return max(self._decoder.memory() // 4 // chunk_bytes, 1)
+
+    def element(self, value: Any) -> bytes:
+        return np.array(0 if value is None else value, self._dtype).tobytes()
+
+    def read_chunks(
+        self,
+        layout: Layout,
+        chunking: Chunking,
+        sources: "list[_native.Source]",
+        table: Table,
+        name_of: Callable[[int], str],
+    ) -> None:
+        """`name_of` gives the words for a chunk, by its number."""
+        reader = _native.ArrayReader(self._decoder, layout, self._slices, self._output)
+        if fault := reader.read_chunks(chunking, sources, table):
+            number, status = fault
+            raise error_for(Status(status), f"{self._subject}: {name_of(number)}")
+
+    def read_array(self, layout: Layout, stored: StoredArray) -> None:
+        try:
+            reader = _native.ArrayReader(self._decoder, layout, self._slices, self._output)
+            reader.read_array(stored)
+        except (DataError, TruncatedError) as error:
+            raise type(error)(error.code, f"{self._subject}: {error.message}", error.fix) from None
+
+    def upload_from(self, array: Any) -> None:
+        """Has the format's own library read the selection. Those take only positive steps."""
+        ascending, order = [], []
+        for start, length, step in self._slices:
+            low, high = sorted((start, start + (length - 1) * step))
+            ascending.append(slice(low, high + 1, abs(step)))
+            order.append(Slice(0, length, 1) if step > 0 else Slice(length - 1, length, -1))
+        host = np.ascontiguousarray(array[tuple(ascending)], self._dtype)
+        layout = layout_of(tuple(part.length for part in order), self._dtype)
+        stored = StoredArray(host.reshape(-1).view(np.uint8).data, 0, host.nbytes)
+        _native.ArrayReader(self._decoder, layout, order, self._output).read_array(stored)
+
+
+def _check_out(out: Any, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
+    if not hasattr(out, "shape") or not hasattr(out, "dtype"):
+        raise TypeError(f"`out` must be an array, not {type(out).__name__}")
+    found = (tuple(out.shape), str(out.dtype).removeprefix("torch."))
+    if found != (shape, dtype.name):
+        problem = f"`out` has the shape {found[0]} and the dtype {found[1]}"
+        raise invalid_argument(problem, f"make them {shape} and {dtype.name}")
+
+
+def read_selection(
+    subject: str,
+    array: Any,
+    selection: Selection,
+    out: Any,
+    options: ReadOptions,
+    read: Callable[[Target], None],
+) -> DeviceArray:
+    """Has `read` fill the result. `array` is the format's own, for its shape and dtype, and to be
+    indexed if `read` raises `Unsupported`. `subject` names it in messages.
+    """
+    if unknown := options.keys() - ReadOptions.__optional_keys__:
+        known = ", ".join(ReadOptions.__annotations__)
+        raise TypeError(f"there is no option `{min(unknown)}`; the options are {known}")
+    dtype = device_dtype(array.dtype, subject)
+    slices, shape = select(selection, array.shape)
+    size = math.prod(shape) * dtype.itemsize
+    if size >> 63:
+        raise invalid_argument(f"the selection has {size} bytes", "select less")
+    if out is not None:
+        _check_out(out, shape, dtype)
+
+    def decode(decoder: _native.Decoder, place: _native.Buffer | None) -> _native.Buffer:
+        output = decoder.device().allocate(size) if place is None else place
+        if size > 0:
+            target = Target(subject, slices, dtype, decoder, output)
+            try:
+                read(target)
+            except Unsupported as lack:
+                warn(f"{subject} is decoded on the CPU, since Billow lacks {lack}")
+                target.upload_from(array)
+        return output
+
+    return DeviceArray(fill(out, "auto", cast(Options, options), decode), shape, dtype)

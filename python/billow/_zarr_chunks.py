@@ -1,0 +1,95 @@
+"""Finds the chunks of a Zarr array that a selection touches, and reads them."""
+
+import itertools
+import math
+from typing import Any
+
+import google_crc32c
+import numpy as np
+from zarr.storage import LocalStore
+
+from billow._batch import Status, error_for
+from billow._layout import ABSENT, OFFSET, SIZE, SOURCE, WHOLE_SOURCE, Chunking, Table, new_table
+from billow._read import Target
+from billow._zarr_codecs import Sharding, encoding_of
+from billow._zarr_store import AnyStore, Folder
+
+_INDEXES_AT_ONCE = 256
+
+
+def _parse_index(data: bytes, size: int, sharding: Sharding, subject: str) -> Table:
+    """The offset and size of each inner chunk, by its coordinates along the array's axes."""
+    if len(data) != size:
+        raise error_for(Status.TRUNCATED, subject)
+    if sharding.has_checksum:
+        data, stated = data[:-4], int.from_bytes(data[-4:], "little")
+        if google_crc32c.value(data) != stated:
+            raise error_for(Status.BAD_CHECKSUM, subject)
+    shape = [sharding.chunks_per_shard[axis] for axis in sharding.index_order]
+    entries = np.frombuffer(data, sharding.index_dtype).reshape(*shape, 2)
+    if ((entries >= 1 << 62).any(axis=-1) & (entries != ABSENT).any(axis=-1)).any():
+        raise error_for(Status.CORRUPT, subject)
+    return entries.transpose(*np.argsort(sharding.index_order), len(shape))
+
+
+def _in_shards(
+    array: Any, store: Folder | AnyStore, sharding: Sharding, touched: list[list[int]]
+) -> tuple[list[str], Table]:
+    """The keys of the shards, and the table of the touched chunks in them."""
+    # For each axis and each shard along it: its coordinate, its rows of the grid, and its chunks.
+    axes = []
+    for coordinates, per_shard in zip(touched, sharding.chunks_per_shard, strict=True):
+        shards, inner = np.divmod(coordinates, per_shard)
+        cuts = [0, *(np.diff(shards).nonzero()[0] + 1), len(shards)]
+        axes.append([(shards[a], slice(a, b), inner[a:b]) for a, b in itertools.pairwise(cuts)])
+    table = new_table(math.prod(map(len, touched)))
+    grid = table.reshape(*map(len, touched), -1)
+    size = 16 * math.prod(sharding.chunks_per_shard) + 4 * sharding.has_checksum
+    keys: list[str] = []
+    for batch in itertools.batched(itertools.product(*axes), _INDEXES_AT_ONCE):
+        named = [array.metadata.encode_chunk_key(tuple(a[0] for a in parts)) for parts in batch]
+        indexes = store.indexes(named, size, sharding.is_at_end)
+        for parts, key, data in zip(batch, named, indexes, strict=True):
+            if data is None:
+                continue
+            index = _parse_index(data, size, sharding, f"{array.store_path}: the index of {key}")
+            entries = index[np.ix_(*(part[2] for part in parts))]
+            rows = grid[tuple(part[1] for part in parts)]
+            rows[..., SOURCE] = np.where(entries[..., 0] == ABSENT, ABSENT, np.uint64(len(keys)))
+            rows[..., OFFSET : SIZE + 1] = entries
+            keys.append(key)
+    return keys, table
+
+
+def _one_to_a_key(array: Any, touched: list[list[int]]) -> tuple[list[str], Table]:
+    keys = list(map(array.metadata.encode_chunk_key, itertools.product(*touched)))
+    table = new_table(len(keys))
+    table[:, SOURCE] = np.arange(len(keys))
+    table[:, SIZE] = WHOLE_SOURCE
+    return keys, table
+
+
+def read_chunks(array: Any, target: Target) -> None:
+    layout, chunk_shape, codecs, sharding = encoding_of(array)
+    place = array.store_path
+    # A subclass may have a `get` of its own.
+    store = Folder(place) if type(place.store) is LocalStore else AnyStore(place)
+    touched = target.touched(chunk_shape)
+    keys, table = (
+        _in_shards(array, store, sharding, touched) if sharding else _one_to_a_key(array, touched)
+    )
+
+    def name_of(number: int) -> str:
+        key = keys[table[number, SOURCE]]
+        if sharding is None:
+            return f"the chunk {key}"
+        places = np.unravel_index(number, list(map(len, touched)))
+        axes = zip(touched, places, sharding.chunks_per_shard, strict=True)
+        return f"the chunk at {tuple(along[at] % count for along, at, count in axes)} of {key}"
+
+    chunking = Chunking(chunk_shape, codecs, target.element(array.fill_value))
+    at_once = len(table) if isinstance(store, Folder) else target.chunks_at_once(chunk_shape)
+    in_order = table[table[:, SOURCE].argsort(kind="stable")]
+    for first in range(0, len(table), at_once):
+        sources, rows = store.fetch(keys, in_order[first : first + at_once])
+        target.read_chunks(layout, chunking, sources, rows, name_of)
