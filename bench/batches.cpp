@@ -9,7 +9,7 @@ namespace {
 
 struct Shape {
   std::string name;
-  View corpus;
+  std::function<Data(u64 bytes)> make;
   u64 chunks;
   u64 chunk_bytes;
 
@@ -77,23 +77,29 @@ void measure_cpu(Bench& bench, Row row, const Batch& batch, Data& host) {
 }  // namespace
 
 void run_batches(Bench& bench) {
-  std::vector<Shape> shapes{{"small-chunks", bench.corpus, 16384, 64 << 10},
-                            {"large-chunks", bench.corpus, 1024, 1 << 20},
-                            {"few-chunks", bench.corpus, 64, 1 << 20}};
+  const auto repeating = [](View sample) { return std::bind_front(repeat_to, sample); };
+  std::vector<Shape> shapes{{"small-chunks", repeating(bench.corpus), 16384, 64 << 10},
+                            {"tiny-chunks", repeating(bench.corpus), 262144, 4 << 10},
+                            {"large-chunks", repeating(bench.corpus), 1024, 1 << 20},
+                            {"few-chunks", repeating(bench.corpus), 64, 1 << 20},
+                            {"shuffled", shuffled_floats, 16384, made_chunk_bytes},
+                            {"runs", byte_runs, 16384, made_chunk_bytes},
+                            {"noise", random_bytes, 16384, made_chunk_bytes}};
   for (const auto& [name, contents] : bench.files) {
-    shapes.push_back({"file:" + name, contents, 4096, 64 << 10});
+    shapes.push_back({"file:" + name, repeating(contents), 4096, 64 << 10});
   }
   for (const Shape& shape : shapes) {
     Data original;
     Data host;
     for (const auto& [name, format] : {std::pair{"lz4", Format::lz4_block},
                                        {"deflate", Format::deflate},
-                                       {"zstd", Format::zstd}}) {
+                                       {"zstd", Format::zstd},
+                                       {"snappy", Format::snappy}}) {
       if (!bench.wants(shape.is_file() ? "files" : shape.name, name)) {
         continue;
       }
       if (original.empty()) {
-        original = repeat_to(shape.corpus, shape.chunks * shape.chunk_bytes / bench.shrink);
+        original = shape.make(shape.chunks * shape.chunk_bytes / bench.shrink);
         host.resize(original.size());
       }
       const Batch batch =

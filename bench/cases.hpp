@@ -4,7 +4,7 @@
 
 namespace billow::bench {
 
-/// `small-chunks`, `large-chunks` and `few-chunks`.
+/// The corpus in chunks of several sizes, each of its `files`, and `shuffled`, `runs` and `noise`.
 void run_batches(Bench& bench);
 /// `stream`, in memory.
 void run_streams(Bench& bench);

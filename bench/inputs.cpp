@@ -4,6 +4,10 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <random>
 
 namespace billow::bench {
 namespace {
@@ -40,7 +44,55 @@ Data deflate_piece(View history, View piece) {
   return out;
 }
 
+/// Fills each chunk from a generator of its own, so that all cores can share the work.
+Data by_chunks(u64 bytes, void (*fill)(std::span<std::byte> chunk, std::mt19937_64& random)) {
+  const u64 chunks = (bytes + made_chunk_bytes - 1) / made_chunk_bytes;
+  Data data(chunks * made_chunk_bytes);
+  on_all_cores(chunks, [&](u64 number) {
+    std::mt19937_64 random(number);
+    fill(std::span(data).subspan(number * made_chunk_bytes, made_chunk_bytes), random);
+  });
+  data.resize(bytes);
+  return data;
+}
+
 }  // namespace
+
+Data shuffled_floats(u64 bytes) {
+  return by_chunks(bytes, [](std::span<std::byte> chunk, std::mt19937_64& random) {
+    constexpr u64 row = 4096;
+    const u64 count = chunk.size() / sizeof(float);
+    std::normal_distribution step(0.0, 0.02);
+    double value = 0;
+    for (u64 index = 0; index < count; ++index) {
+      value = (index % row == 0 ? 280 : value) + step(random);
+      const auto word = std::bit_cast<u32>(static_cast<float>(std::round(100 * value) / 100));
+      for (u64 plane = 0; plane < sizeof word; ++plane) {
+        chunk[(plane * count) + index] = static_cast<std::byte>(word >> (8 * plane));
+      }
+    }
+  });
+}
+
+Data byte_runs(u64 bytes) {
+  return by_chunks(bytes, [](std::span<std::byte> chunk, std::mt19937_64& random) {
+    std::geometric_distribution<u64> more(1.0 / 500);
+    while (!chunk.empty()) {
+      const u64 length = std::min(1 + more(random), chunk.size());
+      std::ranges::fill(chunk.first(length), static_cast<std::byte>(random() % 4));
+      chunk = chunk.subspan(length);
+    }
+  });
+}
+
+Data random_bytes(u64 bytes) {
+  return by_chunks(bytes, [](std::span<std::byte> chunk, std::mt19937_64& random) {
+    for (u64 at = 0; at < chunk.size(); at += sizeof(u64)) {
+      const u64 word = random();
+      std::memcpy(&chunk[at], &word, sizeof word);
+    }
+  });
+}
 
 std::map<std::string, Data> load_corpus(const std::filesystem::path& path) {
   Data file = stock::read_file(path);

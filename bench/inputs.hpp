@@ -10,6 +10,15 @@ namespace billow::bench {
 std::map<std::string, Data> load_corpus(const std::filesystem::path& path);
 Data repeat_to(View corpus, u64 bytes);
 
+/// Data of other shapes, which is made a chunk of this size at a time.
+inline constexpr u64 made_chunk_bytes = 64 << 10;
+/// Rows of 4,096 floats that walk from 280 by normal steps of 0.02, rounded to two decimals. The
+/// bytes of each chunk are shuffled.
+Data shuffled_floats(u64 bytes);
+/// Runs of a byte from 0 to 3, of geometric length with a mean of 500.
+Data byte_runs(u64 bytes);
+Data random_bytes(u64 bytes);
+
 struct Batch {
   Format format;
   View original;

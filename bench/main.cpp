@@ -53,12 +53,12 @@ int run(int count, char** words) {
   app.add_option("--json", json, "Where to write the results");
   app.add_option("--cases", bench.cases)
       ->delimiter(',')
-      ->check(CLI::IsMember({"small-chunks", "large-chunks", "few-chunks", "files", "stream",
-                             "awkward", "slow", "slow-batch", "command", "runtime", "algorithms",
-                             "search", "grep"}));
+      ->check(CLI::IsMember({"small-chunks", "tiny-chunks", "large-chunks", "few-chunks",
+                             "shuffled", "runs", "noise", "files", "stream", "awkward", "slow",
+                             "slow-batch", "command", "runtime", "algorithms", "search", "grep"}));
   app.add_option("--formats", bench.formats)
       ->delimiter(',')
-      ->check(CLI::IsMember({"lz4", "deflate", "zstd"}));
+      ->check(CLI::IsMember({"lz4", "deflate", "zstd", "snappy"}));
   app.add_option("--shrink", bench.shrink, "Divide each size by this, for a slow device")
       ->check(CLI::Range(1, 4096));
   app.add_option("--repeats", bench.repeats)->check(CLI::PositiveNumber);

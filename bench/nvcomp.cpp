@@ -2,6 +2,7 @@
 #include <nvcomp/deflate.h>
 #include <nvcomp/gzip.h>
 #include <nvcomp/lz4.h>
+#include <nvcomp/snappy.h>
 #include <nvcomp/zstd.h>
 
 #include <algorithm>
@@ -103,6 +104,10 @@ void measure_nvcomp(Bench& bench, const Row& row, const Batch& batch) {
     case Format::deflate:
       measure_with(bench, row, batch, nvcompBatchedDeflateDecompressGetTempSizeAsync,
                    nvcompBatchedDeflateDecompressAsync, nvcompBatchedDeflateDecompressDefaultOpts);
+      break;
+    case Format::snappy:
+      measure_with(bench, row, batch, nvcompBatchedSnappyDecompressGetTempSizeAsync,
+                   nvcompBatchedSnappyDecompressAsync, nvcompBatchedSnappyDecompressDefaultOpts);
       break;
     case Format::gzip:
       measure_with(bench, row, batch, nvcompBatchedGzipDecompressGetTempSizeAsync,
