@@ -88,9 +88,13 @@ int list_devices(bool as_json) {
 }
 
 int explain_kernel(const std::string& name, Listing listing) {
-  // What any desktop GPU has.
-  const Limits target{
-      .bindings = 16, .workgroup_size = 1024, .workgroup_bytes = 32768, .subgroups = true};
+  // What any desktop GPU has, and for CUDA what it adds.
+  const Limits target{.bindings = 16,
+                      .workgroup_size = 1024,
+                      .workgroup_bytes = 32768,
+                      .subgroups = true,
+                      .subgroup_barrier = listing != Listing::wgsl,
+                      .min_subgroup_size = 32};
   for (const Kernel& kernel : built_in_kernels()) {
     if (name.empty()) {
       fmt::print("{}\n", kernel.name());

@@ -13,6 +13,7 @@ namespace billow::codec {
 
 class ParseStage;
 class Verifier;
+struct DirectKernel;
 struct Wrapper;
 
 /// The first bytes of some input: `head_bytes` of them, where there are that many.
@@ -53,7 +54,9 @@ struct Parser {
   bool claims_scratch = false;
   /// Records the kernels that leave each job's outcome, sequences, literals and frames.
   void (*record)(const ParseStage& stage) = nullptr;
-  /// Its own kernels, for `built_in_kernels`.
+  /// The kernel that decodes a chunk in one pass, if it is one raw block of byte-oriented tokens.
+  const DirectKernel& (*direct)() = nullptr;
+  /// Its other kernels, for `built_in_kernels`.
   std::vector<Kernel> (*kernels)() = nullptr;
   /// What checks its frames' sizes and checksums, unless they state neither.
   const Verifier& (*verifier)() = nullptr;

@@ -5,8 +5,10 @@
 #include "codec/batch/device_table.hpp"
 #include "codec/batch/inner_chunks.hpp"
 #include "codec/bits/buffers.hpp"
+#include "codec/lz/direct.hpp"
 #include "codec/lz/link.hpp"
 #include "codec/lz/resolve.hpp"
+#include "codec/lz/resolve_rows.hpp"
 #include "codec/wave/verify.hpp"
 
 namespace billow::codec {
@@ -22,6 +24,9 @@ std::vector<Kernel> all_kernels() {
   };
   const auto add_parser = [&](const Parser& parser) {
     add(parser.kernels());
+    if (parser.direct != nullptr) {
+      add({parser.direct()});
+    }
     if (parser.verifier != nullptr) {
       add(parser.verifier().kernels());
     }
@@ -40,7 +45,7 @@ std::vector<Kernel> all_kernels() {
   const ResolveKernels& resolve = resolve_kernels();
   add({link.seed_spans, link.adopt_guesses, link.link_spans, resolve.resolve_job,
        resolve.resolve_job_wide, resolve.expand_segments, resolve.resolve_cells,
-       resolve.merge_tails, report_kernel(), copy_kernel()});
+       resolve.merge_tails, resolve_rows(), report_kernel(), copy_kernel()});
   add(Verifier::of_sizes().kernels());
   add(device_table_kernels());
   add(inner_chunk_kernels());

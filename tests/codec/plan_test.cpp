@@ -3,6 +3,7 @@
 #include "codec/batch/plan.hpp"
 
 #include "codec/batch/device_table.hpp"
+#include "codec/batch/direct.hpp"
 #include "codec/batch/extents.hpp"
 #include "codec/stream/parsed_slabs.hpp"
 #include "support/samples.hpp"
@@ -76,6 +77,16 @@ TEST(Plans, ShareOutOnlyTheJobsThatAreALargePartOfTheirWave) {
   EXPECT_EQ(wave.jobs[0].chunk, 1234);
   EXPECT_GT(wave.jobs[0].spans, 200);
   EXPECT_EQ(wave.sizes.spans, wave.jobs[0].spans + 2999);
+}
+
+TEST(Plans, GiveASubgroupOnlyChunksThatAreManyAndSmall) {
+  const auto alike = [](u64 count, u64 slot) {
+    return chunks_of(count, [=](u64) { return std::pair(slot / 2, slot); });
+  };
+  EXPECT_EQ(largest_direct_slot(alike(1000, 4096), {}), 0);
+  std::vector<Chunk> chunks = alike(4096, 64 << 10);
+  chunks.push_back({{0, 1 << 20}, {1 << 30, 100 << 20}});
+  EXPECT_EQ(largest_direct_slot(chunks, {}), 128 << 10);
 }
 
 TEST(Plans, KeepEachSpansNumberWithinItsBits) {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "array/stored_arrays.hpp"
+#include "codec/formats/blosc/blosclz.hpp"
 #include "support/batch.hpp"
 
 namespace billow::test {
@@ -50,6 +51,13 @@ void decode_special_cases(const Device& device) {
           device.allocate<ChunkResult>(1));
   commands.submit();
   EXPECT_TRUE(same(device.read(output), text(900)));
+
+  for (const codec::FormatRow* row : {&codec::row_of(Format::lz4_block),
+                                      &codec::row_of(Format::snappy), &codec::blosc::blosclz_row}) {
+    TestBatch by_rows;
+    by_rows.add(noise(99), 1000);
+    by_rows.run_by_rows(device, *row);
+  }
 
   const Data long_text = text(130'000);
   for (const Format format :

@@ -3,6 +3,7 @@
 #include <rapidcheck.h>
 #include <zlib.h>
 
+#include "codec/formats/blosc/blosclz.hpp"
 #include "support/batch.hpp"
 
 namespace billow::test {
@@ -115,6 +116,46 @@ TEST_P(RoundTrip, OfAnyShortBytes) {
         compressed, std::array{Chunk{{0, compressed.size()}, {0, output.size()}}}, output);
     return results[0].status == ChunkStatus::ok && output == original;
   }));
+}
+
+/// The one stream of a Blosc chunk that has one block, of elements of one byte.
+Data blosclz_block(View original) {
+  const Data chunk =
+      encode(Format::blosc, original, {.level = 9, .blosc = {"blosclz", 0, 1, 1 << 20}});
+  return joined({View(chunk).subspan(24)});
+}
+
+TEST(Rows, WriteEveryKindOfRun) {
+  std::vector<Data> originals{text(3000), mixture(9000, 3),
+                              joined({noise(1500), Data(2100), noise(1500), text(40)})};
+  for (const u64 period : {2, 3, 31, 33, 100}) {
+    const Data unit = noise(period);
+    Data& repeated = originals.emplace_back();
+    while (repeated.size() < 1500) {
+      append(repeated, unit);
+    }
+  }
+  for (const auto& [row, kernel] : {std::pair{&codec::row_of(Format::lz4_block), "lz4_direct"},
+                                    {&codec::row_of(Format::lz4_sized), "lz4_direct"},
+                                    {&codec::row_of(Format::snappy), "snappy_direct"},
+                                    {&codec::blosc::blosclz_row, "blosclz_direct"},
+                                    {&codec::row_of(Format::gzip), "resolve_rows"},
+                                    {&codec::row_of(Format::zstd), "resolve_rows"}}) {
+    SCOPED_TRACE(row->info.name);
+    TestBatch batch;
+    for (Data original : originals) {
+      const Format format = row->info.format;
+      // blosclz stores a block unless its end compresses well.
+      original.resize(original.size() * (format == Format::blosc ? 2 : 1));
+      batch.add_valid(format == Format::blosc ? blosclz_block(original) : encode(format, original),
+                      original);
+    }
+    const std::vector<KernelTime> runs =
+        row_device().profile([&] { batch.run_by_rows(row_device(), *row); });
+    EXPECT_EQ(std::ranges::count(runs, kernel, &KernelTime::kernel), 1);
+    // The direct path has left nothing to the general one.
+    EXPECT_TRUE(row->parser->direct == nullptr || runs.size() == 1);
+  }
 }
 
 void expect_dictionary_use(Format format, View dictionary) {

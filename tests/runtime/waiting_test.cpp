@@ -18,19 +18,18 @@ Submission submit_something(const Device& device) {
 }
 
 TEST(Waiting, DoesNotTimeOutWhileSubmissionsFinish) {
-  // A wait naps between polls, for up to a millisecond, so these take several times the timeout.
   const auto faults = std::make_shared<Faults>();
-  const Device device = faulty_device(faults, true, 250ms);
+  const Device device = faulty_device(faults, true, 400ms);
   faults->is_stuck = true;
   Submission last;
-  for (int count = 0; count < 400; ++count) {
+  for (int count = 0; count < 30; ++count) {
     last = submit_something(device);
   }
-  faults->slow_polls = 4;
+  faults->is_slow = true;
   faults->is_stuck = false;
   const auto start = std::chrono::steady_clock::now();
   EXPECT_NO_THROW(last.wait());
-  EXPECT_GT(std::chrono::steady_clock::now() - start, 250ms);
+  EXPECT_GT(std::chrono::steady_clock::now() - start, 400ms);
 }
 
 TEST(Waiting, EndsWithWhatItsCallbackThrows) {

@@ -2,7 +2,18 @@
 
 #include <algorithm>
 
+#include "codec/batch/engine.hpp"
+
 namespace billow::test {
+
+const Device& row_device() {
+  static const Device* const device =
+      new Device(codec::can_write_rows(best_device().info().limits)
+                     ? best_device()
+                     : Device::open({.select = "reference",
+                                     .reference = {.subgroup_size = codec::row_lanes, .seed = 1}}));
+  return *device;
+}
 
 void TestBatch::add(View compressed, u64 slot_size) {
   input.resize(input.size() + (chunks.size() % 3), untouched);
@@ -18,9 +29,22 @@ void TestBatch::add_valid(View compressed, View original) {
 }
 
 void TestBatch::run(const Device& device, const DecompressOptions& options) {
+  run_with(device, [&](const Buffer<std::byte>& from, const Buffer<std::byte>& to) {
+    return BatchDecoder(device, options).run(from, chunks, to);
+  });
+}
+
+void TestBatch::run_by_rows(const Device& device, const codec::FormatRow& format) {
+  run_with(device, [&](const Buffer<std::byte>& from, const Buffer<std::byte>& to) {
+    return codec::parsing_engine(device, format, {}, {.least_jobs = 1})
+        ->run({from, to}, chunks, {});
+  });
+}
+
+void TestBatch::run_with(const Device& device, const Decode& decode) {
   std::ranges::fill(output, untouched);
   const Buffer<std::byte> on_device = device.upload(output);
-  results = BatchDecoder(device, options).run(device.upload(input), chunks, on_device);
+  results = decode(device.upload(input), on_device);
   output = device.read(on_device);
   for (const auto& [chunk, original] : expected) {
     ASSERT_EQ(results[chunk].status, ChunkStatus::ok)

@@ -2,7 +2,14 @@
 
 #include "support/samples.hpp"
 
+namespace billow::codec {
+struct FormatRow;
+}
+
 namespace billow::test {
+
+/// The best device if it can write by rows, and otherwise a reference device that can.
+const Device& row_device();
 
 /// A batch whose chunks and slots lie at odd offsets, some with gaps and some sharing words.
 class TestBatch {
@@ -15,6 +22,8 @@ class TestBatch {
 
   /// Decodes on the device, and checks the valid chunks and that no other byte has changed.
   void run(const Device& device, const DecompressOptions& options);
+  /// The same with rows (codec/lz/rows.hpp) wherever the format and the device allow them.
+  void run_by_rows(const Device& device, const codec::FormatRow& format);
   View output_of(std::size_t chunk) const {
     return View(output).subspan(chunks[chunk].slot.offset, results[chunk].size);
   }
@@ -24,6 +33,11 @@ class TestBatch {
   std::vector<Chunk> chunks;
   std::vector<ChunkResult> results;
   std::vector<std::pair<std::size_t, Data>> expected;
+
+ private:
+  using Decode = std::function<std::vector<ChunkResult>(const Buffer<std::byte>& input,
+                                                        const Buffer<std::byte>& output)>;
+  void run_with(const Device& device, const Decode& decode);
 };
 
 }  // namespace billow::test

@@ -1,5 +1,8 @@
 #include "support/faulty_device.hpp"
 
+#include <thread>
+#include <utility>
+
 #include "backends/reference/reference.hpp"
 #include "backends/wgpu/wgpu.hpp"
 #include "runtime/context.hpp"
@@ -22,14 +25,18 @@ class Fence final : public runtime::Fence {
       : real_(std::move(real)), faults_(faults) {}
 
   bool is_done() override {
-    return !faults_.is_stuck && polls_++ >= faults_.slow_polls && real_->is_done();
+    if (faults_.is_slow && !std::exchange(has_waited_, true)) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+      return false;
+    }
+    return !faults_.is_stuck && real_->is_done();
   }
   std::vector<runtime::Interval> intervals() override { return real_->intervals(); }
 
  private:
   std::unique_ptr<runtime::Fence> real_;
   const Faults& faults_;
-  int polls_ = 0;
+  bool has_waited_ = false;
 };
 
 class Backend final : public runtime::Backend {

@@ -16,8 +16,8 @@ struct Faults {
   /// Submissions that succeed, before the device is lost.
   std::atomic<int> submissions_left = never;
   std::atomic<bool> is_stuck = false;
-  /// The times that a submission is still found unfinished, once those before it have finished.
-  std::atomic<int> slow_polls = 0;
+  /// Each submission takes 20 ms, from when those before it have finished.
+  std::atomic<bool> is_slow = false;
   /// The device computes the second op wherever a kernel has the first.
   std::optional<std::pair<ir::Op, ir::Op>> wrong_op;
   /// Called once, as the next kernel is compiled.

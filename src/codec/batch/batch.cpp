@@ -11,19 +11,33 @@ namespace {
 
 using namespace codec;
 
-void require_inside(std::size_t chunk, std::string_view part, const Extent& extent, u64 size) {
-  if (extent.offset > size || extent.size > size - extent.offset) {
-    throw Error(ErrorCode::invalid_argument,
-                fmt::format("chunk {} has {} bytes of {} at {}, past the end of {} bytes", chunk,
-                            extent.size, part, extent.offset, size),
-                "correct its offset or its size");
-  }
+bool is_inside(const Extent& extent, u64 size) {
+  return extent.offset <= size && extent.size <= size - extent.offset;
+}
+
+[[noreturn]] void fail_outside(std::size_t chunk, std::string_view part, const Extent& extent,
+                               u64 size) {
+  throw Error(ErrorCode::invalid_argument,
+              fmt::format("chunk {} has {} bytes of {} at {}, past the end of {} bytes", chunk,
+                          extent.size, part, extent.offset, size),
+              "correct its offset or its size");
 }
 
 void check_chunks(std::span<const Chunk> chunks, u64 input_bytes, u64 output_bytes) {
+  bool slots_follow_each_other = true;
+  u64 slots_end = 0;
   for (std::size_t number = 0; number < chunks.size(); ++number) {
-    require_inside(number, "input", chunks[number].input, input_bytes);
-    require_inside(number, "slot", chunks[number].slot, output_bytes);
+    const auto& [input, slot] = chunks[number];
+    if (!is_inside(input, input_bytes)) {
+      fail_outside(number, "input", input, input_bytes);
+    }
+    if (!is_inside(slot, output_bytes)) {
+      fail_outside(number, "slot", slot, output_bytes);
+    }
+    slots_follow_each_other &= slot.offset >= std::exchange(slots_end, end_of(slot));
+  }
+  if (slots_follow_each_other) {
+    return;
   }
   std::optional<u32> previous;
   for (const u32 number : in_order_of(chunks, &Chunk::slot)) {

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "codec/format.hpp"
+#include "codec/lz/rows.hpp"
 
 namespace billow::codec {
 
@@ -36,7 +37,8 @@ class BatchEngine {
 
 /// For a format with a parser, and for a wrapper. The format in the options is not used.
 std::unique_ptr<BatchEngine> parsing_engine(const Device& device, const FormatRow& format,
-                                            const DecompressOptions& options);
+                                            const DecompressOptions& options,
+                                            const RowChoice& rows = {});
 std::unique_ptr<BatchEngine> wrapping_engine(const Device& device, const FormatRow& format,
                                              const DecompressOptions& options);
 

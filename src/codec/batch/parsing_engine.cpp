@@ -4,6 +4,7 @@
 
 #include "codec/batch/as_stream.hpp"
 #include "codec/batch/device_table.hpp"
+#include "codec/batch/direct.hpp"
 #include "codec/batch/extents.hpp"
 #include "codec/batch/plan.hpp"
 #include "codec/bits/buffers.hpp"
@@ -17,10 +18,12 @@ constexpr u64 slowest_chunk = 3;
 
 class ParsingEngine final : public BatchEngine {
  public:
-  ParsingEngine(const Device& device, const FormatRow& format, const DecompressOptions& options)
+  ParsingEngine(const Device& device, const FormatRow& format, const DecompressOptions& options,
+                const RowChoice& rows)
       : decoder_(device, format, options.dictionary, options.verify),
         dictionary_(options.dictionary.begin(), options.dictionary.end()),
-        options_{.dictionary = dictionary_, .verify = options.verify, .memory = options.memory} {}
+        options_{.dictionary = dictionary_, .verify = options.verify, .memory = options.memory},
+        rows_(rows) {}
 
   void record(Commands& commands, const BatchBuffers& buffers, std::span<const Chunk> chunks,
               const DeviceResults& results) const override {
@@ -40,6 +43,41 @@ class ParsingEngine final : public BatchEngine {
 
   std::vector<ChunkResult> run(const BatchBuffers& buffers, std::span<const Chunk> chunks,
                                std::span<u32> consumed) const override {
+    const bool can_be_direct = decoder_.parser().direct != nullptr && buffers.output &&
+                               dictionary_.empty() && can_write_rows(decoder_.device.info().limits);
+    const u64 largest_slot = can_be_direct ? largest_direct_slot(chunks, rows_) : 0;
+    return largest_slot > 0 ? run_directly(buffers, chunks, consumed, largest_slot)
+                            : run_generally(buffers, chunks, consumed);
+  }
+
+ private:
+  /// Gives the general path only those chunks that the direct one has left.
+  std::vector<ChunkResult> run_directly(const BatchBuffers& buffers, std::span<const Chunk> chunks,
+                                        std::span<u32> consumed, u64 largest_slot) const {
+    std::vector<ChunkResult> results = decode_directly(decoder_, buffers, chunks, largest_slot);
+    std::vector<Chunk> left;
+    for (std::size_t number = 0; number < chunks.size(); ++number) {
+      if (results[number].status == deferred) {
+        left.push_back(chunks[number]);
+      }
+    }
+    if (!left.empty()) {
+      auto result = results.begin();
+      for (const ChunkResult& judged : run_generally(buffers, left, {})) {
+        result = std::ranges::find(result, results.end(), deferred, &ChunkResult::status);
+        *result = {judged.status, std::max(judged.size, result->size)};
+      }
+    }
+    // A raw block ends only with its input.
+    for (std::size_t number = 0; number < std::min(consumed.size(), chunks.size()); ++number) {
+      const bool is_ok = results[number].status == ChunkStatus::ok;
+      consumed[number] = is_ok ? static_cast<u32>(chunks[number].input.size) : 0;
+    }
+    return results;
+  }
+
+  std::vector<ChunkResult> run_generally(const BatchBuffers& buffers, std::span<const Chunk> chunks,
+                                         std::span<u32> consumed) const {
     const WaveLimits limits(decoder_.device.info());
     const auto is_too_long = [&](u32 number) {
       return chunks[number].input.size > std::min(limits.input, slowest_chunk * limits.quick_input);
@@ -62,7 +100,6 @@ class ParsingEngine final : public BatchEngine {
     return results;
   }
 
- private:
   std::vector<PlannedWave> plan(const BatchBuffers& buffers, std::span<const Chunk> chunks,
                                 std::span<const u32> numbers, Sizing sizing) const {
     return plan_batch(decoder_.parser(), decoder_.device.info(),
@@ -73,6 +110,7 @@ class ParsingEngine final : public BatchEngine {
                        .numbers = numbers,
                        .input_offset = buffers.input.offset(),
                        .output_offset = buffers.output ? buffers.output->offset() : 0,
+                       .rows = rows_,
                        .host_memory = decoder_.host_memory.get()});
   }
 
@@ -124,13 +162,15 @@ class ParsingEngine final : public BatchEngine {
   Decoder decoder_;
   std::vector<std::byte> dictionary_;
   DecompressOptions options_;
+  RowChoice rows_;
 };
 
 }  // namespace
 
 std::unique_ptr<BatchEngine> parsing_engine(const Device& device, const FormatRow& format,
-                                            const DecompressOptions& options) {
-  return std::make_unique<ParsingEngine>(device, format, options);
+                                            const DecompressOptions& options,
+                                            const RowChoice& rows) {
+  return std::make_unique<ParsingEngine>(device, format, options, rows);
 }
 
 }  // namespace billow::codec

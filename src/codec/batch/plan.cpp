@@ -205,7 +205,8 @@ std::vector<PlannedWave> plan_batch(const Parser& parser, const DeviceInfo& devi
     WaveRequest wave{.setup = request.setup,
                      .jobs = std::move(jobs),
                      .only_measures = request.sizing == Sizing::none,
-                     .spare_bytes = is_alone ? planner.spare_bytes(totals) : 0};
+                     .spare_bytes = is_alone ? planner.spare_bytes(totals) : 0,
+                     .rows = request.rows};
     wave.setup.arena = planner.arena_for(totals);
     waves.push_back({plan_wave(parser, device.limits, std::move(wave)), input, output});
   }

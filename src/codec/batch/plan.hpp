@@ -27,6 +27,7 @@ struct BatchRequest {
   /// Where the input and the output start in their allocations. A kernel's view of each is aligned.
   u64 input_offset = 0;
   u64 output_offset = 0;
+  RowChoice rows;
   std::pmr::memory_resource* host_memory = std::pmr::get_default_resource();
 };
 

@@ -58,7 +58,8 @@ BILLOW_STRUCT(SpanEnd, (Stop, stop), (Cursor, cursor), (u32, steps), (u32, next)
 BILLOW_STRUCT(FrameEnd, (u32, end), (u32, flags), (Count64, size), (u32, checksum), (Sums, sums));
 
 /// How a job's parse ended. A chunk that failed has no size; a slab has that of what came before.
-BILLOW_STRUCT(Outcome, (Stop, stop), (Cursor, cursor), (OutputSizes, size));
+/// A job `is_resolved` if it has been written by rows, and so needs no tiles.
+BILLOW_STRUCT(Outcome, (Stop, stop), (Cursor, cursor), (OutputSizes, size), (u32, is_resolved));
 
 /// What the stages after the parse found. `fault` is the gravest fault, and `earliest_fault` tells
 /// of the first in a slab's output. `tail` is the job's last, partial word of output, and `reach`

@@ -40,7 +40,7 @@ void store_tile(const JobOutput& job, const InOut<u32>& output, const InOut<Verd
 
 void resolve(const Parameters<ResolveArguments>& p) {
   const JobOutput job(p.parsed, p.first_job + group_index());
-  if_(job.begin == job.end, [] { return_(); });
+  if_(job.begin == job.end || job.outcome.is_resolved != 0, [] { return_(); });
   const EarlierBytes from_output{
       [&](const Val<u32>& position) -> Val<u32> { return p.output.unchecked(position >> 2); }};
   Tile tile(p.sources, job, job.begin & ~3U);
@@ -129,7 +129,8 @@ void merge_tail(const Parameters<TailArguments>& p) {
   const JobOutput job(p.parsed, global_index());
   const Val<u32> word = job.end >> 2;
   const Val<u32> mask = low_bytes(job.end & 3) & ~low_bytes(sub_sat(job.begin, 4 * word));
-  if_(mask != 0, [&] { Bytes(p.output).merge(word, p.verdicts[job.number].tail, mask); });
+  if_(mask != 0 && job.outcome.is_resolved == 0,
+      [&] { Bytes(p.output).merge(word, p.verdicts[job.number].tail, mask); });
 }
 
 }  // namespace

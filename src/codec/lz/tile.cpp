@@ -131,15 +131,16 @@ Val<u32> Tile::source_at(const Val<u32>& place) const {
   return place + cells_.unchecked(place - into_run);
 }
 
-/// The byte `back` bytes before the job's part of a frame: in the window, or before that in the
-/// dictionary.
-Val<u32> Tile::byte_before_frame(const Val<u32>& frame, const Val<u32>& back) const {
+/// The cell of the byte `back` bytes before the job's part of a frame: in the window, or before
+/// that in the dictionary.
+Val<u32> Tile::cell_before_frame(const Val<u32>& frame, const Val<u32>& back) const {
   const Val<Setup> setup = bindings_.setup[0];
   const Val<History> history = select(frame == 0, setup.history, Val<History>{});
   const Val<u32> in_ring =
       history.ring_end - back + select(back > history.ring_end, 4 * bindings_.window.size(), 0);
-  return select(back <= history.kept, Bytes(bindings_.window).load8(in_ring),
-                Bytes(bindings_.context).load8(setup.dictionary.end - (back - history.kept)));
+  const Val<u32> in_dictionary = setup.dictionary.end - (back - history.kept);
+  return select(back <= history.kept, cell_from_word(bindings_.window[in_ring >> 2], in_ring),
+                cell_from_word(bindings_.context[in_dictionary >> 2], in_dictionary));
 }
 
 /// Settles the bytes that copy from before their frame's start in this job. They pass through their
@@ -159,7 +160,7 @@ void Tile::take_from_history(const Val<u32>& position, std::vector<Var<u32>>& so
       const Val<u32> frame = output_.frame_at(bindings_.frames, position + place);
       const Val<u32> inside = position + place - output_.frame_begin(bindings_.frames, frame);
       if_(offset > inside,
-          [&] { cells_.unchecked(place) = known | byte_before_frame(frame, offset - inside); });
+          [&] { cells_.unchecked(place) = cell_before_frame(frame, offset - inside); });
     });
   });
   for (std::size_t which = 0; which < own.size(); ++which) {

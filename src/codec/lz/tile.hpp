@@ -59,7 +59,7 @@ class Tile {
   void mark(const Val<u32>& position, const Sequence& sequence, const Val<u32>& begin) const;
   void mark_sequences(const Val<u32>& position) const;
   Val<u32> source_at(const Val<u32>& place) const;
-  Val<u32> byte_before_frame(const Val<u32>& frame, const Val<u32>& back) const;
+  Val<u32> cell_before_frame(const Val<u32>& frame, const Val<u32>& back) const;
   void take_from_history(const Val<u32>& position, std::vector<Var<u32>>& sources) const;
   void gather(const Val<u32>& position, const EarlierBytes& earlier,
               std::span<Var<u32>> sources) const;

@@ -20,6 +20,8 @@ constexpr u64 few_jobs = 256;
 constexpr u32 many_tiles = 16;
 /// A multiprocessor with less workgroup memory has no room for more lanes to parse a span.
 constexpr u32 roomy_multiprocessor = 96 << 10;
+/// Ordinary data compresses less well than this.
+constexpr u64 long_match_ratio = 48;
 /// One core of a software device takes about a second for this much of the slowest input.
 constexpr u64 quick_input_per_core = 384 << 10;
 
@@ -88,6 +90,25 @@ void place_in_scratch(WavePlan& plan, const Parser& parser) {
   }
 }
 
+/// Rows and tiles run one after the other, so rows pay only if they are likely to take most of a
+/// wave: if its jobs are small, or if its ratio shows long matches or long runs of literals.
+u32 most_row_bytes(const WavePlan& plan, const RowChoice& choice) {
+  const Setup& setup = plan.setup;
+  if (plan.jobs.size() < choice.least_jobs || setup.resumable != 0 ||
+      setup.dictionary.begin != setup.dictionary.end) {
+    return 0;
+  }
+  u64 input = 0;
+  u64 output = 0;
+  for (const Job& job : plan.jobs) {
+    input += input_bytes(job);
+    output += job.room.bytes;
+  }
+  const bool is_likely = output <= plan.jobs.size() * small_row_job_bytes ||
+                         output >= long_match_ratio * input || output <= input + (input / 32);
+  return is_likely ? static_cast<u32>(std::min<u64>(output / choice.least_jobs, max_row_bytes)) : 0;
+}
+
 }  // namespace
 
 WaveLimits::WaveLimits(const DeviceInfo& device)
@@ -129,6 +150,7 @@ WavePlan plan_wave(const Parser& parser, const Limits& limits, WaveRequest reque
   plan.resolves_wide = plan.jobs.size() - plan.spread_jobs <= few_jobs &&
                        tiles_of(plan.jobs.back()) > many_tiles &&
                        limits.workgroup_size >= wide_resolve_lanes;
+  plan.most_row_bytes = can_write_rows(limits) ? most_row_bytes(plan, request.rows) : 0;
   return plan;
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "codec/format.hpp"
+#include "codec/lz/rows.hpp"
 #include "codec/wave/scratch.hpp"
 
 namespace billow::codec {
@@ -50,6 +51,8 @@ struct WavePlan {
   /// Whether there are so few jobs that the kernels with more lanes are the quicker.
   bool parses_wide = false;
   bool resolves_wide = false;
+  /// With very many jobs, those of up to this size may be resolved by rows. Otherwise it is zero.
+  u32 most_row_bytes = 0;
 };
 
 struct WaveRequest {
@@ -58,6 +61,7 @@ struct WaveRequest {
   Jobs jobs;
   bool only_measures = false;
   u64 spare_bytes = 0;  ///< Memory that the wave may take for cells, beyond what it needs.
+  RowChoice rows;
 };
 
 WavePlan plan_wave(const Parser& parser, const Limits& limits, WaveRequest request);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "codec/lz/resolve.hpp"
+#include "codec/lz/resolve_rows.hpp"
 #include "codec/wave/parse_stage.hpp"
 #include "codec/wave/verify.hpp"
 
@@ -33,6 +34,17 @@ void record_resolve(Commands& commands, const Wave& wave) {
                             .window = wave.window.size() > 0 ? wave.window : wave.decoder.context,
                             .context = wave.decoder.context,
                             .verdicts = scratch.verdicts};
+  if (plan.most_row_bytes > 0) {
+    commands.run(resolve_rows(), threads((wave.job_count() - plan.spread_jobs) * row_lanes),
+                 {.first_job = plan.spread_jobs,
+                  .most_bytes = plan.most_row_bytes,
+                  .jobs = wave.jobs(),
+                  .outcomes = scratch.outcomes,
+                  .sequences = scratch.sequences,
+                  .literals = sources.literals,
+                  .verdicts = scratch.verdicts,
+                  .output = wave.output});
+  }
   if (plan.spread_jobs > 0) {
     const u32 parts =
         std::clamp(plan.most_spread_tiles / 4, 1U, parts_in_a_wave / plan.spread_jobs);

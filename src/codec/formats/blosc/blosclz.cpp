@@ -1,7 +1,7 @@
 #include "codec/formats/blosc/blosclz.hpp"
 
 #include "codec/formats/blosc/spec.hpp"
-#include "codec/lz/byte_tokens.hpp"
+#include "codec/lz/direct.hpp"
 #include "codec/wave/parse_stage.hpp"
 
 namespace billow::codec::blosc {
@@ -44,7 +44,8 @@ Val<ParsedSegment> read_tokens(const Input& input, const Val<u32>& entry, const 
     Match match;
     if_(has_match, [&] { read_match(input, next, block.available, match); });
     // A block ends in literals, so at least a byte follows each match.
-    if_(next + convert<u32>(has_match) > block.available || match.length > byte_tokens::max_length,
+    if_(next + convert<u32>(has_match) > block.available || next == so_far.exit ||
+            match.length > byte_tokens::max_length,
         [&] {
           so_far.stop = Stop::needs_input;
           break_();
@@ -90,12 +91,24 @@ const byte_tokens::Kernels& kernels() {
   return both;
 }
 
+DirectKernel::Opening open_block(const Val<u32>& /*variant*/, const Input& input,
+                                 const Val<u32>& at) {
+  const Val<u32> literals = control::low.of(input.load8(at)) + 1;
+  return {.tokens = at + 1 + literals, .literals = literals};
+}
+
+const DirectKernel& direct_kernel() {
+  static const DirectKernel kernel("blosclz", open_block, read_tokens);
+  return kernel;
+}
+
 /// A token takes at least two bytes, and each further byte gives up to 255 of output.
 constexpr Parser parser{
     .expansion = {.bytes_per_input_byte = 255, .least_sequence_input_bits = 16},
     .spans_for = span_for_each_section<byte_tokens::sections>,
     .record =
         [](const ParseStage& stage) { stage.parse_by_sections(kernels().decode, kernels().split); },
+    .direct = direct_kernel,
     .kernels = [] { return kernels().list(); }};
 
 }  // namespace

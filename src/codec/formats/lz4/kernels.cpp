@@ -65,6 +65,15 @@ void pass_over(Walk& walk) {
   step(walk, byte_tokens::skipping_visitor(walk), [](const auto&...) {});
 }
 
+/// A block after Mozilla's magic is left to the general path.
+DirectKernel::Opening open_block(const Val<u32>& framing, const Input& input, const Val<u32>& at) {
+  const Val<bool> has_size = framing == Framing::sized_block;
+  const Val<bool> has_magic = has_size && input.load32(at) == mozilla_magic.x;
+  return {.tokens = select(has_magic, ~0U, at + value_if(has_size, 4)),
+          .has_size = has_size,
+          .size = input.load32(at)};
+}
+
 void restate_block(const Parameters<CloseArguments>& p) {
   const Ref<Outcome> outcome = p.outcomes[0];
   Ref<State> state = state_in<State>(outcome.cursor.state);
@@ -81,6 +90,11 @@ void restate_block(const Parameters<CloseArguments>& p) {
 const byte_tokens::Kernels& kernels() {
   static const byte_tokens::Kernels both("lz4", pass_over, decode);
   return both;
+}
+
+const DirectKernel& direct_kernel() {
+  static const DirectKernel kernel("lz4", open_block, read_tokens);
+  return kernel;
 }
 
 const TypedKernel<CloseArguments>& close_slab() {

@@ -29,6 +29,7 @@ constexpr Parser block_parser{.variant = static_cast<u32>(Framing::raw_block),
                               .expansion = block_expansion,
                               .spans_for = span_for_each_section<byte_tokens::sections>,
                               .record = record_parse,
+                              .direct = direct_kernel,
                               .kernels = list_kernels,
                               .dictionary_use = DictionaryUse::accepted};
 
@@ -36,6 +37,7 @@ constexpr Parser frame_parser = [] {
   Parser parser = block_parser;
   parser.variant = static_cast<u32>(Framing::frames);
   parser.expansion.least_frame_input = 7;
+  parser.direct = nullptr;
   parser.verifier = verifier_of<xxh32>;
   parser.dictionary_use = DictionaryUse::refused;
   return parser;

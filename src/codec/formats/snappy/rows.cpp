@@ -5,6 +5,7 @@
 #include "codec/formats/snappy/frames.hpp"
 #include "codec/formats/snappy/spec.hpp"
 #include "codec/formats/snappy/tokens.hpp"
+#include "codec/lz/direct.hpp"
 #include "codec/wave/parse_stage.hpp"
 #include "codec/wave/verify.hpp"
 
@@ -18,12 +19,26 @@ const byte_tokens::Kernels& kernels() {
   return both;
 }
 
+DirectKernel::Opening open_block(const Val<u32>& /*framing*/, const Input& input,
+                                 const Val<u32>& at) {
+  const Preamble preamble = read_preamble(input, at);
+  return {.tokens = select(preamble.is_valid, at + preamble.bytes, ~0U),
+          .has_size = true,
+          .size = preamble.size};
+}
+
+const DirectKernel& direct_kernel() {
+  static const DirectKernel kernel("snappy", open_block, read_tokens);
+  return kernel;
+}
+
 constexpr Parser raw_parser{
     .variant = static_cast<u32>(Framing::raw_block),
     .expansion = block_expansion,
     .spans_for = span_for_each_section<byte_tokens::sections>,
     .record =
         [](const ParseStage& stage) { stage.parse_by_sections(kernels().decode, kernels().split); },
+    .direct = direct_kernel,
     .kernels = [] { return kernels().list(); },
     .verifier = Verifier::of_sizes};
 
@@ -31,6 +46,7 @@ constexpr Parser framed_parser = [] {
   Parser parser = raw_parser;
   parser.variant = static_cast<u32>(Framing::chunks);
   parser.expansion.least_frame_input = chunk::header_bytes + chunk::checksum_bytes;
+  parser.direct = nullptr;
   parser.verifier = verifier_of<crc32c>;
   return parser;
 }();

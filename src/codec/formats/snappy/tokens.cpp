@@ -21,17 +21,22 @@ Val<u32> offset_of(const Input& input, const Val<u32>& at, const Val<u32>& word)
 
 }  // namespace
 
-Val<u32> enter_block(Walk& walk, const Val<u32>& at, const Val<u32>& length,
-                     const Val<u32>& most_output, u32 flags) {
+Preamble read_preamble(const Input& input, const Val<u32>& at) {
   // Each byte of the preamble gives seven bits, and its top bit says that another follows.
-  const Val<Vec2<u32>> preamble = walk.input.load64(at);
+  const Val<Vec2<u32>> preamble = input.load64(at);
   const Val<u32> bytes = 1 + (ctz(~preamble.x & 0x80808080) >> 3);
   const Val<u32> low = preamble.x & low_bytes(bytes);
   const Val<u32> fifth = select(bytes == max_preamble_bytes, preamble.y & 0xFF, 0);
   const Val<u32> size = Field{0, 7}.of(low) | Field{8, 7}.of(low) << 7 |
                         Field{16, 7}.of(low) << 14 | Field{24, 7}.of(low) << 21 | fifth << 28;
+  return {bytes, size, fifth < 16};
+}
+
+Val<u32> enter_block(Walk& walk, const Val<u32>& at, const Val<u32>& length,
+                     const Val<u32>& most_output, u32 flags) {
+  const auto [bytes, size, is_valid] = read_preamble(walk.input, at);
   walk.need(at + min(bytes, length) - walk.cursor.at);
-  walk.stop_if(bytes > length || fifth >= 16 || size > most_output, Stop::bad_block_header);
+  walk.stop_if(bytes > length || !is_valid || size > most_output, Stop::bad_block_header);
   walk.then([&] {
     walk.cursor.at = at + bytes;
     walk.cursor.phase = Phase::symbols;

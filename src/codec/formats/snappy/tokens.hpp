@@ -6,6 +6,15 @@
 
 namespace billow::codec::snappy {
 
+/// The size of a block's output, and the bytes of input that state it.
+struct Preamble {
+  Val<u32> bytes;
+  Val<u32> size;
+  Val<bool> is_valid;
+};
+
+Preamble read_preamble(const Input& input, const Val<u32>& at);
+
 /// Enters the block at `at`, which has `length` bytes, as a frame with these further flags. It
 /// stops the walk unless the preamble is valid and states at most `most_output`. Returns the input
 /// that is left of the block.

@@ -1,0 +1,133 @@
+#include "codec/lz/direct.hpp"
+
+#include "codec/lz/rows.hpp"
+
+namespace billow::codec {
+namespace {
+
+using byte_tokens::Token;
+
+/// A token takes at least two bytes, so one step finds at most half as many as there are lanes.
+constexpr u32 most_tokens_per_step = row_lanes / 2;
+constexpr u32 queue_length = 2 * row_lanes;
+/// Longer literals or matches are cut to this, which no slot holds, so that no sum overflows.
+constexpr u32 longest_run = 1 << 24;
+
+class DirectDecoder {
+ public:
+  DirectDecoder(const Parameters<DirectArguments>& p, const Val<DeviceChunk>& chunk)
+      : input_(p.input),
+        writer_(p.input, p.output),
+        chunk_(chunk),
+        input_end_(chunk.input_offset + chunk.input_size),
+        queue_("queue", row_jobs * queue_length),
+        position_(chunk.slot_offset) {}
+
+  /// Returns whether the block is valid and has all been written.
+  Val<bool> decode(const DirectKernel::Opening& opening, byte_tokens::ReadTokens read) {
+    if_(subgroup_lane() == 0,
+        [&] { queued(0) = Val<Vec4<u32>>{{opening.literals, opening.tokens}}; });
+    found_ = min(opening.literals, 1);
+    at_ = opening.tokens;
+    stop_ = select(opening.tokens < input_end_, Stop::running, Stop::needs_input);
+    loop([&] {
+      while_([&] { return stop_ == Stop::running && found_ - taken_ < row_lanes; },
+             [&] { find_tokens(read); });
+      break_if(found_ == taken_ || (stop_ != Stop::running && stop_ != Stop::finished));
+      subgroup_barrier();
+      write_tokens();
+    });
+    return stop_ == Stop::finished && (!opening.has_size || written() == opening.size);
+  }
+
+  Val<u32> written() const { return position_ - chunk_.slot_offset; }
+
+ private:
+  Ref<Vec4<u32>> queued(const Val<u32>& number) const {
+    return queue_.unchecked(subgroup_index() * queue_length + number % queue_length);
+  }
+
+  /// Queues the tokens that start in the next 32 bytes.
+  void find_tokens(byte_tokens::ReadTokens read) {
+    const Val<u32> lane = subgroup_lane();
+    Var<Vec4<u32>> token;
+    const Val<ParsedSegment> parsed =
+        read(input_, at_ + lane, at_ + lane + 1, {input_end_, input_end_},
+             [&](const Val<OutputSizes>&, const Token& found) {
+               token = Val<Vec4<u32>>{
+                   {found.literals, found.literals_end, found.match_length, found.offset}};
+             });
+    // A lane links to the one whose token follows its own, or else to itself.
+    const Val<u32> follower = parsed.exit - at_;
+    Var<u32> link = select(parsed.stop == Stop::running && follower < row_lanes, follower, lane);
+    Var<u32> reached = 1 << lane;
+    for (u32 steps = 1; steps < most_tokens_per_step; steps *= 2) {
+      reached |= subgroup_shuffle(reached, link);
+      link = subgroup_shuffle(link, link);
+    }
+    const Val<u32> true_lanes = subgroup_shuffle(reached, 0);
+    const Val<u32> last = log2_floor(true_lanes);
+    // Only the last can lack a token.
+    const Val<u32> with_tokens = true_lanes & lanes_where(parsed.size.sequences != 0);
+    if_(has(with_tokens >> lane, 1),
+        [&] { queued(found_ + popcount(low_bits(with_tokens, lane))) = token; });
+    found_ += popcount(with_tokens);
+    at_ = subgroup_shuffle(parsed.exit, last);
+    stop_ = convert<Stop>(subgroup_shuffle(convert<u32>(parsed.stop), last));
+  }
+
+  /// Checks and writes up to 32 tokens from the queue.
+  void write_tokens() {
+    const Val<u32> count = min(found_ - taken_, row_lanes);
+    Var<Vec4<u32>> token;
+    if_(subgroup_lane() < count, [&] { token = queued(taken_ + subgroup_lane()); });
+    const Val<u32> match_length = min(token.z, longest_run);
+    const Val<u32> through = subgroup_scan(min(token.x, longest_run) + match_length);
+    const Val<u32> total = subgroup_shuffle(through, row_lanes - 1);
+    const Sequence own =
+        Sequence::at(position_ + through - match_length, token.y, match_length, token.w);
+    const Val<bool> has_bad_offset =
+        match_length != 0 && own.offset - 1 >= own.match_begin - chunk_.slot_offset;
+    if_(subgroup_any(has_bad_offset) || total > min(chunk_.slot_size - written(), longest_run - 1),
+        [&] { stop_ = Stop::bad_symbols; })
+        .else_([&] {
+          writer_.write(own, position_, position_ + total);
+          position_ += total;
+          taken_ += count;
+        });
+  }
+
+  Input input_;
+  RowWriter writer_;
+  Val<DeviceChunk> chunk_;
+  Val<u32> input_end_;
+  /// A ring for each subgroup. An entry is the four fields of a `Token`.
+  SharedArray<Vec4<u32>> queue_;
+  Var<u32> found_;  ///< The tokens that have joined the queue,
+  Var<u32> taken_;  ///< and those that have left it.
+  Var<u32> at_;     ///< Where the next token starts.
+  Var<Stop> stop_;
+  Var<u32> position_;  ///< In the output.
+};
+
+}  // namespace
+
+DirectKernel::DirectKernel(const std::string& format, Open open, byte_tokens::ReadTokens read)
+    : TypedKernel(
+          format + "_direct", row_kernel_options, [=](const Parameters<DirectArguments>& p) {
+            if (!can_write_rows(target())) {
+              return;
+            }
+            if_(row_job() >= p.chunks.size(), [] { return_(); });
+            const Val<DeviceChunk> chunk = p.chunks[row_job()];
+            DirectDecoder decoder(p, chunk);
+            const Val<bool> is_done =
+                decoder.decode(open(p.variant, Input(p.input), chunk.input_offset), read);
+            if_(subgroup_lane() == 0, [&] {
+              p.results[row_job()] =
+                  Val<ChunkResult>{{select(is_done, Val<ChunkStatus>(ChunkStatus::ok), deferred),
+                                    decoder.written()}};
+            });
+          }) {}
+
+}  // namespace billow::codec
