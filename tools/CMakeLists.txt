@@ -1,5 +1,6 @@
 add_executable(billow-ops ops.cpp)
-target_link_libraries(billow-ops PRIVATE billow_ir billow_warnings fmt::fmt)
+target_link_libraries(billow-ops PRIVATE billow::billow billow_warnings fmt::fmt)
+target_include_directories(billow-ops PRIVATE ${PROJECT_SOURCE_DIR}/src)
 
 add_test(NAME docs COMMAND Python::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/docs.py --check $<TARGET_FILE:billow-ops>)
 

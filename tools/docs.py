@@ -1,4 +1,4 @@
-"""Fills the parts of the docs that come from examples, the op table and measurements.
+"""Fills the parts of the docs that come from examples, the library's tables and measurements.
 
 Such a part lies between `<!-- KIND ARGUMENT -->` and `<!-- end -->`.
 """
@@ -27,9 +27,19 @@ def example(argument: str) -> str:
     return f"```{language}\n{textwrap.dedent(code).rstrip()}\n```"
 
 
+def listing(*command: str) -> list[list[str]]:
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    return [line.split("\t") for line in lines.splitlines()]
+
+
+def format_table(program: str) -> str:
+    rows = listing(program, "formats")
+    cells = [[f"`{name}`", ", ".join(f"`{s}`" for s in suffixes if s)] for name, *suffixes in rows]
+    return table(["Name", "Suffixes"], cells)
+
+
 def op_reference(program: str) -> str:
-    lines = subprocess.run([program], capture_output=True, text=True, check=True).stdout
-    rows = (line.split("\t") for line in lines.splitlines())
+    rows = listing(program)
     cells = [[f"`{name}`", f"`{signature}`", *rest] for name, signature, *rest in rows]
     return table(["Op", "Signature", "T", "Effect"], cells)
 
@@ -60,6 +70,7 @@ def main() -> int:
             "example": lambda: example(argument),
             "results": lambda: results.table(argument),
             "ops": lambda: op_reference(arguments.ops),
+            "formats": lambda: format_table(arguments.ops),
             "errors": float_errors,
         }
         return f"<!-- {kind}{found[2]} -->\n{makers[kind]()}\n<!-- end -->"

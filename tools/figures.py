@@ -8,7 +8,8 @@ from typing import Any
 Row = dict[str, Any]
 
 FORMATS = ["lz4", "deflate", "zstd"]
-BATCHES = ["small-chunks", "large-chunks", "few-chunks"]
+BATCH_FORMATS = [*FORMATS, "snappy"]
+BATCHES = ["small-chunks", "tiny-chunks", "large-chunks", "few-chunks", "shuffled", "runs", "noise"]
 CUDA, WGPU = "billow-cuda", "billow-wgpu"
 
 # How many times each stage must move the input and the output, with sequences left out.
@@ -20,6 +21,8 @@ TRAFFIC = {
     "zstd_literals": (0.5, 0),
     "zstd_states": (0.5, 0),
     "zstd_sequences": (0.5, 0),
+    "lz4_direct": (1, 1),
+    "resolve_rows": (0, 1),
     "resolve_job": (0, 1),
     "expand_segments": (0, 4),
     "resolve_cells": (0, 5),
@@ -84,7 +87,7 @@ class Results:
                 number(self.speed(case, format_, "cpu")),
             ]
             for case in BATCHES
-            for format_ in FORMATS
+            for format_ in BATCH_FORMATS
         ]
         return table(["Case", "Format", "CUDA", "wgpu", "nvCOMP", "16 CPU threads"], rows)
 
@@ -263,7 +266,8 @@ class Results:
 
     def chart(self) -> str:
         engines = {CUDA: "#1b6ca8", WGPU: "#7fb8e0", "nvcomp": "#76b900", "cpu": "#999999"}
-        groups = [(case, format_) for case in [*BATCHES, "stream"] for format_ in FORMATS]
+        groups = [(case, format_) for case in BATCHES[:4] for format_ in BATCH_FORMATS]
+        groups += [("stream", format_) for format_ in FORMATS]
         speeds = [[self.speed(*group, engine) or 0 for engine in engines] for group in groups]
         for row, (case, format_) in zip(speeds, groups, strict=True):
             row[-1] = self.best_cpu(format_, format_ == "deflate") if case == "stream" else row[-1]

@@ -1,11 +1,19 @@
-/// Prints the op table for the docs: one op a line, with tabs between its columns.
+/// Prints the op table for the docs, or with an argument the table of formats: one entry a line,
+/// with tabs between its columns.
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "billow/decompress.hpp"
 #include "ir/op_table.hpp"
 
-int main() try {
+int main(int count, char** /*words*/) try {
+  if (count > 1) {
+    for (const billow::FormatInfo& format : billow::formats()) {
+      fmt::print("{}\t{}\n", format.name, fmt::join(format.suffixes, "\t"));
+    }
+    return 0;
+  }
   using namespace billow::ir;
   constexpr std::array effects{"", "reads", "writes", "subgroup", "barrier", "control"};
   for (const OpInfo& op : all_ops()) {
