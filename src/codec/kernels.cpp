@@ -45,7 +45,7 @@ std::vector<Kernel> all_kernels() {
   const ResolveKernels& resolve = resolve_kernels();
   add({link.seed_spans, link.adopt_guesses, link.link_spans, resolve.resolve_job,
        resolve.resolve_job_wide, resolve.expand_segments, resolve.resolve_cells,
-       resolve.merge_tails, resolve_rows(), report_kernel(), copy_kernel()});
+       resolve.clear_heads, resolve.merge_tails, resolve_rows(), report_kernel(), copy_kernel()});
   add(Verifier::of_sizes().kernels());
   add(device_table_kernels());
   add(inner_chunk_kernels());

@@ -16,14 +16,16 @@ Val<u32> pack(const std::function<Val<u32>(u32 byte)>& cell) {
 }
 
 /// Jobs may share the words at their ends. Each word is written by the job that has its last byte;
-/// a job's partial last word waits in its verdict for `merge_tails`.
+/// a job's partial last word waits in its verdict for `merge_tails`. One atomic here would make
+/// every access to the output atomic in WGSL.
 void store_word(const JobOutput& job, const InOut<u32>& output, const InOut<Verdict>& verdicts,
                 const Val<u32>& position, const Val<u32>& word) {
   if_(position >= job.begin && position + 4 <= job.end, [&] {
     output.unchecked(position >> 2) = word;
   }).else_([&] {
     if_(position + 4 <= job.end, [&] {
-      Bytes(output).merge(position >> 2, word, ~low_bytes(job.begin & 3));
+      const Val<u32> others = low_bytes(job.begin & 3);
+      output[position >> 2] = (output[position >> 2] & others) | (word & ~others);
     }).else_([&] { if_(position < job.end, [&] { verdicts[job.number].tail = word; }); });
   });
 }
@@ -124,6 +126,13 @@ void finish(const Parameters<CellArguments>& p) {
   });
 }
 
+void clear_head(const Parameters<HeadArguments>& p) {
+  if_(global_index() >= p.parsed.jobs.size(), [] { return_(); });
+  const JobOutput job(p.parsed, global_index());
+  if_((job.begin & 3) != 0 && job.end > (job.begin | 3),
+      [&] { Bytes(p.output).merge(job.begin >> 2, 0, ~low_bytes(job.begin & 3)); });
+}
+
 void merge_tail(const Parameters<TailArguments>& p) {
   if_(global_index() >= p.parsed.jobs.size(), [] { return_(); });
   const JobOutput job(p.parsed, global_index());
@@ -141,6 +150,7 @@ const ResolveKernels& resolve_kernels() {
       {"resolve_job_wide", {.workgroup_size = wide_resolve_lanes}, resolve},
       {"expand_segments", {.workgroup_size = lanes}, expand},
       {"resolve_cells", {.workgroup_size = chasing_lanes}, finish},
+      {"clear_heads", clear_head},
       {"merge_tails", merge_tail}};
   return kernels;
 }

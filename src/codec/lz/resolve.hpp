@@ -22,6 +22,7 @@ BILLOW_ARGUMENTS(ExpandArguments, (Val<u32>, parts_per_job), (ParsedJobs, parsed
                  (TileSources, sources), (Out<u32>, cells));
 BILLOW_ARGUMENTS(CellArguments, (Val<u32>, tiles_per_job), (ParsedJobs, parsed),
                  (InOut<u32>, cells), (InOut<Verdict>, verdicts), (InOut<u32>, output));
+BILLOW_ARGUMENTS(HeadArguments, (ParsedJobs, parsed), (InOut<u32>, output));
 BILLOW_ARGUMENTS(TailArguments, (ParsedJobs, parsed), (In<Verdict>, verdicts),
                  (InOut<u32>, output));
 
@@ -35,6 +36,9 @@ struct ResolveKernels {
   TypedKernel<ExpandArguments> expand_segments;
   /// In the second, each workgroup follows the pointers of one tile.
   TypedKernel<CellArguments> resolve_cells;
+  /// A job that starts inside a word reads that word, to keep its other bytes. This comes first,
+  /// and clears the job's own bytes in it, so that the word is not undefined. One lane a job.
+  TypedKernel<HeadArguments> clear_heads;
   /// Merges each job's last, partial word into the output. One lane a job.
   TypedKernel<TailArguments> merge_tails;
 };

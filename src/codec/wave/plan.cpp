@@ -145,6 +145,8 @@ WavePlan plan_wave(const Parser& parser, const Limits& limits, WaveRequest reque
   WavePlan plan{request.setup, std::move(request.jobs), request.only_measures};
   choose_large_jobs(plan, limits, request.spare_bytes);
   place_in_scratch(plan, parser);
+  plan.starts_at_words =
+      std::ranges::all_of(plan.jobs, [](const Job& job) { return job.first.bytes % 4 == 0; });
   plan.parses_wide = plan.large_jobs > 0 && plan.jobs.size() <= few_jobs &&
                      limits.multiprocessor_bytes >= roomy_multiprocessor;
   plan.resolves_wide = plan.jobs.size() - plan.spread_jobs <= few_jobs &&

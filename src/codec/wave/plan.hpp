@@ -48,6 +48,7 @@ struct WavePlan {
   u32 most_spread_tiles = 0;  ///< These three are of any one job.
   u32 most_spans = 1;
   u32 most_frames = 1;
+  bool starts_at_words = false;  ///< Whether every job's output is known to.
   /// Whether there are so few jobs that the kernels with more lanes are the quicker.
   bool parses_wide = false;
   bool resolves_wide = false;

@@ -34,6 +34,10 @@ void record_resolve(Commands& commands, const Wave& wave) {
                             .window = wave.window.size() > 0 ? wave.window : wave.decoder.context,
                             .context = wave.decoder.context,
                             .verdicts = scratch.verdicts};
+  if (!plan.starts_at_words) {
+    commands.run(kernels.clear_heads, threads(wave.job_count()),
+                 {.parsed = wave.parsed_jobs(), .output = wave.output});
+  }
   if (plan.most_row_bytes > 0) {
     commands.run(resolve_rows(), threads((wave.job_count() - plan.spread_jobs) * row_lanes),
                  {.first_job = plan.spread_jobs,
