@@ -6,9 +6,15 @@
 #include <nlohmann/json.hpp>
 
 #include "commands.hpp"
+#include "output.hpp"
 
 namespace billow::cli {
 namespace {
+
+template <class... Values>
+void print_formatted(fmt::format_string<Values...> form, Values&&... values) {
+  print(fmt::format(form, std::forward<Values>(values)...));
+}
 
 nlohmann::ordered_json to_json(std::size_t index, const DeviceInfo& info) {
   const Limits& limits = info.limits;
@@ -39,9 +45,9 @@ void print_layout(const Reflection& kernel) {
   const auto or_else = [](std::optional<u32> number, const char* word) {
     return number ? std::to_string(*number) : word;
   };
-  fmt::print("// arguments: {}\n// layout: {:016x}\n", fmt::join(kernel.arguments, ", "),
-             kernel.fingerprint);
-  fmt::print(row, "group", "slot", "name", "access", "memory", "element", "count", "notes");
+  print_formatted("// arguments: {}\n// layout: {:016x}\n", fmt::join(kernel.arguments, ", "),
+                  kernel.fingerprint);
+  print_formatted(row, "group", "slot", "name", "access", "memory", "element", "count", "notes");
   for (const BindingInfo& binding : kernel.bindings) {
     std::vector<const char*> notes;
     for (const auto& [holds, note] : {std::pair{binding.is_output, "output"},
@@ -53,15 +59,16 @@ void print_layout(const Reflection& kernel) {
         notes.push_back(note);
       }
     }
-    fmt::print(row, or_else(binding.group, "-"), or_else(binding.slot, "-"), binding.name,
-               binding.access == Access::read ? "read" : "read_write",
-               kinds.at(static_cast<std::size_t>(binding.memory)), ir::name_of(binding.element),
-               or_else(binding.count, "run time"), fmt::join(notes, ", "));
+    print_formatted(row, or_else(binding.group, "-"), or_else(binding.slot, "-"), binding.name,
+                    binding.access == Access::read ? "read" : "read_write",
+                    kinds.at(static_cast<std::size_t>(binding.memory)),
+                    ir::name_of(binding.element), or_else(binding.count, "run time"),
+                    fmt::join(notes, ", "));
   }
   for (const TrapInfo& trap : kernel.traps) {
-    fmt::print("// trap {}: {:?}\n", trap.code, trap.tag);
+    print_formatted("// trap {}: {:?}\n", trap.code, trap.tag);
   }
-  fmt::print("// traps: {}\n\n", kernel.traps.size());
+  print_formatted("// traps: {}\n\n", kernel.traps.size());
 }
 
 }  // namespace
@@ -73,16 +80,16 @@ int list_devices(bool as_json) {
     if (!as_json) {
       const std::string backend =
           info.cuda_ordinal < 0 ? info.backend : fmt::format("cuda:{}", info.cuda_ordinal);
-      fmt::print("{}  {:9}  {:9}  {} ({})\n", all.size(), backend, name_of(info.kind), info.name,
-                 info.driver);
+      print_formatted("{}  {:9}  {:9}  {} ({})\n", all.size(), backend, name_of(info.kind),
+                      info.name, info.driver);
     }
     all.push_back(to_json(all.size(), info));
   }
   if (as_json) {
-    fmt::print("{}\n", all.dump(2));
+    print_formatted("{}\n", all.dump(2));
   }
   for (const std::string& reason : survey.absences) {
-    fmt::print(as_json ? stderr : stdout, "-  {}\n", reason);
+    print_formatted(as_json ? stderr : stdout, "-  {}\n", reason);
   }
   return exit_ok;
 }
@@ -97,10 +104,10 @@ int explain_kernel(const std::string& name, Listing listing) {
                       .min_subgroup_size = 32};
   for (const Kernel& kernel : built_in_kernels()) {
     if (name.empty()) {
-      fmt::print("{}\n", kernel.name());
+      print_formatted("{}\n", kernel.name());
     } else if (kernel.name() == name) {
       print_layout(reflect(kernel, target));
-      fmt::print("{}", explain(kernel, listing, target));
+      print_formatted("{}", explain(kernel, listing, target));
       return exit_ok;
     }
   }

@@ -68,8 +68,9 @@ Words with_subcommand(const CLI::App& app, Words words) {
 }
 
 void add_device_options(CLI::App& app, DeviceOptions& device) {
-  app.add_option("--device", device.select,
-                 "auto, cuda, wgpu, reference, an index or part of a name (or set BILLOW_DEVICE)");
+  app.add_option(
+      "--device", device.select,
+      "auto, cuda, cuda:N, wgpu, reference, an index or part of a name (or set BILLOW_DEVICE)");
   app.add_option_function<std::string>(
          "--certificate",
          [&](const std::string& path) {

@@ -243,11 +243,34 @@ void gather(const Parameters<GatherLines>& in) {
 
 static_assert(lanes == KernelOptions{}.workgroup_size);
 
-const TypedKernel<Append> append_text{"search_append", append};
-const TypedKernel<Skim> skim_rows{"search_skim", skim};
-const TypedKernel<Mark> mark_rows{"search_mark", mark};
-const TypedKernel<ListMatches> list_matches{"search_matches", matches};
-const TypedKernel<ListLines> list_lines{"search_lines", lines};
-const TypedKernel<GatherLines> gather_lines{"search_gather", gather};
+const TypedKernel<Append>& append_text() {
+  static const TypedKernel<Append> kernel{"search_append", append};
+  return kernel;
+}
+
+const TypedKernel<Skim>& skim_rows() {
+  static const TypedKernel<Skim> kernel{"search_skim", skim};
+  return kernel;
+}
+
+const TypedKernel<Mark>& mark_rows() {
+  static const TypedKernel<Mark> kernel{"search_mark", mark};
+  return kernel;
+}
+
+const TypedKernel<ListMatches>& list_matches() {
+  static const TypedKernel<ListMatches> kernel{"search_matches", matches};
+  return kernel;
+}
+
+const TypedKernel<ListLines>& list_lines() {
+  static const TypedKernel<ListLines> kernel{"search_lines", lines};
+  return kernel;
+}
+
+const TypedKernel<GatherLines>& gather_lines() {
+  static const TypedKernel<GatherLines> kernel{"search_gather", gather};
+  return kernel;
+}
 
 }  // namespace billow::search

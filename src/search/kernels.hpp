@@ -37,7 +37,7 @@ BILLOW_STRUCT(PieceLine, (u32, begin), (u32, end), (u32, line));
 BILLOW_ARGUMENTS(Append, (In<u32>, head), (Val<u32>, head_begin), (Val<u32>, head_size),
                  (In<u32>, tail), (Val<u32>, tail_begin), (Val<u32>, tail_size),
                  (Out<Vec4<u32>>, joined));
-extern const TypedKernel<Append> append_text;
+const TypedKernel<Append>& append_text();
 
 /// Matches start in the first `owned` of its `size` bytes.
 BILLOW_ARGUMENTS(Text, (In<Vec4<u32>>, vectors), (Val<u32>, size), (Val<u32>, owned));
@@ -45,13 +45,13 @@ BILLOW_ARGUMENTS(Text, (In<Vec4<u32>>, vectors), (Val<u32>, size), (Val<u32>, ow
 /// Marks the newlines, and sets `starts` to 1 in each row that passes the filter.
 BILLOW_ARGUMENTS(Skim, (Uniform<Shape>, shape), (In<u32>, filter), (Text, text),
                  (Out<Marks>, rows));
-extern const TypedKernel<Skim> skim_rows;
+const TypedKernel<Skim>& skim_rows();
 
 /// Marks the starts of matches, counts the longest output at each, and leaves a tally for each
 /// workgroup.
 BILLOW_ARGUMENTS(Mark, (Uniform<Shape>, shape), (In<Step>, steps), (Text, text),
                  (InOut<Marks>, rows), (Out<Tally>, tallies), (InOut<u32>, counts));
-extern const TypedKernel<Mark> mark_rows;
+const TypedKernel<Mark>& mark_rows();
 
 /// With the scan of those tallies, the next two write as many findings as fit, from number `first`
 /// on. The lines are those that `matching_lines` counts.
@@ -59,13 +59,13 @@ BILLOW_ARGUMENTS(Marked, (Uniform<Shape>, shape), (In<Marks>, rows), (In<Tally>,
                  (Val<u32>, first));
 BILLOW_ARGUMENTS(ListMatches, (Marked, marked), (In<Step>, steps), (Text, text),
                  (Out<PieceMatch>, found));
-extern const TypedKernel<ListMatches> list_matches;
+const TypedKernel<ListMatches>& list_matches();
 BILLOW_ARGUMENTS(ListLines, (Marked, marked), (Out<PieceLine>, found), (Out<u32>, lengths));
-extern const TypedKernel<ListLines> list_lines;
+const TypedKernel<ListLines>& list_lines();
 
 /// Joins the text of some lines, given the scan of their lengths.
 BILLOW_ARGUMENTS(GatherLines, (In<u32>, text), (In<PieceLine>, found), (In<u32>, ends),
                  (Out<u32>, joined));
-extern const TypedKernel<GatherLines> gather_lines;
+const TypedKernel<GatherLines>& gather_lines();
 
 }  // namespace billow::search

@@ -114,6 +114,24 @@ TEST(BuiltInKernels, AllRunCleanOnTheReference) {
   }
 }
 
+/// Decodes and searches before any global of the library's has been constructed.
+struct EarlyUse {
+  EarlyUse() {
+    const Device device = Device::open({.select = "reference"});
+    Search search(Patterns(device, std::array{std::string("two")}));
+    search.write(decompress_to_device(device, encode(Format::gzip, bytes_of("one\ntwo\n"))));
+    matching_lines = search.finish().matching_lines;
+  }
+
+  u64 matching_lines = 0;
+};
+
+[[gnu::init_priority(101)]] const EarlyUse early_use;
+
+TEST(BuiltInKernels, WorkDuringStaticInitialisation) {
+  EXPECT_EQ(early_use.matching_lines, 1);
+}
+
 TEST(BuiltInKernels, DoNotDependOnTheSubgroupSize) {
   for (const u32 size : {4, 128}) {
     decode_batches(Device::open({.select = "reference", .reference = {size, size}}));
