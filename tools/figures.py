@@ -9,7 +9,7 @@ Row = dict[str, Any]
 
 FORMATS = ["lz4", "deflate", "zstd"]
 BATCH_FORMATS = [*FORMATS, "snappy"]
-BATCHES = ["small-chunks", "tiny-chunks", "large-chunks", "few-chunks", "shuffled", "runs", "noise"]
+BATCHES = ["small-chunks", "large-chunks", "few-chunks", "tiny-chunks", "shuffled", "runs", "noise"]
 CUDA, WGPU = "billow-cuda", "billow-wgpu"
 
 # How many times each stage must move the input and the output, with sequences left out.
@@ -88,6 +88,7 @@ class Results:
             ]
             for case in BATCHES
             for format_ in BATCH_FORMATS
+            if self.speed(case, format_, "nvcomp")
         ]
         return table(["Case", "Format", "CUDA", "wgpu", "nvCOMP", "16 CPU threads"], rows)
 
@@ -264,9 +265,28 @@ class Results:
         ]
         return table(["Case", "Billow, CUDA", "Peer"], rows)
 
+    def arrays(self) -> str:
+        def row(title: str, case: str, format_: str, peer: str) -> list[str]:
+            theirs = self.speed(case, format_, "peer")
+            return [
+                title,
+                versus(self.speed(case, format_, "billow"), theirs),
+                peer,
+                number(theirs),
+            ]
+
+        rows = [
+            row("Zarr, zstd", "read-zarr", "zstd", "tensorstore"),
+            row("Zarr, Blosc with LZ4 and shuffle", "read-zarr", "blosc", "tensorstore"),
+            row("Zarr shards, zstd", "read-zarr-shards", "zstd", "tensorstore"),
+            row("HDF5, gzip and shuffle", "read-hdf5", "deflate", "h5py"),
+            row("npz", "read-npz", "deflate", "NumPy"),
+        ]
+        return table(["File", "Billow, CUDA", "Peer", "Peer and a copy"], rows)
+
     def chart(self) -> str:
         engines = {CUDA: "#1b6ca8", WGPU: "#7fb8e0", "nvcomp": "#76b900", "cpu": "#999999"}
-        groups = [(case, format_) for case in BATCHES[:4] for format_ in BATCH_FORMATS]
+        groups = [(case, format_) for case in BATCHES[:3] for format_ in BATCH_FORMATS]
         groups += [("stream", format_) for format_ in FORMATS]
         speeds = [[self.speed(*group, engine) or 0 for engine in engines] for group in groups]
         for row, (case, format_) in zip(speeds, groups, strict=True):

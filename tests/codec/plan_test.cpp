@@ -84,7 +84,9 @@ TEST(Plans, GiveASubgroupOnlyChunksThatAreManyAndSmall) {
     return chunks_of(count, [=](u64) { return std::pair(slot / 2, slot); });
   };
   EXPECT_EQ(largest_direct_slot(alike(1000, 4096), {}), 0);
-  std::vector<Chunk> chunks = alike(4096, 64 << 10);
+  EXPECT_EQ(largest_direct_slot(alike(4096, 64 << 10), {}), 0);
+  EXPECT_EQ(largest_direct_slot(alike(4096, 4096), {}), 8192);
+  std::vector<Chunk> chunks = alike(12288, 64 << 10);
   chunks.push_back({{0, 1 << 20}, {1 << 30, 100 << 20}});
   EXPECT_EQ(largest_direct_slot(chunks, {}), 128 << 10);
 }

@@ -68,7 +68,13 @@ u64 largest_direct_slot(std::span<const Chunk> chunks, const RowChoice& choice) 
   for (const Chunk& chunk : chunks) {
     total += chunk.slot.size <= max_row_bytes ? chunk.slot.size : 0;
   }
-  return std::min<u64>(total / choice.least_jobs, max_row_bytes);
+  // A subgroup that also parses is slower, so unless chunks are small it takes more to fill a GPU.
+  const u64 share = total / choice.least_jobs;
+  const u64 largest =
+      std::clamp<u64>(share / 3, std::min<u64>(share, small_row_job_bytes), max_row_bytes);
+  const bool takes_any =
+      std::ranges::any_of(chunks, [&](const Chunk& chunk) { return chunk.slot.size <= largest; });
+  return takes_any ? largest : 0;
 }
 
 std::vector<ChunkResult> decode_directly(const Decoder& decoder, const BatchBuffers& buffers,
