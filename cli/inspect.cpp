@@ -89,7 +89,7 @@ int list_devices(bool as_json) {
     print_formatted("{}\n", all.dump(2));
   }
   for (const std::string& reason : survey.absences) {
-    print_formatted(as_json ? stderr : stdout, "-  {}\n", reason);
+    as_json ? fmt::print(stderr, "-  {}\n", reason) : print_formatted("-  {}\n", reason);
   }
   return exit_ok;
 }
