@@ -172,9 +172,9 @@ class Results:
             for format_ in FORMATS:
                 cuda, wgpu = (self.find(case, format_, e, mode="resident") for e in (CUDA, WGPU))
                 for kernel, (inputs, outputs) in TRAFFIC.items():
-                    if stage_ms(cuda, kernel) >= 0.2:
+                    if max(stage_ms(cuda, kernel), stage_ms(wgpu, kernel)) >= 0.3:
                         mib = inputs * cuda["input_mib"] + outputs * cuda["output_mib"]
-                        times = [number(stage_ms(row, kernel)) for row in (cuda, wgpu)]
+                        times = [number(stage_ms(row, kernel) or None) for row in (cuda, wgpu)]
                         floor = number(mib * 2**20 / bandwidth / 1e6)
                         rows.append([f"`{case}`", format_, f"`{kernel}`", *times, floor])
         return table(["Case", "Format", "Kernel", "CUDA, ms", "wgpu, ms", "Floor, ms"], rows)

@@ -75,15 +75,15 @@ u32 masked_crc32c(View bytes) {
 Data encode_snappy(View data) {
   Data out(snappy::MaxCompressedLength(data.size()));
   std::size_t size = 0;
-  snappy::RawCompress(text_of(data).data(), data.size(), reinterpret_cast<char*>(out.data()),
-                      &size);
+  snappy::RawCompress(reinterpret_cast<const char*>(data.data()), data.size(),
+                      reinterpret_cast<char*>(out.data()), &size);
   out.resize(size);
   return out;
 }
 
 std::optional<u64> decode_snappy(View input, std::span<std::byte> output) {
   std::size_t size = 0;
-  const char* const text = text_of(input).data();
+  const auto* const text = reinterpret_cast<const char*>(input.data());
   const bool is_valid =
       snappy::GetUncompressedLength(text, input.size(), &size) && size <= output.size() &&
       snappy::RawUncompress(text, input.size(), reinterpret_cast<char*>(output.data()));

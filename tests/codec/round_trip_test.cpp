@@ -126,7 +126,7 @@ Data blosclz_block(View original) {
 }
 
 TEST(Rows, WriteEveryKindOfRun) {
-  std::vector<Data> originals{text(3000), mixture(9000, 3),
+  std::vector<Data> originals{text(3000), mixture(8000, 3),
                               joined({noise(1500), Data(2100), noise(1500), text(40)})};
   for (const u64 period : {2, 3, 31, 33, 100}) {
     const Data unit = noise(period);

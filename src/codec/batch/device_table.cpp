@@ -130,7 +130,7 @@ TablePlan plan_table(const Expansion& expansion, const DeviceInfo& device, u64 m
 void record_table_check(Commands& commands, const Device& device, const BatchBuffers& buffers,
                         const Buffer<DeviceChunk>& chunks, const DeviceResults& results) {
   const WaveLimits limits(device.info());
-  const u64 output_bytes = buffers.output.value().size();
+  const u64 output_bytes = buffers.output_or_none().size();
   const u64 most_chunks = std::min(limits.binding / sizeof(SpanEnd), u64{1} << span_number_bits);
   if (buffers.input.size() > limits.input || output_bytes > limits.output ||
       chunks.size() > most_chunks) {
@@ -154,7 +154,7 @@ void record_device_table(Commands& commands, const Decoder& decoder, u64 memory,
                          const BatchBuffers& buffers, const Buffer<DeviceChunk>& chunks,
                          const DeviceResults& results) {
   const Expansion& expansion = decoder.parser().expansion;
-  const Buffer<std::byte>& output_bytes = buffers.output.value();
+  const Buffer<std::byte> output_bytes = buffers.output_or_none();
   const TablePlan table = plan_table(expansion, decoder.device.info(), memory,
                                      {chunks.size(), buffers.input.size(), output_bytes.size()});
   const WavePlan plan{.setup = decoder.setup,

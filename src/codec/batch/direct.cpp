@@ -30,7 +30,7 @@ Buffer<ChunkResult> submit(const Decoder& decoder, const BatchBuffers& buffers,
   }
 
   const BoundBytes from(slice_of(buffers.input, input));
-  const BoundBytes to(slice_of(buffers.output.value(), output));
+  const BoundBytes to(slice_of(buffers.output_or_none(), output));
   const u64 table_bytes = chunks.size() * sizeof(DeviceChunk);
   const Staging staging =
       device.staging(std::bit_ceil(table_bytes), Direction::upload).slice(0, table_bytes);

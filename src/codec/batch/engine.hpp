@@ -11,6 +11,8 @@ namespace billow::codec {
 struct BatchBuffers {
   Buffer<std::byte> input;
   std::optional<Buffer<std::byte>> output;
+
+  Buffer<std::byte> output_or_none() const { return output.value_or(Buffer<std::byte>()); }
 };
 
 /// One element of each for each chunk, as `BatchDecoder` describes them.

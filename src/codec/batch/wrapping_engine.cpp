@@ -71,7 +71,7 @@ class WrappingEngine final : public BatchEngine {
   void record_deferred(Commands& commands, const BatchBuffers& buffers,
                        const Buffer<DeviceChunk>& chunks,
                        const DeviceResults& results) const override {
-    const u64 output_bytes = buffers.output ? buffers.output->size() : 0;
+    const u64 output_bytes = buffers.output_or_none().size();
     record_on_device(commands,
                      {buffers, chunks, results, output_bytes, output_bytes / chunks.size()});
   }
