@@ -1,6 +1,7 @@
 /// Where a stream begins and ends: telling its format, pauses in its input, and what follows it.
 
 #include "support/batch.hpp"
+#include "support/refusal.hpp"
 
 namespace billow::test {
 namespace {
@@ -12,12 +13,6 @@ StreamSummary summary_of(View input, View original, const DecompressOptions& opt
   const StreamSummary summary = stream.finish();
   EXPECT_TRUE(same(output, original));
   return summary;
-}
-
-testing::AssertionResult is_refused(View input, const std::string& words,
-                                    const DecompressOptions& options = {}) {
-  return fails_with(ErrorCode::invalid_data, words,
-                    [&] { decompress(best_device(), input, options); });
 }
 
 /// A source that gives at most `step` bytes a call.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "support/samples.hpp"
+#include "support/refusal.hpp"
 
 namespace billow::test {
 namespace {
@@ -28,12 +28,6 @@ void expect_decodes(View compressed, View original, DecompressOptions options = 
   options.memory = small_budget;
   EXPECT_TRUE(same(decompress(best_device(), compressed, options), original))
       << "in slabs, from line " << where.line();
-}
-
-testing::AssertionResult is_refused(View input, const std::string& words,
-                                    const DecompressOptions& options = {},
-                                    ErrorCode code = ErrorCode::invalid_data) {
-  return fails_with(code, words, [&] { decompress(best_device(), input, options); });
 }
 
 TEST_P(Streams, AreDetectedAndDecodedAcrossSlabs) {

@@ -1,15 +1,10 @@
 /// What is particular to Snappy, Blosc, Hadoop's framings and LZ4 blocks with a size.
 
 #include "support/batch.hpp"
+#include "support/refusal.hpp"
 
 namespace billow::test {
 namespace {
-
-testing::AssertionResult is_refused(View input, const std::string& words,
-                                    const DecompressOptions& options = {}) {
-  return fails_with(ErrorCode::invalid_data, words,
-                    [&] { decompress(best_device(), input, options); });
-}
 
 /// Slowly rising numbers of four bytes, which shuffles suit.
 Data numbers(u64 size) {

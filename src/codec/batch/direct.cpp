@@ -8,7 +8,7 @@
 namespace billow::codec {
 namespace {
 
-/// The device starts on so many chunks while the host lists the next.
+/// The chunks of one dispatch. The device decodes them while the host writes the next one's table.
 constexpr std::size_t chunks_at_once = 1 << 16;
 
 /// Submits one dispatch, and returns the buffer that will hold its results.
@@ -36,7 +36,7 @@ Buffer<ChunkResult> submit(const Decoder& decoder, const BatchBuffers& buffers,
       device.staging(std::bit_ceil(table_bytes), Direction::upload).slice(0, table_bytes);
   std::byte* next = staging.bytes().data();
   for (const Chunk& chunk : chunks) {
-    // A chunk with no input is left to the general path.
+    // The kernel defers any chunk that has no input, so one that is too large is listed with none.
     const bool is_taken = chunk.slot.size <= largest_slot && chunk.input.size <= max_row_bytes;
     const DeviceChunk entry{static_cast<u32>(from.begin + (chunk.input.offset - input.offset)),
                             static_cast<u32>(is_taken ? chunk.input.size : 0),
@@ -63,7 +63,7 @@ u64 largest_direct_slot(std::span<const Chunk> chunks, const RowChoice& choice) 
   if (chunks.size() < choice.least_jobs) {
     return 0;
   }
-  // A few large chunks must not hide the many small ones, nor pass for many themselves.
+  // Chunks too large for a subgroup are left out, or a few of them would look like enough work.
   u64 total = 0;
   for (const Chunk& chunk : chunks) {
     total += chunk.slot.size <= max_row_bytes ? chunk.slot.size : 0;

@@ -12,11 +12,11 @@
 
 namespace billow::codec {
 
-/// Positions in the input are counted in bits, in a word.
+/// A position in the input is counted in bits, and must fit a `u32`.
 inline constexpr u64 max_wave_input = u64{255} << 20;
 /// A cell keeps one bit of a position in the output for itself.
 inline constexpr u64 max_wave_output = u64{2047} << 20;
-/// A job that is spread is more than one part in this many of its wave, so a wave has fewer.
+/// A job is spread only if it is over 1/32 of its wave, so a wave has fewer than 32 such jobs.
 inline constexpr u64 spread_share = 32;
 
 /// The most input and output that one wave can have on a device.
@@ -45,10 +45,10 @@ struct WavePlan {
   u32 large_jobs = 0;
   /// The first so many of those are spread over many workgroups to be resolved, too.
   u32 spread_jobs = 0;
-  u32 most_spread_tiles = 0;  ///< These three are of any one job.
+  u32 most_spread_tiles = 0;  ///< These three are the most that any one job has.
   u32 most_spans = 1;
   u32 most_frames = 1;
-  bool starts_at_words = false;  ///< Whether every job's output is known to.
+  bool starts_at_words = false;  ///< Whether each job's output is known to start at a word.
   /// Whether there are so few jobs that the kernels with more lanes are the quicker.
   bool parses_wide = false;
   bool resolves_wide = false;
