@@ -41,6 +41,7 @@ dependencies:
   - zarr=3.4.1
   - h5py=3.16.0
   - hdf5plugin=6.0.0
+  - pyarrow=25.0.0
   - distributed=2026.8.0
   - pytest=9.1.1
   # Packages
