@@ -1,5 +1,6 @@
 file(GLOB stock_sources CONFIGURE_DEPENDS stock/*.cpp)
 add_library(billow_stock STATIC ${stock_sources})
+target_precompile_headers(billow_stock REUSE_FROM billow_parallel)
 target_include_directories(billow_stock PUBLIC .)
 target_link_libraries(billow_stock
   PUBLIC billow::billow billow_warnings fmt::fmt ZLIB::ZLIB deflate::deflate zstd::zstd lz4::lz4
@@ -13,6 +14,7 @@ add_test(NAME demo COMMAND billow-demo)
 add_executable(billow-bench
   main.cpp algorithms.cpp batches.cpp by_hand.cpp commands.cpp inputs.cpp measure.cpp runtime.cpp slow_inputs.cpp
   search.cpp streams.cpp)
+billow_precompile(billow-bench)
 add_dependencies(billow-bench billow-cli)
 target_compile_definitions(billow-bench PRIVATE BILLOW_COMMAND="$<TARGET_FILE:billow-cli>")
 target_link_libraries(billow-bench PRIVATE billow_stock CLI11::CLI11 nlohmann_json::nlohmann_json wgpu::wgpu)

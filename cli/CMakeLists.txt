@@ -1,5 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(billow-cli ${sources})
+billow_precompile(billow-cli)
 set_target_properties(billow-cli PROPERTIES OUTPUT_NAME billow)
 target_compile_definitions(billow-cli PRIVATE BILLOW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(billow-cli PRIVATE

@@ -3,6 +3,11 @@ set(billow_common_headers
   <algorithm> <chrono> <filesystem> <functional> <future> <map> <memory> <optional> <random> <ranges>
   <span> <string> <variant> <vector> <fmt/format.h>)
 
+# billow_precompile(TARGET [header...]) precompiles those, the public API and any others for TARGET.
+function(billow_precompile target)
+  target_precompile_headers(${target} PRIVATE ${billow_common_headers} <billow/billow.hpp> ${ARGN})
+endfunction()
+
 # billow_layer(NAME [USES layer...] [LINKS library...] [HEADERS library...]) compiles src/NAME as
 # one layer.
 #
@@ -23,7 +28,7 @@ function(billow_layer name)
     target_precompile_headers(${target} PRIVATE ${billow_common_headers})
   elseif(name STREQUAL parallel)
     # From this layer on, nearly every file includes the whole language.
-    target_precompile_headers(${target} PRIVATE ${billow_common_headers} <billow/billow.hpp>)
+    billow_precompile(${target})
   elseif(TARGET billow_parallel)
     target_precompile_headers(${target} REUSE_FROM billow_parallel)
   else()

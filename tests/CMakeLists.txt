@@ -1,7 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX /misuse/)
 add_executable(billow-tests ${sources})
-target_precompile_headers(billow-tests PRIVATE ${billow_common_headers} <gmock/gmock.h>)
+billow_precompile(billow-tests <gmock/gmock.h>)
 target_compile_options(billow-tests PRIVATE -O1)
 add_dependencies(billow-tests billow-cli)
 target_include_directories(billow-tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
