@@ -4,7 +4,7 @@ import threading
 from typing import NamedTuple
 
 from billow import _native
-from billow._error import warn
+from billow._error import Error, warn
 
 
 class DeviceInfo(NamedTuple):
@@ -36,6 +36,11 @@ class _Registry:
     def _renew_lock(self) -> None:
         self._lock = threading.Lock()
 
+    def resolve(self, select: str | int | None) -> str:
+        """The name that holds, once the defaults of the process and the environment are applied."""
+        name = self.default if select is None else _to_name(select)
+        return (name or _to_name(os.environ.get("BILLOW_DEVICE", "")) or "auto").lower()
+
     def get(self, select: str | int | None) -> _native.Device:
         name = self.default if select is None else _to_name(select)
         with self._lock:
@@ -52,6 +57,22 @@ class _Registry:
 
 
 registry = _Registry()
+
+
+def device_or_none(select: str | int | None = None) -> _native.Device | None:
+    """The device that `select` names, or None if the host is to do the work.
+
+    That is so if "host" is named, or if nothing is and the machine has no device at all.
+    """
+    name = registry.resolve(select)
+    if name == "host":
+        return None
+    try:
+        return registry.get(select)
+    except Error as error:
+        if name == "auto" and error.code == "no_device":
+            return None
+        raise
 
 
 def survey() -> list[tuple[DeviceInfo, int]]:
