@@ -6,16 +6,22 @@
 namespace billow::test {
 namespace {
 
-/// The output, and the printed lines.
+/// The outputs, and the printed lines.
 auto result_of(const Device& device, u64 seed, bool optimize) {
-  const Kernel kernel = random_program(seed, optimize, best_device().info().limits);
+  const Limits& capabilities = best_device().info().limits;
+  const Kernel kernel = random_program(seed, optimize, capabilities);
   std::mt19937 random(static_cast<u32>(seed));
   std::vector<u32> input(64);
   std::ranges::generate(input, [&] { return random() >> (random() % 2 * 27); });
-  std::vector<u32> output(
-      (random_program_groups * kernel.options().workgroup_size * random_program_slots) + 6);
-  device.run(kernel, groups(random_program_groups), static_cast<u32>(random()), input, output);
-  return std::pair(output, device.printed());
+  const auto parameter = static_cast<u32>(random());
+  const auto [width, height, depth] = random_program_groups(seed);
+  const Grid grid = height == 1 ? groups(width) : groups(width, height, depth);
+  const u32 invocations = width * height * depth * kernel.options().workgroup_size;
+  std::vector<u32> output((invocations * random_program_slots) + 6);
+  std::vector<u64> wide_totals(wide_total_count, 0x7FFFFFFEFFFFFFF0);
+  capabilities.atomics64 ? device.run(kernel, grid, parameter, input, output, wide_totals)
+                         : device.run(kernel, grid, parameter, input, output);
+  return std::tuple(output, wide_totals, device.printed());
 }
 
 using RandomPrograms = testing::TestWithParam<u64>;

@@ -7,10 +7,41 @@ namespace {
 
 using Word = Val<u32>;
 
+constexpr std::array<u32, 4> workgroup_sizes{4, 12, 32, 72};
+/// Each of those sizes in two dimensions, and in three.
+constexpr std::array<std::array<std::array<u32, 3>, 4>, 2> workgroup_shapes{
+    {{{{2, 2}, {4, 3}, {8, 4}, {9, 8}}}, {{{2, 1, 2}, {2, 3, 2}, {4, 2, 4}, {6, 4, 3}}}}};
+
+u64 rank_of(u64 seed) {
+  return 1 + (seed / workgroup_sizes.size() % 3);
+}
+
+/// The places of 64-bit atomics. In workgroup memory, each invocation has one after the totals.
+struct WideTotals {
+  explicit WideTotals(const InOut<u64>& buffer)
+      : of_grid(buffer), of_group("wide_totals", wide_total_count + workgroup_size()) {
+    for_(local_index(), wide_total_count + workgroup_size(), workgroup_size(),
+         [&](const Word& number) { of_group[number] = u64{0x80000001FFFFFFF0}; });
+    barrier();
+  }
+
+  InOut<u64> of_grid;
+  SharedArray<u64> of_group;
+};
+
 /// The statements.
 class Generator : RandomValues {
  public:
   using RandomValues::RandomValues;
+
+  void run_with(const InOut<u64>& wide_totals) {
+    wide_.emplace(wide_totals);
+    run();
+    barrier();
+    for (u32 number = 0; number < wide_total_count; ++number) {
+      slot(number) += as_word(atomic_load(wide_->of_group[number]).ir(), Type::u64);
+    }
+  }
 
   void run() {
     block({.is_uniform = true}, 10);
@@ -68,14 +99,57 @@ class Generator : RandomValues {
           if_(local_index() == 1, [&] { print_("{}", x); });
         }
         break;
+      case 7:
+        if (wide_) {
+          wide_atomic(*wide_, x);
+          break;
+        }
+        [[fallthrough]];
+      case 8:
+      case 9:
+        variables_[below(variables_.size())] += x;
+        break;
       case 10:
         break_if(x % 3 == 0);
         break;
-      case 11:
-        if_(x % 3 == 0, [] { continue_(); });
-        break;
       default:
-        variables_[below(variables_.size())] += x;
+        if_(x % 3 == 0, [] { continue_(); });
+    }
+  }
+
+  /// What an atomic returns depends on the schedule, unless its place is the invocation's own.
+  void wide_atomic(const WideTotals& totals, const Word& low) {
+    const Val<u64> x = convert<u64>(low) | convert<u64>(value()) << 32;
+    const u32 kind = below(wide_total_count + 2);
+    const u32 owner = kind < wide_total_count ? below(3) : 0;
+    const Ref<u64> place = owner == 0   ? totals.of_group[wide_total_count + local_index()]
+                           : owner == 1 ? totals.of_group[kind]
+                                        : totals.of_grid[kind];
+    const Word before = as_word(update(kind, place, x).ir(), Type::u64);
+    if (owner == 0) {
+      variables_[below(variables_.size())] += before;
+    }
+  }
+
+  static Val<u64> update(u32 kind, const Ref<u64>& place, const Val<u64>& x) {
+    switch (kind) {
+      case 0:
+        return atomic_add(place, x);
+      case 1:
+        return atomic_min(place, x);
+      case 2:
+        return atomic_max(place, x);
+      case 3:
+        return atomic_and(place, x);
+      case 4:
+        return atomic_or(place, x);
+      case 5:
+        return atomic_xor(place, x);
+      case 6:
+        return atomic_exchange(place, x);
+      default:  // Half of these succeed, and the rest differ only in the high word.
+        atomic_compare_exchange(place, atomic_load(place) ^ ((x & 1) << 40), x);
+        return atomic_load(place);
     }
   }
 
@@ -170,18 +244,37 @@ class Generator : RandomValues {
       }
     }
   }
+
+  std::optional<WideTotals> wide_;
 };
 
 }  // namespace
 
 Kernel random_program(u64 seed, bool optimize, const Limits& capabilities) {
-  constexpr std::array<u32, 4> sizes{4, 12, 32, 72};
+  const std::size_t size = seed % workgroup_sizes.size();
+  KernelOptions options{.workgroup_size = workgroup_sizes.at(size), .optimize = optimize};
+  if (rank_of(seed) > 1) {
+    options.workgroup_shape = workgroup_shapes.at(rank_of(seed) - 2).at(size);
+  }
+  if (capabilities.atomics64) {
+    return {"random",
+            {"parameter", "input", "output", "wide_totals"},
+            options,
+            [=](Word parameter, In<u32> input, InOut<u32> output, InOut<u64> wide_totals) {
+              Generator(seed, capabilities, parameter, input, output).run_with(wide_totals);
+            }};
+  }
   return {"random",
           {"parameter", "input", "output"},
-          {.workgroup_size = sizes.at(seed % sizes.size()), .optimize = optimize},
+          options,
           [=](Word parameter, In<u32> input, InOut<u32> output) {
             Generator(seed, capabilities, parameter, input, output).run();
           }};
+}
+
+std::array<u32, 3> random_program_groups(u64 seed) {
+  constexpr std::array<std::array<u32, 3>, 3> by_rank{{{2, 1, 1}, {2, 3, 1}, {3, 2, 2}}};
+  return by_rank.at(rank_of(seed) - 1);
 }
 
 }  // namespace billow::test

@@ -30,6 +30,9 @@ class RandomValues {
         real_total_("real_total"),
         own_("own", 3),
         values_{local_index(), group_index(), parameter} {
+    for (const Index3& place : {local_id(), group_id(), group_counts(), global_id()}) {
+      std::ranges::copy(std::array{place.x, place.y, place.z}, std::back_inserter(places_));
+    }
     for (u32 number = 0; number < 3; ++number) {
       variables_.emplace_back(input[global_index() + number]);
     }
@@ -54,13 +57,15 @@ class RandomValues {
 
   Word leaf() {
     constexpr std::array<u32, 10> edges{0, 1, 2, 8, 31, 32, 255, 0x7FFFFFFF, 0x80000000, ~0U};
-    switch (below(5)) {
+    switch (below(6)) {
       case 0:
         return edges.at(below(edges.size()));
       case 1:
         return below(40);
       case 2:
         return variables_[below(variables_.size())];
+      case 3:
+        return places_[below(places_.size())];
       default:
         return values_[below(values_.size())];
     }
@@ -201,6 +206,7 @@ class RandomValues {
   Shared<f32> real_total_;
   PrivateArray<u32> own_;
   std::vector<Word> values_;
+  std::vector<Word> places_;  ///< Where the invocation is in the grid, along each axis.
   std::deque<Var<u32>> variables_;
 };
 
