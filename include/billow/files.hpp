@@ -38,6 +38,16 @@ void upload_groups(const Device& device, std::span<const Source> sources,
 void upload_in_pieces(const Device& device, std::span<const Source> sources,
                       std::span<const SourceRange> ranges, u64 group_bytes, const GroupSink& sink);
 
+/// Gets the number of a group's first range, the group's ranges, and a buffer with those.
+using RangesSink = std::function<void(std::size_t first, std::span<const SourceRange> ranges,
+                                      const Buffer<std::byte>& bytes)>;
+
+/// The same for ranges that must stay whole. One that is larger than `group_bytes` is a group
+/// alone.
+void upload_whole_ranges(const Device& device, std::span<const Source> sources,
+                         std::span<const SourceRange> ranges, u64 group_bytes,
+                         const RangesSink& sink);
+
 /// A new buffer with the ranges one after another.
 Buffer<std::byte> upload_ranges(const Device& device, std::span<const Source> sources,
                                 std::span<const SourceRange> ranges);

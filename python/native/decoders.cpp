@@ -50,17 +50,34 @@ using BatchOutput =
 /// The room for each chunk's output, unless that is to be measured, and what slots are aligned to.
 using Slots = std::tuple<std::optional<std::vector<u64>>, u64>;
 
-BatchOutput decode_batch(const Decoder& self, const Buffer<std::byte>& input,
-                         std::span<const Extent> extents, const Slots& slots,
+/// Gets the number of a group's first chunk, where the group's chunks lie, and the buffer of those.
+using ChunkSink = std::function<void(std::size_t first, std::span<const Extent> extents,
+                                     const Buffer<std::byte>& input)>;
+
+/// A batch's input, which need not all be on the device at once.
+struct BatchInput {
+  std::size_t count = 0;
+  std::function<void(const ChunkSink&)> for_each_group;
+};
+
+BatchInput in_one_group(const Buffer<std::byte>& input, std::span<const Extent> extents) {
+  return {extents.size(), [=](const ChunkSink& sink) { sink(0, extents, input); }};
+}
+
+BatchOutput decode_batch(const Decoder& self, const BatchInput& input, const Slots& slots,
                          const std::optional<PyBuffer>& out) {
   const auto& [sizes, alignment] = slots;
   const BatchDecoder decoder(self.device, self.options);
-  const std::vector<ChunkResult> measured =
-      sizes ? std::vector<ChunkResult>(extents.size()) : decoder.sizes(input, extents);
+  std::vector<ChunkResult> measured(input.count);
+  if (!sizes) {
+    input.for_each_group([&](std::size_t first, auto extents, const Buffer<std::byte>& bytes) {
+      std::ranges::copy(decoder.sizes(bytes, extents), std::span(measured).subspan(first).begin());
+    });
+  }
 
   std::vector<Chunk> chunks;
   u64 total = 0;
-  for (std::size_t number = 0; number < extents.size(); ++number) {
+  for (std::size_t number = 0; number < input.count; ++number) {
     const u64 size = sizes ? sizes->at(number) : measured[number].size;
     const u64 padding = (alignment - (total % alignment)) % alignment;
     const u64 left = self.options.max_output - total;
@@ -68,7 +85,7 @@ BatchOutput decode_batch(const Decoder& self, const Buffer<std::byte>& input,
       throw Error(ErrorCode::limit_exceeded, "the chunks' output is larger than `max_output`",
                   "raise the limit, if you trust the input");
     }
-    chunks.push_back({extents[number], {total + padding, size}});
+    chunks.push_back({.slot = {total + padding, size}});
     total += padding + size;
   }
   if (out && total > (*out)->bytes.size()) {
@@ -77,11 +94,20 @@ BatchOutput decode_batch(const Decoder& self, const Buffer<std::byte>& input,
   }
   const Buffer<std::byte> output =
       out ? (*out)->bytes.slice(0, total) : self.device.allocate<std::byte>(total);
-  std::vector<u32> consumed(extents.size());
-  const std::vector<ChunkResult> results = decoder.run(input, chunks, output, consumed);
+  std::vector<u32> consumed(input.count);
+  std::vector<ChunkResult> results(input.count);
+  input.for_each_group([&](std::size_t first, auto extents, const Buffer<std::byte>& bytes) {
+    const std::span group = std::span(chunks).subspan(first, extents.size());
+    for (std::size_t number = 0; number < group.size(); ++number) {
+      group[number].input = extents[number];
+    }
+    std::ranges::copy(
+        decoder.run(bytes, group, output, std::span(consumed).subspan(first, group.size())),
+        std::span(results).subspan(first).begin());
+  });
 
   BatchOutput all{PyBuffer({self.device, output}), {}, {}, {}, consumed};
-  for (std::size_t number = 0; number < extents.size(); ++number) {
+  for (std::size_t number = 0; number < input.count; ++number) {
     const bool was_refused = measured[number].status > ChunkStatus::stray_bytes;
     get<1>(all).push_back(chunks[number].slot.offset);
     get<2>(all).push_back(results[number].size);
@@ -104,20 +130,29 @@ BatchOutput batch(const PyDecoder& self, const nb::list& chunks, const Slots& sl
     append(extents, parts.emplace_back(held.emplace_back(chunk).span()).size());
   }
   const WithoutGil released;
-  return decode_batch(*self, self->device.gather(parts), extents, slots, out);
+  return decode_batch(*self, in_one_group(self->device.gather(parts), extents), slots, out);
 }
 
+/// One group of files is decoded while the next is read. Two of them may be on the device and two
+/// in staging, so each takes a sixteenth of the budget and the decoder three quarters.
 BatchOutput file_batch(const PyDecoder& self, const nb::list& paths, const Slots& slots,
                        const std::optional<PyBuffer>& out) {
   const Sources files(paths);
   const WithoutGil released;
   const std::vector<SourceRange> ranges = whole_ranges(files.list());
-  std::vector<Extent> extents;
-  for (const SourceRange& range : ranges) {
-    append(extents, range.size);
-  }
-  return decode_batch(*self, upload_ranges(self->device, files.list(), ranges), extents, slots,
-                      out);
+  const auto for_each_group = [&](const ChunkSink& sink) {
+    upload_whole_ranges(self->device, files.list(), ranges, self->options.memory / 16,
+                        [&](std::size_t first, auto group, const Buffer<std::byte>& bytes) {
+                          std::vector<Extent> extents;
+                          for (const SourceRange& range : group) {
+                            append(extents, range.size);
+                          }
+                          sink(first, extents, bytes);
+                        });
+  };
+  Decoder decoder = *self;
+  decoder.options.memory -= decoder.options.memory / 4;
+  return decode_batch(decoder, {ranges.size(), for_each_group}, slots, out);
 }
 
 BatchOutput resident_batch(const PyDecoder& self, const PyBuffer& input,
@@ -127,7 +162,7 @@ BatchOutput resident_batch(const PyDecoder& self, const PyBuffer& input,
   std::vector<Extent> extents(places.size());
   std::ranges::transform(places, extents.begin(),
                          [](const auto& place) { return std::make_from_tuple<Extent>(place); });
-  return decode_batch(*self, input->bytes, extents, slots, out);
+  return decode_batch(*self, in_one_group(input->bytes, extents), slots, out);
 }
 
 }  // namespace

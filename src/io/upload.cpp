@@ -70,6 +70,37 @@ void upload_in_pieces(const Device& device, std::span<const Source> sources,
   upload_groups(device, sources, groups, sink);
 }
 
+void upload_whole_ranges(const Device& device, std::span<const Source> sources,
+                         std::span<const SourceRange> ranges, u64 group_bytes,
+                         const RangesSink& sink) {
+  std::size_t first = 0;
+  const auto hand_over = [&](std::size_t count, const Buffer<std::byte>& bytes) {
+    sink(first, ranges.subspan(first, count), bytes);
+    first += count;
+  };
+  while (first < ranges.size()) {
+    std::vector<std::vector<SourceRange>> groups;
+    u64 used = 0;
+    for (const SourceRange& range : ranges.subspan(first)) {
+      if (range.size > group_bytes) {
+        break;
+      }
+      if (groups.empty() || used + range.size > group_bytes) {
+        groups.emplace_back();
+        used = 0;
+      }
+      groups.back().push_back(range);
+      used += range.size;
+    }
+    upload_groups(device, sources, groups, [&](std::size_t group, const Buffer<std::byte>& bytes) {
+      hand_over(groups[group].size(), bytes);
+    });
+    if (first < ranges.size()) {  // A large one goes in pieces, so that staging stays small.
+      hand_over(1, upload_ranges(device, sources, ranges.subspan(first, 1)));
+    }
+  }
+}
+
 Buffer<std::byte> upload_ranges(const Device& device, std::span<const Source> sources,
                                 std::span<const SourceRange> ranges) {
   constexpr u64 piece_bytes = 32 << 20;

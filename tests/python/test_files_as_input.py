@@ -24,6 +24,18 @@ def test_each_file_is_a_chunk_and_a_bad_one_harms_no_other(tmp_path, table):
     assert len(billow.decompress_files([])) == 0
 
 
+@pytest.mark.parametrize("sizes", [None, 300_000])
+def test_files_are_read_in_groups_that_fit_the_budget(tmp_path, table, sizes):
+    lengths = [20_000] * 9 + [300_000, 200_000, 0, 20_000]  # A group has 64 KiB.
+    parts = [table[number:][:length] for number, length in enumerate(lengths)]
+    stored = [gzip.compress(part, 0) for part in parts]
+    paths = files_of(tmp_path, [*stored, stored[0][:-9]])
+    batch = billow.decompress_files(paths, sizes=sizes, memory="1M")
+    assert list(batch[:-1]) == parts
+    assert batch.consumed[:-1] == list(map(len, stored))
+    assert batch.statuses[-1] == Status.TRUNCATED
+
+
 def test_what_is_not_a_compressed_file_is_named(tmp_path):
     with pytest.raises(billow.Error, match=r"there is no file .*absent"):
         billow.decompress_files([tmp_path / "absent"], "gzip")
