@@ -1,10 +1,12 @@
 """Times reads of 1 GiB from the page cache to a tensor on the GPU, beside CPU readers."""
 
 import argparse
+import io
 import json
 import statistics
 import tempfile
 import time
+import zipfile
 import zlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -63,6 +65,31 @@ def write_hdf5(path: Path, field: np.ndarray) -> None:
             dataset.id.write_direct_chunk(corner, data)
 
 
+def write_npz(path: Path, field: np.ndarray) -> None:
+    """The deflate stream of `savez_compressed`, made in 16 parts on many threads."""
+    np.save(saved := io.BytesIO(), field)
+    data, step = saved.getbuffer(), saved.tell() // 16 + 1
+
+    def deflate(start: int) -> bytes:
+        encoder = zlib.compressobj(wbits=-15, zdict=data[max(start - 32768, 0) : start])
+        ending = zlib.Z_SYNC_FLUSH if start + step < len(data) else zlib.Z_FINISH
+        return encoder.compress(data[start : start + step]) + encoder.flush(ending)
+
+    with zipfile.ZipFile(path, "w") as archive, ThreadPoolExecutor(16) as pool:
+        archive.writestr("field.npy", b"".join(pool.map(deflate, range(0, len(data), step))))
+        entry = archive.getinfo("field.npy")  # Readers go by this, which is written last.
+        entry.compress_type, entry.CRC = zipfile.ZIP_DEFLATED, zlib.crc32(data)
+        entry.file_size = len(data)
+
+
+def write_files(folder: Path, field: np.ndarray) -> None:
+    write_zarr(folder / "zstd", field, CHUNK, ZSTD)
+    write_zarr(folder / "blosc", field, CHUNK, BLOSC)
+    write_zarr(folder / "shards", field, COLUMNS, SHARDS)
+    write_hdf5(folder / "field.h5", field)
+    write_npz(folder / "field.npz", field)
+
+
 def seconds_for(read: Callable[[], Any], expected: Any) -> float:
     """The median of seven runs after a first. A first that takes over 3 s stands alone."""
     times: list[float] = []
@@ -77,6 +104,11 @@ def seconds_for(read: Callable[[], Any], expected: Any) -> float:
     return statistics.median(times[1:] or times)
 
 
+def new_row(case: str, format: str, engine: str, gbps: float) -> Row:
+    row = {"case": case, "format": format, "engine": engine, "mode": "file"}
+    return row | {"verify": True, "gbps": gbps}
+
+
 def compare(
     case: str, format: str, ours: Callable[[], Any], peer: Callable[[], Any], expected: Any
 ) -> list[Row]:
@@ -85,8 +117,7 @@ def compare(
     for engine, read in {"billow": ours, "peer": peer}.items():
         gbps = round(expected.nbytes / seconds_for(read, expected) / 1e9, 3)
         print(f"{case:18} {format:8} {engine:8} {gbps:7.2f} GB/s", flush=True)
-        row = {"case": case, "format": format, "engine": engine, "mode": "file"}
-        rows.append(row | {"verify": True, "gbps": gbps})
+        rows.append(new_row(case, format, engine, gbps))
     return rows
 
 
@@ -97,17 +128,22 @@ def compare_zarr(case: str, format: str, path: Path, expected: Any) -> list[Row]
     return compare(case, format, lambda: billow.read_zarr(path), peer, expected)
 
 
-def measure_all(folder: Path) -> list[Row]:
-    expected = make_field()
-    field = expected.cpu().numpy()
-    zstd, blosc, shards, hdf5, npz = (folder / name for name in ("z", "b", "s", "h.h5", "n.npz"))
-    with ThreadPoolExecutor() as pool:
-        saved = pool.submit(np.savez_compressed, npz, field=field)
-        write_zarr(zstd, field, CHUNK, ZSTD)
-        write_zarr(blosc, field, CHUNK, BLOSC)
-        write_zarr(shards, field, COLUMNS, SHARDS)
-        write_hdf5(hdf5, field)
-        saved.result()
+def one_chunk(folder: Path, format: str) -> Row:
+    """Reads each of 256 chunks by itself, and by the array's path."""
+    times = []
+    for row in range(0, ROWS, CHUNK):
+        for column in (0, CHUNK):
+            start = time.perf_counter()
+            billow.read_zarr(folder / format, np.s_[row : row + CHUNK, column : column + CHUNK])
+            times.append(time.perf_counter() - start)
+    seconds = statistics.median(times)
+    print(f"read-chunk         {format:8} billow   {1000 * seconds:7.2f} ms", flush=True)
+    gbps = round(4 * CHUNK * CHUNK / seconds / 1e9, 3)
+    return new_row("read-chunk", format, "billow", gbps)
+
+
+def measure_all(folder: Path, expected: Any) -> list[Row]:
+    hdf5, npz = folder / "field.h5", folder / "field.npz"
 
     def with_h5py() -> Any:
         with h5py.File(hdf5) as file:
@@ -118,15 +154,17 @@ def measure_all(folder: Path) -> list[Row]:
             return archive["field"]
 
     return [
-        *compare_zarr("read-zarr", "zstd", zstd, expected),
-        *compare_zarr("read-zarr", "blosc", blosc, expected),
-        *compare_zarr("read-zarr-shards", "zstd", shards, expected),
+        *compare_zarr("read-zarr", "zstd", folder / "zstd", expected),
+        *compare_zarr("read-zarr", "blosc", folder / "blosc", expected),
+        *compare_zarr("read-zarr-shards", "zstd", folder / "shards", expected),
         *compare(
             "read-hdf5", "deflate", lambda: billow.read_hdf5(hdf5, "field"), with_h5py, expected
         ),
         *compare(
             "read-npz", "deflate", lambda: billow.read_npz(npz)["field"], with_numpy, expected
         ),
+        one_chunk(folder, "zstd"),
+        one_chunk(folder, "blosc"),
     ]
 
 
@@ -135,9 +173,12 @@ def main() -> None:
     parser.add_argument("--json", type=Path, required=True, help="the output of billow-bench")
     arguments = parser.parse_args()
     results = json.loads(arguments.json.read_text())
-    others = [row for row in results["rows"] if row["mode"] != "file"]
+    expected = make_field()
     with tempfile.TemporaryDirectory() as folder:
-        results["rows"] = others + measure_all(Path(folder))
+        write_files(Path(folder), expected.cpu().numpy())
+        rows = measure_all(Path(folder), expected)
+    cases = {row["case"] for row in rows}
+    results["rows"] = [row for row in results["rows"] if row["case"] not in cases] + rows
     arguments.json.write_text(json.dumps(results, indent=1) + "\n")
 
 
