@@ -2,33 +2,26 @@
 
 import contextlib
 import functools
-import os
 from typing import Any, Unpack
 
 from billow._buffer import DeviceArray
 from billow._error import invalid_argument
 from billow._layout import Selection
-from billow._read import ReadOptions, read_selection
-
-
-def open_zarr(source: Any) -> Any:
-    import zarr
-
-    if isinstance(source, zarr.Array):
-        return source
-    return zarr.open_array(
-        os.fspath(source) if isinstance(source, os.PathLike) else source, mode="r"
-    )
+from billow._read import ReadOptions, Target, read_selection
 
 
 def read_zarr(
     source: Any, selection: Selection = ..., out: Any = None, **options: Unpack[ReadOptions]
 ) -> DeviceArray:
     """Reads a Zarr array onto the device. `source` is a path, a store or a `zarr.Array`."""
-    from billow._zarr_chunks import read_chunks
+    from billow._zarr_chunks import chunks_of, read_chunks
+    from billow._zarr_open import open_zarr
 
     array = open_zarr(source)
-    read = functools.partial(read_chunks, array)
+
+    def read(target: Target) -> None:
+        read_chunks(chunks_of(array), target)
+
     return read_selection(str(array.store_path), array, selection, out, options, read)
 
 
@@ -53,5 +46,5 @@ def read_hdf5(
         subject = f"{dataset.file.filename}: {dataset.name}"
         if getattr(dataset, "shape", None) is None:
             raise invalid_argument(f"{subject} is not a dataset with a shape", "name one that is")
-        read = functools.partial(read_dataset, dataset)
+        read = functools.partial(read_dataset, dataset, subject)
         return read_selection(subject, dataset, selection, out, options, read)

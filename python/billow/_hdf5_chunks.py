@@ -93,7 +93,7 @@ def _stored_chunks(dataset: Any, corners: list[list[int]]) -> Table:
     return table
 
 
-def _read_chunked(dataset: Any, properties: Any, target: Target) -> None:
+def _read_chunked(dataset: Any, properties: Any, subject: str, target: Target) -> None:
     filters = map(properties.get_filter, range(properties.get_nfilters()))
     size = dataset.dtype.itemsize
     codecs = [_codec_for(number, values, name, size) for number, _, values, name in filters]
@@ -120,7 +120,7 @@ def _read_chunked(dataset: Any, properties: Any, target: Target) -> None:
         return tuple(along[place] for along, place in zip(corners, places, strict=True))
 
     def name_of(number: int) -> str:
-        return f"the chunk at {corner_of(number)}"
+        return f"{subject}: the chunk at {corner_of(number)}"
 
     if path is not None:
         target.read_chunks(layout, chunking, [path], table, name_of)
@@ -143,20 +143,20 @@ def _needs_conversion(dataset: Any) -> bool:
     return bool(stored != h5t.py_create(dataset.dtype, logical=True))
 
 
-def read_dataset(dataset: Any, target: Target) -> None:
+def read_dataset(dataset: Any, subject: str, target: Target) -> None:
     properties = dataset.id.get_create_plist()
     if _needs_conversion(dataset):
         raise Unsupported("a conversion from its stored type")
     if dataset.is_virtual or dataset.external:
         raise Unsupported("data that lies in other files")
     if properties.get_layout() == h5d.CHUNKED:
-        _read_chunked(dataset, properties, target)
+        _read_chunked(dataset, properties, subject, target)
     elif (
         properties.get_layout() == h5d.CONTIGUOUS
         and (size := dataset.id.get_storage_size())
         and (path := _path_of(dataset.file))
     ):
         stored = StoredArray(path, dataset.id.get_offset(), size)
-        target.read_array(layout_of(dataset.shape, dataset.dtype), stored)
+        target.read_array(layout_of(dataset.shape, dataset.dtype), stored, subject)
     else:  # There is nothing to decode: it is compact, was never written, or has no path.
         target.upload_from(dataset)

@@ -68,9 +68,13 @@ class Unsupported(Exception):
     """Names what Billow lacks, so that the format's own library has to decode the array."""
 
 
+def has_device_form(dtype: np.dtype[Any]) -> bool:
+    return dtype.kind in DLPACK_CODES and dtype.itemsize <= (16 if dtype.kind == "c" else 8)
+
+
 def device_dtype(dtype: np.dtype[Any], subject: str) -> np.dtype[Any]:
     """The dtype of the result, which is little-endian."""
-    if dtype.kind not in DLPACK_CODES or dtype.itemsize > (16 if dtype.kind == "c" else 8):
+    if not has_device_form(dtype):
         problem = f"{subject} has the dtype {dtype}, which has no form on a device"
         raise invalid_argument(problem, "read it with the format's own library")
     return np.dtype(f"<{dtype.kind}{dtype.itemsize}")

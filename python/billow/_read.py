@@ -8,7 +8,7 @@ import numpy as np
 
 from billow import _native
 from billow._batch import Status, error_for
-from billow._buffer import DeviceArray
+from billow._buffer import DeviceArray, DeviceBuffer
 from billow._error import DataError, TruncatedError, invalid_argument, warn
 from billow._layout import (
     Chunking,
@@ -39,13 +39,11 @@ class Target:
 
     def __init__(
         self,
-        subject: str,
         slices: list[Slice],
         dtype: np.dtype[Any],
         decoder: _native.Decoder,
         output: _native.Buffer,
     ) -> None:
-        self._subject = subject
         self._slices = slices
         self._dtype = dtype
         self._decoder = decoder
@@ -71,18 +69,18 @@ class Target:
         table: Table,
         name_of: Callable[[int], str],
     ) -> None:
-        """`name_of` gives the words for a chunk, by its number."""
+        """`name_of` gives what an error calls a chunk, by its number."""
         reader = _native.ArrayReader(self._decoder, layout, self._slices, self._output)
         if fault := reader.read_chunks(chunking, sources, table):
             number, status = fault
-            raise error_for(Status(status), f"{self._subject}: {name_of(number)}")
+            raise error_for(Status(status), name_of(number))
 
-    def read_array(self, layout: Layout, stored: StoredArray) -> None:
+    def read_array(self, layout: Layout, stored: StoredArray, subject: str) -> None:
         try:
             reader = _native.ArrayReader(self._decoder, layout, self._slices, self._output)
             reader.read_array(stored)
         except (DataError, TruncatedError) as error:
-            raise type(error)(error.code, f"{self._subject}: {error.message}", error.fix) from None
+            raise type(error)(error.code, f"{subject}: {error.message}", error.fix) from None
 
     def upload_from(self, array: Any) -> None:
         """Has the format's own library read the selection. Those take only positive steps."""
@@ -106,6 +104,27 @@ def _check_out(out: Any, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
         raise invalid_argument(problem, f"make them {shape} and {dtype.name}")
 
 
+def read_slices(
+    slices: list[Slice],
+    dtype: np.dtype[Any],
+    out: Any,
+    options: ReadOptions,
+    read: Callable[[Target], None],
+) -> DeviceBuffer:
+    """Has `read` fill the bytes of a selection, which end up in `out` if there is one."""
+    size = math.prod(part.length for part in slices) * dtype.itemsize
+    if size >> 63:
+        raise invalid_argument(f"the selection has {size} bytes", "select less")
+
+    def decode(decoder: _native.Decoder, place: _native.Buffer | None) -> _native.Buffer:
+        output = decoder.device().allocate(size) if place is None else place
+        if size > 0:
+            read(Target(slices, dtype, decoder, output))
+        return output
+
+    return fill(out, "auto", cast(Options, options), decode)
+
+
 def read_selection(
     subject: str,
     array: Any,
@@ -122,21 +141,14 @@ def read_selection(
         raise TypeError(f"there is no option `{min(unknown)}`; the options are {known}")
     dtype = device_dtype(array.dtype, subject)
     slices, shape = select(selection, array.shape)
-    size = math.prod(shape) * dtype.itemsize
-    if size >> 63:
-        raise invalid_argument(f"the selection has {size} bytes", "select less")
     if out is not None:
         _check_out(out, shape, dtype)
 
-    def decode(decoder: _native.Decoder, place: _native.Buffer | None) -> _native.Buffer:
-        output = decoder.device().allocate(size) if place is None else place
-        if size > 0:
-            target = Target(subject, slices, dtype, decoder, output)
-            try:
-                read(target)
-            except Unsupported as lack:
-                warn(f"{subject} is decoded on the CPU, since Billow lacks {lack}")
-                target.upload_from(array)
-        return output
+    def read_or_upload(target: Target) -> None:
+        try:
+            read(target)
+        except Unsupported as lack:
+            warn(f"{subject} is decoded on the CPU, since Billow lacks {lack}")
+            target.upload_from(array)
 
-    return DeviceArray(fill(out, "auto", cast(Options, options), decode), shape, dtype)
+    return DeviceArray(read_slices(slices, dtype, out, options, read_or_upload), shape, dtype)

@@ -94,7 +94,7 @@ def read_npy(
     stored = StoredArray(os.fsencode(file), 0, size, header_bytes=header.size)
 
     def read(target: Target) -> None:
-        target.read_array(header.layout(), stored)
+        target.read_array(header.layout(), stored, subject)
 
     return read_selection(subject, header, selection, out, options, read)
 
@@ -116,7 +116,7 @@ def _read_member(
         format = _FORMATS[entry.compress_type]
         path, size = os.fsencode(file), entry.compress_size
         stored = StoredArray(path, offset, size, format, entry.CRC, header.size)
-        target.read_array(header.layout(), stored)
+        target.read_array(header.layout(), stored, subject)
 
     return read_selection(subject, _Member(header, open_member), ..., None, options, read)
 

@@ -2,19 +2,46 @@
 
 import itertools
 import math
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import google_crc32c
 import numpy as np
-from zarr.storage import LocalStore
 
 from billow._batch import Status, error_for
 from billow._layout import ABSENT, OFFSET, SIZE, SOURCE, WHOLE_SOURCE, Chunking, Table, new_table
 from billow._read import Target
-from billow._zarr_codecs import Sharding, encoding_of
-from billow._zarr_store import AnyStore, Folder
+from billow._zarr_codecs import Encoding, Sharding, encoding_of
+from billow._zarr_store import AnyStore, Folder, store_at
 
 _INDEXES_AT_ONCE = 256
+
+
+class StoredChunks(NamedTuple):
+    """Where an array's chunks are, and what errors call them."""
+
+    encoding: Encoding
+    fill_value: Any
+    store: Folder | AnyStore
+    key_of: Callable[[tuple[int, ...]], str]  # By the coordinates of a chunk, or of a shard.
+    name_chunk: Callable[[str, tuple[int, ...] | None], str]  # By its key, and place in a shard.
+    name_index: Callable[[str], str]
+
+
+def chunks_of(array: Any) -> StoredChunks:
+    place = array.store_path
+
+    def name_chunk(key: str, inside: tuple[int, ...] | None) -> str:
+        return f"{place}: the chunk {key if inside is None else f'at {inside} of {key}'}"
+
+    return StoredChunks(
+        encoding_of(array.metadata),
+        array.fill_value,
+        store_at(place),
+        array.metadata.encode_chunk_key,
+        name_chunk,
+        lambda key: f"{place}: the index of {key}",
+    )
 
 
 def _parse_index(data: bytes, size: int, sharding: Sharding, subject: str) -> Table:
@@ -33,7 +60,7 @@ def _parse_index(data: bytes, size: int, sharding: Sharding, subject: str) -> Ta
 
 
 def _in_shards(
-    array: Any, store: Folder | AnyStore, sharding: Sharding, touched: list[list[int]]
+    stored: StoredChunks, sharding: Sharding, touched: list[list[int]]
 ) -> tuple[list[str], Table]:
     """The keys of the shards, and the table of the touched chunks in them."""
     # For each axis and each shard along it: its coordinate, its rows of the grid, and its chunks.
@@ -47,12 +74,12 @@ def _in_shards(
     size = 16 * math.prod(sharding.chunks_per_shard) + 4 * sharding.has_checksum
     keys: list[str] = []
     for batch in itertools.batched(itertools.product(*axes), _INDEXES_AT_ONCE):
-        named = [array.metadata.encode_chunk_key(tuple(a[0] for a in parts)) for parts in batch]
-        indexes = store.indexes(named, size, sharding.is_at_end)
+        named = [stored.key_of(tuple(a[0] for a in parts)) for parts in batch]
+        indexes = stored.store.indexes(named, size, sharding.is_at_end)
         for parts, key, data in zip(batch, named, indexes, strict=True):
             if data is None:
                 continue
-            index = _parse_index(data, size, sharding, f"{array.store_path}: the index of {key}")
+            index = _parse_index(data, size, sharding, stored.name_index(key))
             entries = index[np.ix_(*(part[2] for part in parts))]
             rows = grid[tuple(part[1] for part in parts)]
             rows[..., SOURCE] = np.where(entries[..., 0] == ABSENT, ABSENT, np.uint64(len(keys)))
@@ -61,33 +88,31 @@ def _in_shards(
     return keys, table
 
 
-def _one_to_a_key(array: Any, touched: list[list[int]]) -> tuple[list[str], Table]:
-    keys = list(map(array.metadata.encode_chunk_key, itertools.product(*touched)))
+def _one_to_a_key(stored: StoredChunks, touched: list[list[int]]) -> tuple[list[str], Table]:
+    keys = list(map(stored.key_of, itertools.product(*touched)))
     table = new_table(len(keys))
     table[:, SOURCE] = np.arange(len(keys))
     table[:, SIZE] = WHOLE_SOURCE
     return keys, table
 
 
-def read_chunks(array: Any, target: Target) -> None:
-    layout, chunk_shape, codecs, sharding = encoding_of(array)
-    place = array.store_path
-    # A subclass may have a `get` of its own.
-    store = Folder(place) if type(place.store) is LocalStore else AnyStore(place)
+def read_chunks(stored: StoredChunks, target: Target) -> None:
+    layout, chunk_shape, codecs, sharding = stored.encoding
+    store = stored.store
     touched = target.touched(chunk_shape)
     keys, table = (
-        _in_shards(array, store, sharding, touched) if sharding else _one_to_a_key(array, touched)
+        _in_shards(stored, sharding, touched) if sharding else _one_to_a_key(stored, touched)
     )
 
     def name_of(number: int) -> str:
         key = keys[table[number, SOURCE]]
         if sharding is None:
-            return f"the chunk {key}"
+            return stored.name_chunk(key, None)
         places = np.unravel_index(number, list(map(len, touched)))
         axes = zip(touched, places, sharding.chunks_per_shard, strict=True)
-        return f"the chunk at {tuple(along[at] % count for along, at, count in axes)} of {key}"
+        return stored.name_chunk(key, tuple(along[at] % count for along, at, count in axes))
 
-    chunking = Chunking(chunk_shape, codecs, target.element(array.fill_value))
+    chunking = Chunking(chunk_shape, codecs, target.element(stored.fill_value))
     at_once = len(table) if isinstance(store, Folder) else target.chunks_at_once(chunk_shape)
     in_order = table[table[:, SOURCE].argsort(kind="stable")]
     for first in range(0, len(table), at_once):

@@ -58,13 +58,14 @@ def _sharding(
     return Sharding(chunks_per_shard, order, dtype, "crc32c" in names, is_at_end)
 
 
-def _of_format_three(array: Any) -> Encoding:
-    chunk_shape = getattr(array.metadata.chunk_grid, "chunk_shape", None)
+def _of_format_three(metadata: Any) -> Encoding:
+    chunk_shape = getattr(metadata.chunk_grid, "chunk_shape", None)
     if chunk_shape is None:
         raise Unsupported("chunks of several shapes")
-    order, dtype, sharding = tuple(range(array.ndim)), array.dtype, None
+    axes = tuple(range(len(metadata.shape)))
+    order, dtype, sharding = axes, metadata.dtype.to_native_dtype(), None
     codecs = []
-    rest = _named(codec.to_dict() for codec in array.metadata.codecs)
+    rest = _named(codec.to_dict() for codec in metadata.codecs)
     while rest:
         name, settings = rest.pop(0)
         if name == "transpose":
@@ -74,22 +75,22 @@ def _of_format_three(array: Any) -> Encoding:
         elif name == "sharding_indexed":
             if sharding or rest:
                 raise Unsupported("shards that are themselves encoded")
-            inner = tuple(settings["chunk_shape"][order.index(axis)] for axis in range(array.ndim))
+            inner = tuple(settings["chunk_shape"][order.index(axis)] for axis in axes)
             per_shard = tuple(whole // part for whole, part in zip(chunk_shape, inner, strict=True))
             chunk_shape, sharding = inner, _sharding(settings, per_shard, order)
             rest = _named(settings["codecs"])
         else:
             codecs.append(_bytes_codec(name, settings))
-    return Encoding(layout_of(array.shape, dtype, order), chunk_shape, codecs, sharding)
+    return Encoding(layout_of(metadata.shape, dtype, order), chunk_shape, codecs, sharding)
 
 
-def _of_format_two(array: Any) -> Encoding:
-    metadata = array.metadata
+def _of_format_two(metadata: Any) -> Encoding:
     stock = [*(metadata.filters or ()), *filter(None, [metadata.compressor])]
     codecs = [_bytes_codec(codec.codec_id, codec.get_config()) for codec in stock]
-    order = fortran_order(array.ndim) if metadata.order == "F" else ()
-    return Encoding(layout_of(array.shape, array.dtype, order), tuple(metadata.chunks), codecs)
+    order = fortran_order(len(metadata.shape)) if metadata.order == "F" else ()
+    layout = layout_of(metadata.shape, metadata.dtype.to_native_dtype(), order)
+    return Encoding(layout, tuple(metadata.chunks), codecs)
 
 
-def encoding_of(array: Any) -> Encoding:
-    return _of_format_two(array) if array.metadata.zarr_format == 2 else _of_format_three(array)
+def encoding_of(metadata: Any) -> Encoding:
+    return _of_format_two(metadata) if metadata.zarr_format == 2 else _of_format_three(metadata)

@@ -19,6 +19,7 @@ if _release < Version(_TESTED).release:
     raise ImportError(_advice)
 try:
     from zarr.codecs._v2 import V2Codec
+    from zarr.core.array import create_codec_pipeline
     from zarr.core.array_spec import ArraySpec
     from zarr.core.codec_pipeline import BatchedCodecPipeline
     from zarr.core.sync import sync
@@ -27,7 +28,15 @@ except ImportError as error:
 if _release > Version(_TESTED).release:
     warn(_advice)
 
-__all__ = ["ArraySpec", "BatchedCodecPipeline", "V2Codec", "copy_as", "place_in_shard", "sync"]
+__all__ = [
+    "ArraySpec",
+    "BatchedCodecPipeline",
+    "V2Codec",
+    "copy_as",
+    "create_codec_pipeline",
+    "place_in_shard",
+    "sync",
+]
 
 
 def copy_as[T: ShardingCodec](kind: type[T], codec: ShardingCodec) -> T:

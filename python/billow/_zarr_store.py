@@ -2,17 +2,20 @@
 
 import asyncio
 import os
+from collections.abc import Callable, Coroutine
 from typing import Any
 
 import zarr
 from zarr.abc.store import RangeByteRequest, SuffixByteRequest
 from zarr.buffer import cpu
+from zarr.storage import LocalStore
 
 from billow import _native
 from billow._layout import ABSENT, OFFSET, SIZE, SOURCE, WHOLE_SOURCE, Table
 from billow._zarr_internals import sync
 
 type Sources = list[_native.Source]
+type Run = Callable[[Coroutine[Any, Any, Any]], Any]  # Waits for a coroutine on the store's loop.
 
 
 class Folder:
@@ -41,8 +44,9 @@ class Folder:
 class AnyStore:
     """A store that is read through its `get`, as many values at once as Zarr allows."""
 
-    def __init__(self, place: Any) -> None:
+    def __init__(self, place: Any, run: Run) -> None:
         self._place = place
+        self._run = run
 
     def _get(self, requests: list[tuple[str, Any]]) -> list[memoryview | None]:
         async def get_all() -> list[memoryview | None]:
@@ -55,7 +59,8 @@ class AnyStore:
 
             return await asyncio.gather(*(get(*request) for request in requests))
 
-        return sync(get_all())
+        values: list[memoryview | None] = self._run(get_all())
+        return values
 
     def indexes(self, keys: list[str], size: int, is_at_end: bool) -> list[bytes | None]:
         part = SuffixByteRequest(size) if is_at_end else RangeByteRequest(0, size)
@@ -84,3 +89,8 @@ class AnyStore:
             present[first:stop, SOURCE] = ABSENT if was_never_written else number
             present[first:stop, OFFSET] -= start[first]
         return [memoryview(b"") if value is None else value for value in values], table
+
+
+def store_at(place: Any, run: Run = sync) -> Folder | AnyStore:
+    # A subclass may have a `get` of its own.
+    return Folder(place) if type(place.store) is LocalStore else AnyStore(place, run)

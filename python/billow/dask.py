@@ -17,7 +17,7 @@ import numpy as np
 from distributed import Worker, WorkerPlugin
 
 from billow._buffer import DeviceArray
-from billow._containers import open_zarr, read_hdf5, read_zarr
+from billow._containers import read_hdf5, read_zarr
 from billow._devices import survey, use_device
 from billow._layout import Selection, device_dtype
 from billow._read import ReadOptions
@@ -115,6 +115,8 @@ def from_zarr(
     source: Any, chunks: Any = "auto", *, module: str = "cupy", **options: Unpack[ReadOptions]
 ) -> Any:
     """A Dask array whose blocks `read_zarr` reads. `module.asarray` gives them their type."""
+    from billow._zarr_open import open_zarr
+
     if isinstance(source, os.PathLike) or (isinstance(source, str) and "://" not in source):
         source = os.path.abspath(source)  # The workers may be in other folders.
     array = open_zarr(source)

@@ -1,6 +1,9 @@
 """Reads Zarr arrays through Billow. One line switches it on, for arrays that are opened after it:
 
 zarr.config.set({"codec_pipeline.path": "billow.zarr.Pipeline"})
+
+A read of integers and slices goes to the reader of arrays, as in `read_zarr`, if that has all of
+the array's codecs. For any other, Zarr runs the codecs, with Billow's decompressors among them.
 """
 
 import contextlib
@@ -8,7 +11,7 @@ import itertools
 import math
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import zarr
 from zarr.abc.buffer import Buffer, NDBuffer
@@ -22,9 +25,18 @@ from billow import _gather
 from billow._batch import Status, error_for
 from billow._buffer import DeviceBuffer
 from billow._error import DataError, Error
+from billow._layout import Unsupported, has_device_form
 from billow._options import Format
-from billow._zarr_codecs import FORMATS
-from billow._zarr_internals import ArraySpec, BatchedCodecPipeline, V2Codec, copy_as, place_in_shard
+from billow._zarr_codecs import FORMATS, Encoding, encoding_of
+from billow._zarr_internals import (
+    ArraySpec,
+    BatchedCodecPipeline,
+    V2Codec,
+    copy_as,
+    create_codec_pipeline,
+    place_in_shard,
+)
+from billow._zarr_selections import Part, is_basic, read_parts
 
 _BATCH_BYTES = 1 << 30
 _BATCH_SHARDS = 256
@@ -161,8 +173,19 @@ def _naming_bad_chunks(batch: list[Any]) -> Iterator[None]:
         raise named from None
 
 
+@dataclass(frozen=True)
 class Pipeline(BatchedCodecPipeline):
     """Zarr's own, with Billow's codecs put in, and up to a gibibyte of chunks to a batch."""
+
+    encoding: Encoding | None = None  # The array's, if the reader of arrays has all of its codecs.
+
+    @classmethod
+    def from_array_metadata_and_store(cls, array_metadata: Any, store: Any) -> Self:
+        pipeline: Any = create_codec_pipeline(array_metadata)
+        if has_device_form(array_metadata.dtype.to_native_dtype()):
+            with contextlib.suppress(Unsupported):
+                pipeline = replace(pipeline, encoding=encoding_of(array_metadata))
+        return cast(Self, pipeline)
 
     @classmethod
     def from_codecs(cls, codecs: Iterable[Codec], *, batch_size: int | None = None) -> Self:
@@ -177,6 +200,11 @@ class Pipeline(BatchedCodecPipeline):
         wanted = list(batch_info)
         if not wanted or not any(isinstance(codec, Decompressor | _Shards) for codec in self):
             return await super().read(wanted, out, drop_axes)
+        first = Part(*wanted[0])
+        if self.encoding and is_basic(first) and first.spec.config.read_missing_chunks:
+            parts = list(itertools.starmap(Part, wanted))
+            await read_parts(parts, self.encoding, out.as_ndarray_like(), _BATCH_BYTES)
+            return ()  # Zarr asks which chunks were missing only if it may not fill those.
         count = min(max(_BATCH_BYTES // max(_chunk_bytes(wanted[0][1]), 1), 1), len(wanted))
         count = min(count, _BATCH_SHARDS) if self.supports_partial_decode else count
         batching = replace(self, batch_size=count)

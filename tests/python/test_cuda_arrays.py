@@ -45,11 +45,17 @@ def test_a_result_may_pass_four_gibibytes(tmp_path):
     assert (tensor[:, :-1000] == 5).all()
 
 
-def test_the_pipeline_leaves_zarrs_gpu_buffers_on_the_device(tmp_path, monkeypatch):
-    zarr.create_array(tmp_path, data=VALUES, chunks=(2, 2, 7))
-    monkeypatch.setattr(billow.DeviceBuffer, "numpy", None)
+@pytest.mark.parametrize("shards", [None, (2, 4, 7)])
+@pytest.mark.parametrize("batch_bytes", [1, 1 << 30])
+def test_the_pipeline_leaves_zarrs_gpu_buffers_on_the_device(
+    tmp_path, monkeypatch, shards, batch_bytes
+):
+    zarr.create_array(tmp_path, data=VALUES, chunks=(2, 2, 7), shards=shards)
+    monkeypatch.setattr(billow.zarr, "_BATCH_BYTES", batch_bytes)
+    monkeypatch.setattr(billow._native.Buffer, "read_into", None)
     with zarr.config.enable_gpu(), zarr.config.set({"codec_pipeline.path": "billow.zarr.Pipeline"}):
-        assert np.array_equal(zarr.open_array(tmp_path)[1:].get(), VALUES[1:])
+        for selection in (np.s_[1:], np.s_[::2, 3, 1::4], np.s_[[2, 0], :]):
+            assert np.array_equal(zarr.open_array(tmp_path)[selection].get(), VALUES[selection])
 
 
 def test_the_blocks_of_a_dask_array_are_cupys(tmp_path):

@@ -104,6 +104,16 @@ def test_only_the_touched_chunks_are_read(tmp_path):
         assert_same(billow.read_zarr(tmp_path, selection), VALUES[selection])
 
 
+@pytest.mark.parametrize("zarr_format", [2, 3])
+def test_a_path_gives_the_array_that_is_there_now(tmp_path, zarr_format):
+    for values in (VALUES, VALUES[:50].astype("f4"), VALUES + 1):
+        written(tmp_path, values, zarr_format=zarr_format, overwrite=True)
+        assert_same(billow.read_zarr(str(tmp_path)), values)
+    zarr.create_group(tmp_path, zarr_format=zarr_format, overwrite=True)
+    with pytest.raises(zarr.errors.BaseZarrError):
+        billow.read_zarr(tmp_path)
+
+
 def test_a_store_gets_one_request_for_neighbours_in_a_shard(tmp_path):
     requests = []
 

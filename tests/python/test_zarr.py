@@ -7,9 +7,10 @@ import numcodecs
 import numpy as np
 import pytest
 import zarr
+from arrays import random_array, random_chunks, random_selection
 from zarr.codecs import BloscCodec, BytesCodec, GzipCodec, ShardingCodec, TransposeCodec, ZstdCodec
 from zarr.codecs.numcodecs import BZ2, LZ4
-from zarr.storage import LocalStore
+from zarr.storage import LocalStore, MemoryStore
 
 import billow
 import billow.zarr
@@ -18,6 +19,7 @@ from billow import _gather
 pytestmark = pytest.mark.filterwarnings("ignore::zarr.errors.ZarrUserWarning")
 
 VALUES = np.random.default_rng(1).integers(1, 50, (90, 100)).astype(np.int32)
+EVERY_ROW = list(range(90))  # Zarr itself runs the codecs for a list.
 
 
 def written(path, values=VALUES, **settings):
@@ -45,13 +47,53 @@ def batches(monkeypatch):
 
 @pytest.mark.parametrize("shards", [None, (32, 25)])
 @pytest.mark.parametrize("make", [lambda: ZstdCodec(checksum=True), GzipCodec, LZ4, BloscCodec])
-def test_a_read_is_one_batch(tmp_path, batches, make, shards):
+def test_a_read_by_a_list_of_indices_is_one_batch(tmp_path, batches, make, shards):
     array = pickle.loads(
         pickle.dumps(through_billow(written(tmp_path, compressors=make(), shards=shards)))
     )
-    assert np.array_equal(array[:], VALUES)
+    assert np.array_equal(array[EVERY_ROW], VALUES)
+    assert np.array_equal(array[EVERY_ROW[10:40], 3], VALUES[10:40, 3])
     assert np.array_equal(array[10:40, 3], VALUES[10:40, 3])
     assert batches == [24, 3]
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_integers_and_slices_go_to_the_reader_of_arrays(tmp_path, batches, monkeypatch, seed):
+    random = np.random.default_rng(seed)
+    values = random_array(random)
+    chunks = random_chunks(random, values.shape)
+    settings = [
+        {},
+        {"shards": tuple(2 * size for size in chunks) or None},
+        {"zarr_format": 2, "order": "F"},
+        {"compressors": BloscCodec()},
+    ][seed % 4]
+    store = MemoryStore() if seed % 3 == 0 else tmp_path
+    stock = zarr.create_array(
+        store, shape=values.shape, dtype=values.dtype, chunks=chunks, fill_value=1, **settings
+    )
+    part = tuple(slice(size // 3, None) for size in values.shape)
+    stock[part] = values[part]
+    monkeypatch.setattr(billow.zarr, "_BATCH_BYTES", values.nbytes // (1 + seed % 5))
+    ascending = tuple(
+        slice(index.stop, index.start, -index.step)
+        if isinstance(index, slice) and index.step < 0
+        else index
+        for index in random_selection(random, values.shape)
+    )
+    for selection in (..., ascending):
+        found, expected = through_billow(store)[selection], zarr.open_array(store)[selection]
+        assert (found.dtype, found.tobytes()) == (expected.dtype, expected.tobytes())
+    assert batches == []
+
+
+def test_a_missing_chunk_is_an_error_where_zarr_is_told_so(tmp_path):
+    (written(tmp_path) / "c/1/1").unlink()
+    with (
+        zarr.config.set({"array.read_missing_chunks": False}),
+        pytest.raises(Exception, match="c/1/1"),
+    ):
+        through_billow(tmp_path)[:]
 
 
 @pytest.mark.parametrize(
@@ -121,6 +163,7 @@ def test_a_read_keeps_to_zarrs_concurrency(
     monkeypatch.setattr(billow.zarr, "_BATCH_BYTES", batch_bytes)
     Watched.most = 0
     with zarr.config.set({"async.concurrency": 3}):
+        assert np.array_equal(array[EVERY_ROW], VALUES)
         assert np.array_equal(array[:], VALUES)
     assert (Watched.most, batches) == (3, expected)
 
@@ -145,9 +188,10 @@ SHARDS_BEHIND_A_FILTER = {
 def test_a_damaged_chunk_is_named_by_its_key(tmp_path, settings, key, place):
     chunk = written(tmp_path, **settings) / key
     chunk.write_bytes(b"junk" + chunk.read_bytes()[4:])
-    with pytest.raises(billow.DataError) as caught:
-        through_billow(tmp_path)[:]
-    assert caught.value.message == f"{place}: the chunk is corrupt"
+    for rows in (slice(None), EVERY_ROW):
+        with pytest.raises(billow.DataError) as caught:
+            through_billow(tmp_path)[rows]
+        assert caught.value.message == f"{place}: the chunk is corrupt"
 
 
 @pytest.mark.parametrize(("shards", "row"), [(None, 17), ((32, 25), 33)])
@@ -170,6 +214,8 @@ def test_a_chunk_of_the_wrong_size_is_named_too(tmp_path, damage, words):
     chunk = written(tmp_path, compressors=GzipCodec()) / "c/2/3"
     chunk.write_bytes(damage(chunk.read_bytes()))
     with pytest.raises(billow.Error, match=f"^c/2/3: the chunk {words}"):
+        through_billow(tmp_path)[EVERY_ROW]
+    with pytest.raises(billow.Error, match=r"^c/2/3: the chunk is"):
         through_billow(tmp_path)[:]
 
 
