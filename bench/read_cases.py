@@ -3,6 +3,7 @@
 import argparse
 import io
 import json
+import resource
 import statistics
 import tempfile
 import time
@@ -139,7 +140,46 @@ def one_chunk(folder: Path, format: str) -> Row:
     seconds = statistics.median(times)
     print(f"read-chunk         {format:8} billow   {1000 * seconds:7.2f} ms", flush=True)
     gbps = round(4 * CHUNK * CHUNK / seconds / 1e9, 3)
-    return new_row("read-chunk", format, "billow", gbps)
+    return new_row("read-chunk", format, "billow", gbps) | {"microseconds": round(1e6 * seconds)}
+
+
+def working_memory(read: Callable[[], Any]) -> Row:
+    """The most that a read adds to what the driver and the system say is in use, in MiB."""
+
+    def in_use() -> tuple[int, int]:
+        free, total = torch.cuda.mem_get_info()
+        resident_pages = int(Path("/proc/self/statm").read_text().split()[1])
+        return total - free, resident_pages * resource.getpagesize()
+
+    samples = [in_use()]
+    with ThreadPoolExecutor(1) as thread:
+        reading = thread.submit(read)
+        while not reading.done():
+            samples.append(in_use())
+            time.sleep(0.002)
+        reading.result()
+    device, host = np.max([*samples, in_use()], axis=0) - samples[0]
+    return {"device_mib": int(device) >> 20, "host_mib": int(host) >> 20}
+
+
+def ten_times(folder: Path, expected: Any) -> Row:
+    """Reads the zstd array ten times over, as one. It comes first, while Billow's pool is empty."""
+    metadata = json.loads((folder / "zstd/zarr.json").read_text()) | {"shape": [10 * ROWS, COLUMNS]}
+    (folder / "long/c").mkdir(parents=True)
+    (folder / "long/zarr.json").write_text(json.dumps(metadata))
+    for row in range(10 * ROWS // CHUNK):
+        (folder / f"long/c/{row}").symlink_to(folder / f"zstd/c/{row % (ROWS // CHUNK)}")
+    out = torch.empty(10 * ROWS, COLUMNS, device="cuda")
+    billow.read_zarr(folder / "long", 0)  # This opens the device.
+    memory = working_memory(lambda: billow.read_zarr(folder / "long", out=out))
+    out.zero_()
+    start = time.perf_counter()
+    billow.read_zarr(folder / "long", out=out)
+    gbps = round(out.nbytes / (time.perf_counter() - start) / 1e9, 3)
+    if not all(part.equal(expected) for part in out.split(ROWS)):
+        raise RuntimeError("Billow gave the wrong array")
+    print(f"read-zarr-long     zstd     billow   {gbps:7.2f} GB/s, {memory}", flush=True)
+    return new_row("read-zarr-long", "zstd", "billow", gbps) | memory
 
 
 def measure_all(folder: Path, expected: Any) -> list[Row]:
@@ -154,6 +194,7 @@ def measure_all(folder: Path, expected: Any) -> list[Row]:
             return archive["field"]
 
     return [
+        ten_times(folder, expected),
         *compare_zarr("read-zarr", "zstd", folder / "zstd", expected),
         *compare_zarr("read-zarr", "blosc", folder / "blosc", expected),
         *compare_zarr("read-zarr-shards", "zstd", folder / "shards", expected),
