@@ -1,3 +1,6 @@
+import importlib.util
+import os
+
 import numcodecs
 import numpy as np
 import pytest
@@ -191,11 +194,14 @@ def test_damage_is_named_by_its_store_and_key(tmp_path, settings, damage, words)
     assert caught.value.code == "invalid_data"
 
 
-def test_the_example_reads_each_kind_of_file(tmp_path, run_python):
+def test_the_example_reads_each_kind_of_file(tmp_path, run_python, monkeypatch):
     import h5py
 
     written(tmp_path / "weather.zarr", name="temperature")
     with h5py.File(tmp_path / "weather.nc", "w") as file:
         file["temperature"] = VALUES
     np.savez(tmp_path / "weather.npz", temperature=VALUES)
+    if importlib.util.find_spec("torch") is None:  # NumPy takes DLPack by the same call.
+        (tmp_path / "torch.py").write_text("from numpy import from_dlpack")
+        monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     assert int(run_python("read_arrays.py")) == VALUES.sum()
