@@ -120,7 +120,10 @@ class DeviceBuffer(_OnDevice):
         indices = range(len(self))[part]
         if indices.step != 1:
             raise invalid_argument("a slice of a buffer has a step", "leave it out")
-        return DeviceBuffer(self._native.slice(indices.start, len(indices)), self._owner)
+        return self._slice(indices.start, len(indices))
+
+    def _slice(self, first: int, count: int) -> "DeviceBuffer":
+        return DeviceBuffer(self._native.slice(first, count), self._owner)
 
     def __bytes__(self) -> bytes:
         return self.numpy().tobytes()

@@ -38,7 +38,7 @@ def read_hdf5(
     """
     import h5py
 
-    from billow._hdf5_chunks import read_dataset
+    from billow._hdf5_chunks import ByH5py, read_dataset
 
     is_open = isinstance(file, h5py.Group)
     with contextlib.nullcontext(file) if is_open else h5py.File(file, "r") as group:
@@ -47,4 +47,4 @@ def read_hdf5(
         if getattr(dataset, "shape", None) is None:
             raise invalid_argument(f"{subject} is not a dataset with a shape", "name one that is")
         read = functools.partial(read_dataset, dataset, subject)
-        return read_selection(subject, dataset, selection, out, options, read)
+        return read_selection(subject, ByH5py(dataset, subject), selection, out, options, read)

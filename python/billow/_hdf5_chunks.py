@@ -1,6 +1,8 @@
 """Finds the bytes of an HDF5 dataset that a selection touches, and reads them."""
 
+import contextlib
 import ctypes
+import importlib
 import itertools
 import math
 import os
@@ -12,6 +14,7 @@ import numpy as np
 from h5py import h5d, h5t, h5z
 
 from billow import _native
+from billow._error import invalid_argument
 from billow._layout import (
     SKIPPED_CODECS,
     SOURCE,
@@ -143,6 +146,26 @@ def _needs_conversion(dataset: Any) -> bool:
     return bool(stored != h5t.py_create(dataset.dtype, logical=True))
 
 
+class ByH5py:
+    """A dataset that h5py itself is to read, which needs its filters."""
+
+    def __init__(self, dataset: Any, subject: str) -> None:
+        self.shape, self.dtype = dataset.shape, dataset.dtype
+        self._dataset = dataset
+        self._subject = subject
+
+    def __getitem__(self, selection: Any) -> Any:
+        properties = self._dataset.id.get_create_plist()
+        filters = [properties.get_filter(place)[0] for place in range(properties.get_nfilters())]
+        if not all(map(h5z.filter_avail, filters)):
+            with contextlib.suppress(ImportError):
+                importlib.import_module("hdf5plugin")  # That registers its filters.
+        if missing := [number for number in filters if not h5z.filter_avail(number)]:
+            problem = f"{self._subject} needs the filter {missing[0]}, which h5py lacks"
+            raise invalid_argument(problem, "install hdf5plugin, or the filter's own plugin")
+        return self._dataset[selection]
+
+
 def read_dataset(dataset: Any, subject: str, target: Target) -> None:
     properties = dataset.id.get_create_plist()
     if _needs_conversion(dataset):
@@ -159,4 +182,4 @@ def read_dataset(dataset: Any, subject: str, target: Target) -> None:
         stored = StoredArray(path, dataset.id.get_offset(), size)
         target.read_array(layout_of(dataset.shape, dataset.dtype), stored, subject)
     else:  # There is nothing to decode: it is compact, was never written, or has no path.
-        target.upload_from(dataset)
+        target.upload_from(dataset, subject)

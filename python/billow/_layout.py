@@ -105,6 +105,17 @@ def _index_along(index: Any, size: int, axis: int) -> int:
     return operator.index(index) % size
 
 
+def ascending(slices: list[Slice]) -> tuple[tuple[slice, ...], tuple[slice, ...]]:
+    """A selection with only positive steps, as the formats' own libraries need, and the one that
+    then puts its elements in the order of `slices`. None of those may be empty.
+    """
+    forwards = []
+    for start, length, step in slices:
+        low, high = sorted((start, start + (length - 1) * step))
+        forwards.append(slice(low, high + 1, abs(step)))
+    return tuple(forwards), tuple(slice(None, None, 1 if part.step > 0 else -1) for part in slices)
+
+
 def select(selection: Selection, shape: tuple[int, ...]) -> tuple[list[Slice], tuple[int, ...]]:
     """A slice for each axis, by NumPy's rules, and the shape of the result."""
     given = list(selection) if isinstance(selection, tuple) else [selection]

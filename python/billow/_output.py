@@ -37,13 +37,18 @@ def fill(
         return DeviceBuffer(decode(decoder, out._native), out)
     if (ordinal := _gpu_of(out)) is not None:
         return _fill_on_cuda(out, ordinal, format, options, decode)
-    host = _host_bytes(out)
+    host = host_bytes(out)
     output = decode(make_decoder(format, options, device), None)
     if len(output) > len(host):
         problem = f"the output has {len(output)} bytes, and `out` only {len(host)}"
         raise invalid_argument(problem, "make it larger")
     output.read_into(host)
     return DeviceBuffer(output)
+
+
+def is_resident(data: Any) -> bool:
+    """Whether it is an array on a device."""
+    return hasattr(data, "_native") or _gpu_of(data) is not None
 
 
 def resident(data: Any) -> DeviceBuffer:
@@ -125,7 +130,7 @@ def _from_cuda_array_interface(out: Any, what: str) -> _Memory:
     return _Memory(address or 0, size, out)
 
 
-def _host_bytes(out: Any) -> memoryview:
+def host_bytes(out: Any) -> memoryview:
     # `np.from_dlpack` would not do: before NumPy 2.2.5, all that it returns is read-only.
     if isinstance(out, np.ndarray):  # Not every dtype has the buffer protocol.
         if not out.flags.writeable or not out.flags.c_contiguous or out.dtype.hasobject:

@@ -1,15 +1,20 @@
 """What the readers of arrays share: the selection, the output, errors and the fallback."""
 
 import math
+import zipfile
+import zlib
 from collections.abc import Callable
 from typing import Any, TypedDict, cast
 
 import numpy as np
+import numpy.typing as npt
 
 from billow import _native
 from billow._batch import Status, error_for
 from billow._buffer import DeviceArray, DeviceBuffer
-from billow._error import DataError, TruncatedError, invalid_argument, warn
+from billow._devices import device_or_none
+from billow._error import DataError, Error, TruncatedError, invalid_argument, warn
+from billow._host_arrays import HostArray
 from billow._layout import (
     Chunking,
     Layout,
@@ -18,12 +23,16 @@ from billow._layout import (
     StoredArray,
     Table,
     Unsupported,
+    ascending,
     device_dtype,
     layout_of,
     select,
 )
 from billow._options import Options
-from billow._output import fill
+from billow._output import fill, host_bytes, is_resident
+
+# What the formats' own libraries raise for damaged data.
+_BAD_INPUT = (ValueError, RuntimeError, OSError, EOFError, zipfile.BadZipFile, zlib.error)
 
 
 class ReadOptions(TypedDict, total=False):
@@ -82,17 +91,38 @@ class Target:
         except (DataError, TruncatedError) as error:
             raise type(error)(error.code, f"{subject}: {error.message}", error.fix) from None
 
-    def upload_from(self, array: Any) -> None:
-        """Has the format's own library read the selection. Those take only positive steps."""
-        ascending, order = [], []
-        for start, length, step in self._slices:
-            low, high = sorted((start, start + (length - 1) * step))
-            ascending.append(slice(low, high + 1, abs(step)))
-            order.append(Slice(0, length, 1) if step > 0 else Slice(length - 1, length, -1))
-        host = np.ascontiguousarray(array[tuple(ascending)], self._dtype)
-        layout = layout_of(tuple(part.length for part in order), self._dtype)
+    def upload_from(self, array: Any, subject: str) -> None:
+        """Has the format's own library read the selection."""
+        host = _read_on_host(array, self._slices, self._dtype, subject)
+        layout = layout_of(host.shape, self._dtype)
+        everything = [Slice(0, length, 1) for length in host.shape]
         stored = StoredArray(host.reshape(-1).view(np.uint8).data, 0, host.nbytes)
-        _native.ArrayReader(self._decoder, layout, order, self._output).read_array(stored)
+        _native.ArrayReader(self._decoder, layout, everything, self._output).read_array(stored)
+
+
+def _read_on_host(
+    array: Any, slices: list[Slice], dtype: np.dtype[Any], subject: str
+) -> npt.NDArray[Any]:
+    """The selection by the format's own library, with an axis for each slice."""
+    if any(part.length == 0 for part in slices):
+        return np.empty([part.length for part in slices], dtype)
+    forwards, order = ascending(slices)
+    try:
+        return np.asarray(np.asarray(array[forwards])[order], dtype, order="C")
+    except _BAD_INPUT as error:
+        if getattr(error, "errno", None) is not None or isinstance(error, Error):
+            raise  # It is no fault of the data.
+        raise DataError(
+            "invalid_data", f"{subject}: {error}", "get an intact copy of it"
+        ) from error
+
+
+def is_for_the_host(array: Any, options: ReadOptions) -> bool:
+    """Whether the format's own library is to do the work, with an array that is read to or from."""
+    if unknown := options.keys() - ReadOptions.__optional_keys__:
+        known = ", ".join(ReadOptions.__annotations__)
+        raise TypeError(f"there is no option `{min(unknown)}`; the options are {known}")
+    return not is_resident(array) and device_or_none(options.get("device")) is None
 
 
 def _check_out(out: Any, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
@@ -134,21 +164,25 @@ def read_selection(
     read: Callable[[Target], None],
 ) -> DeviceArray:
     """Has `read` fill the result. `array` is the format's own, for its shape and dtype, and to be
-    indexed if `read` raises `Unsupported`. `subject` names it in messages.
+    indexed if there is no device or `read` raises `Unsupported`.
+    `subject` names it in messages.
     """
-    if unknown := options.keys() - ReadOptions.__optional_keys__:
-        known = ", ".join(ReadOptions.__annotations__)
-        raise TypeError(f"there is no option `{min(unknown)}`; the options are {known}")
     dtype = device_dtype(array.dtype, subject)
     slices, shape = select(selection, array.shape)
     if out is not None:
         _check_out(out, shape, dtype)
+        out = out.numpy() if isinstance(out, HostArray) else out
+    if is_for_the_host(out, options):
+        result = HostArray(_read_on_host(array, slices, dtype, subject).reshape(shape))
+        if out is not None:
+            np.frombuffer(host_bytes(out), np.uint8)[:] = result.data.numpy()
+        return result
 
     def read_or_upload(target: Target) -> None:
         try:
             read(target)
         except Unsupported as lack:
             warn(f"{subject} is decoded on the CPU, since Billow lacks {lack}")
-            target.upload_from(array)
+            target.upload_from(array, subject)
 
     return DeviceArray(read_slices(slices, dtype, out, options, read_or_upload), shape, dtype)

@@ -52,16 +52,15 @@ class _Header(NamedTuple):
         return layout_of(self.shape, self.dtype, order)
 
 
-class _Member:
-    """An array in an archive, as `read_selection` needs it."""
+class _ByNumpy:
+    """An array that NumPy itself reads when it is indexed, as `read_selection` needs it."""
 
-    def __init__(self, header: _Header, open: Callable[[], IO[bytes]]) -> None:
+    def __init__(self, header: _Header, read: Callable[[Any], Any]) -> None:
         self.shape, self.dtype = header.shape, header.dtype
-        self._open = open
+        self._read = read
 
     def __getitem__(self, selection: Any) -> Any:
-        with self._open() as file:
-            return npy.read_array(file)[selection]
+        return self._read(selection)
 
 
 def _damaged(subject: str, error: Exception) -> DataError:
@@ -96,7 +95,10 @@ def read_npy(
     def read(target: Target) -> None:
         target.read_array(header.layout(), stored, subject)
 
-    return read_selection(subject, header, selection, out, options, read)
+    def by_numpy(forwards: Any) -> Any:
+        return np.array(np.load(file, mmap_mode="r")[forwards])
+
+    return read_selection(subject, _ByNumpy(header, by_numpy), selection, out, options, read)
 
 
 def _read_member(
@@ -118,7 +120,11 @@ def _read_member(
         stored = StoredArray(path, offset, size, format, entry.CRC, header.size)
         target.read_array(header.layout(), stored, subject)
 
-    return read_selection(subject, _Member(header, open_member), ..., None, options, read)
+    def by_numpy(forwards: Any) -> Any:
+        with open_member() as member:
+            return npy.read_array(member)[forwards]
+
+    return read_selection(subject, _ByNumpy(header, by_numpy), ..., None, options, read)
 
 
 def read_npz(

@@ -24,6 +24,7 @@ from zarr.storage import StorePath
 from billow import _gather
 from billow._batch import Status, error_for
 from billow._buffer import DeviceBuffer
+from billow._devices import device_or_none
 from billow._error import DataError, Error
 from billow._layout import Unsupported, has_device_form
 from billow._options import Format
@@ -70,6 +71,8 @@ class Decompressor(BytesBytesCodec):
     async def decode(
         self, chunks_and_specs: Iterable[tuple[Buffer | None, ArraySpec]]
     ) -> Iterable[Buffer | None]:
+        if device_or_none() is None:
+            return await self.stock.decode(chunks_and_specs)
         pairs = list(chunks_and_specs)
         chunks = {
             number: _gather.Chunk(data.as_numpy_array().data, _chunk_bytes(spec), _is_on_gpu(spec))
@@ -198,7 +201,8 @@ class Pipeline(BatchedCodecPipeline):
         self, batch_info: Iterable[Any], out: NDBuffer, drop_axes: tuple[int, ...] = ()
     ) -> Any:
         wanted = list(batch_info)
-        if not wanted or not any(isinstance(codec, Decompressor | _Shards) for codec in self):
+        has_work = wanted and any(isinstance(codec, Decompressor | _Shards) for codec in self)
+        if not has_work or device_or_none() is None:
             return await super().read(wanted, out, drop_axes)
         first = Part(*wanted[0])
         if self.encoding and is_basic(first) and first.spec.config.read_missing_chunks:
