@@ -27,22 +27,34 @@ u64 Pool::capacity_for(u64 bytes) const {
   return std::min(size_class(bytes), backend_.info().limits.buffer_bytes);
 }
 
+/// The smallest block that will do, unless half of it would be waste. Taking only
+/// exact sizes would leave a block of each size idle after work whose sizes vary a little.
 std::list<Block>::iterator Pool::find_idle(Heap heap, u64 bytes) {
-  return std::ranges::find(idle_, std::pair(heap, capacity_for(bytes)), [](const Block& block) {
-    return std::pair(block.heap, block.capacity);
-  });
+  const u64 least = capacity_for(bytes);
+  const auto waste = [&](const Block& block) {
+    return block.heap == heap && block.capacity >= least ? block.capacity - least : least;
+  };
+  const auto best = std::ranges::min_element(idle_, {}, waste);
+  return best != idle_.end() && waste(*best) < least ? best : idle_.end();
 }
 
 Block Pool::take(Heap heap, u64 bytes) {
-  const u64 capacity = capacity_for(bytes);
   const auto idle = find_idle(heap, bytes);
   if (idle != idle_.end()) {
     Block block = std::move(*idle);
     idle_.erase(idle);
-    idle_bytes_ -= capacity;
+    idle_bytes_ -= block.capacity;
     ++statistics_.pool.hits;
     --statistics_.pool.entries;
     return block;
+  }
+  const u64 capacity = capacity_for(bytes);
+  // The new block can stand in for one that is a little smaller.
+  const auto outgrown = std::ranges::find_if(idle_, [&](const Block& other) {
+    return other.heap == heap && other.capacity < capacity && 2 * other.capacity > capacity;
+  });
+  if (heap == Heap::device && outgrown != idle_.end()) {
+    free(outgrown);
   }
   Block block{.heap = heap, .capacity = capacity};
   const auto allocate = [&] { return backend_.allocate(heap, capacity); };
@@ -74,10 +86,15 @@ void Pool::give_back(Block block) {
 
 void Pool::shrink_to(u64 bytes) {
   while (idle_bytes_ > bytes || idle_.size() > max_idle_blocks) {
-    idle_bytes_ -= idle_.back().capacity;
-    held(idle_.back().heap) -= idle_.back().capacity;
-    idle_.pop_back();
+    free(std::prev(idle_.end()));
   }
+  statistics_.pool.entries = idle_.size();
+}
+
+void Pool::free(std::list<Block>::iterator idle) {
+  idle_bytes_ -= idle->capacity;
+  held(idle->heap) -= idle->capacity;
+  idle_.erase(idle);
   statistics_.pool.entries = idle_.size();
 }
 

@@ -30,6 +30,7 @@ class Pool {
  private:
   u64 capacity_for(u64 bytes) const;
   std::list<Block>::iterator find_idle(Heap heap, u64 bytes);
+  void free(std::list<Block>::iterator idle);
   u64& held(Heap heap) const;
 
   Backend& backend_;
