@@ -50,11 +50,13 @@ struct Parser {
   /// part of its wave for one workgroup. `output_bytes` is its room, or zero if it is only
   /// measured.
   u32 (*spans_for)(u32 input_bytes, u32 output_bytes, bool is_large) = nullptr;
+  /// At least as many as one section of a large job has (lz/segments.hpp), if it has sections.
+  u32 segments_per_section = 0;
   /// Whether its headers state the scratch that a job needs, so that jobs can share an arena.
   bool claims_scratch = false;
   /// Records the kernels that leave each job's outcome, sequences, literals and frames.
   void (*record)(const ParseStage& stage) = nullptr;
-  /// The kernel that decodes a chunk in one pass, if it is one raw block of byte-oriented tokens.
+  /// The kernel that decodes a chunk in one pass and with no scratch, if it has one.
   const DirectKernel& (*direct)() = nullptr;
   /// Its other kernels, for `built_in_kernels`.
   std::vector<Kernel> (*kernels)() = nullptr;

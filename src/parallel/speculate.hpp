@@ -27,15 +27,16 @@ struct Speculation {
 ///
 /// `parse(entry, limit)` reads each token that starts before `limit`, has no side effect, and must
 /// end on any input. It returns a `Stretch`: a struct with the position `exit`, a `stop` that is
-/// zero unless the parse cannot go on, and whatever else the caller counts.
+/// zero unless the parse cannot go on, and whatever else the caller counts. A lane's first
+/// guess is the start of its segment, or `hint` if that is later; the result is the same.
 template <class Stretch, class Parse>
 Speculation<Stretch> speculate(const Val<u32>& begin, const Val<u32>& end, u32 segment,
-                               const Parse& parse) {
+                               const Parse& parse, const Val<u32>& hint = 0) {
   const Val<u32> lane = local_index();
   const Val<u32> last_in_range = min(sub_sat(end, begin + 1) / segment, workgroup_size() - 1);
   const Val<u32> limit = min(begin + (lane + 1) * segment, end);
   const SharedArray<u32> exits("exits", workgroup_size());
-  Var<u32> entry = begin + lane * segment;
+  Var<u32> entry = max(begin + lane * segment, select(lane == 0, 0, hint));
   Var<bool> is_stale = true;
   Var<Stretch> stretch;
   Var<u32> last_lane;

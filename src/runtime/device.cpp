@@ -8,7 +8,7 @@
 namespace billow {
 namespace {
 
-constexpr u64 piece_bytes = u64{4} << 20;
+constexpr u64 piece_bytes = 4 << 20;
 
 /// Calls `move(offset, bytes)` for each piece of a transfer. Each thread has one piece in flight,
 /// so together they make a ring of staging buffers: some are being filled or drained, which one

@@ -1,5 +1,7 @@
 #include "support/batch.hpp"
 
+#include <zlib.h>
+
 #include <algorithm>
 
 namespace billow::test {
@@ -118,7 +120,7 @@ TEST_P(Batch, IsRecordedFromATableOnTheHostOrOnTheDevice) {
   EXPECT_EQ(from_device, from_host);
 }
 
-TEST(Batch, OfZstdThatOutgrowsItsLikelyScratchIsDoneInSeveralTries) {
+TEST(Batch, OfZstdThatOutgrowsItsLikelyScratchIsDoneAgainWithMore) {
   TestBatch batch;
   std::mt19937 random(1);
   for (u32 chunk = 0; chunk < 120; ++chunk) {
@@ -130,8 +132,34 @@ TEST(Batch, OfZstdThatOutgrowsItsLikelyScratchIsDoneInSeveralTries) {
   }
   const std::vector<KernelTime> times = best_device().profile(
       [&] { batch.run(best_device(), {.format = Format::zstd, .memory = 3 << 20}); });
-  EXPECT_GT(std::ranges::count(times, "zstd_claim", &KernelTime::kernel), 2);
+  const auto runs = [&](const char* kernel) {
+    return std::ranges::count(times, kernel, &KernelTime::kernel);
+  };
+  // A wave that has room for the worst case claims none.
+  EXPECT_GT(runs("zstd_claim"), 0);
+  EXPECT_GT(runs("zstd_split"), runs("zstd_claim"));
   EXPECT_EQ(batch.results.back().status, ChunkStatus::corrupt);
+}
+
+TEST(Batch, WithMoreSequencesThanIsLikelyIsDoneAgainWithMoreScratch) {
+  // Each match has three bytes, and takes less than one of the input.
+  std::mt19937 random(1);
+  TestBatch batch;
+  for (u32 chunk = 0; chunk < 40; ++chunk) {
+    Data original;
+    for (u32 run = 0; run < 3000; ++run) {
+      original.insert(original.end(), 4, static_cast<std::byte>((run % 2 * 2) + (random() % 2)));
+    }
+    batch.add_valid(encode(Format::deflate, original, {.strategy = Z_RLE}), original);
+  }
+  const auto waves = [&](u64 memory) {
+    const std::vector<KernelTime> times = best_device().profile(
+        [&] { batch.run(best_device(), {.format = Format::deflate, .memory = memory}); });
+    return std::ranges::count(times, "merge_tails", &KernelTime::kernel);
+  };
+  EXPECT_EQ(waves(16 << 20), 1);
+  // The likely case fits one wave and the worst case two, so there are three in all.
+  EXPECT_EQ(waves(5 << 19), 3);
 }
 
 TEST(Batch, ChecksumsAreVerifiedUnlessThatIsTurnedOff) {

@@ -32,13 +32,28 @@ std::vector<Chunk> chunks_of(u64 count, const std::function<std::pair<u64, u64>(
   return chunks;
 }
 
+/// Also checks that no wave needs more scratch than the batch's plan has said.
+std::vector<PlannedWave> plan(const Parser& parser, std::span<const Chunk> chunks, u64 memory,
+                              const DeviceInfo& device, Sizing sizing = Sizing::worst_case) {
+  const std::vector<u32> numbers = in_order_of(chunks, &Chunk::input);
+  const BatchPlan batch(parser, device,
+                        {.memory = memory,
+                         .sizing = sizing,
+                         .chunks = chunks,
+                         .numbers = numbers,
+                         .input_offset = 3});
+  std::vector<PlannedWave> waves;
+  ScratchSizes most = batch.most_scratch();
+  for (std::size_t number = 0; number < batch.waves(); ++number) {
+    most.grow_to(waves.emplace_back(batch.wave(number)).plan.sizes);
+  }
+  EXPECT_TRUE(waves.size() == 1 || most.bytes() == batch.most_scratch().bytes());
+  return waves;
+}
+
 std::vector<PlannedWave> plan(Format format, std::span<const Chunk> chunks, u64 memory,
                               const DeviceInfo& device = large_gpu()) {
-  return plan_batch(*row_of(format).parser, device,
-                    {.memory = memory,
-                     .chunks = chunks,
-                     .numbers = in_order_of(chunks, &Chunk::input),
-                     .input_offset = 3});
+  return plan(*row_of(format).parser, chunks, memory, device);
 }
 
 TEST(Plans, GiveEachChunkOneJobAndScratchOfItsOwnUnderTheBudget) {
@@ -49,21 +64,38 @@ TEST(Plans, GiveEachChunkOneJobAndScratchOfItsOwnUnderTheBudget) {
     return std::pair(slot / (1 + (random() % 9)), slot);
   });
   for (const Format format : {Format::gzip, Format::zstd, Format::lz4_block}) {
-    std::vector<int> jobs(chunks.size());
-    for (const auto& [wave, input, output] : plan(format, chunks, budget)) {
-      EXPECT_LE(wave.sizes.bytes(), budget);
-      u64 sequences = 0;
-      for (const Job& job : wave.jobs) {
-        jobs.at(job.chunk) += 1;
-        ASSERT_EQ(job.input_begin % 256, (3 + chunks[job.chunk].input.offset) % 256);
-        ASSERT_EQ(job.input_end - job.input_begin, chunks[job.chunk].input.size);
-        ASSERT_EQ(job.first.sequences,
-                  std::exchange(sequences, sequences + job.room.sequences + 1));
+    for (const Sizing sizing : {Sizing::worst_case, Sizing::likely}) {
+      std::vector<int> jobs(chunks.size());
+      for (const auto& [wave, input, output] :
+           plan(*row_of(format).parser, chunks, budget, large_gpu(), sizing)) {
+        EXPECT_LE(wave.sizes.bytes(), budget);
+        u64 sequences = 0;
+        for (const Job& job : wave.jobs) {
+          jobs.at(job.chunk) += 1;
+          ASSERT_EQ(job.input_begin % 256, (3 + chunks[job.chunk].input.offset) % 256);
+          ASSERT_EQ(job.input_end - job.input_begin, chunks[job.chunk].input.size);
+          ASSERT_EQ(job.first.sequences,
+                    std::exchange(sequences, sequences + job.room.sequences + 1));
+        }
+        EXPECT_EQ(wave.sizes.sequences,
+                  wave.setup.arena == OutputSizes{} ? sequences : wave.setup.arena.sequences);
       }
-      EXPECT_EQ(sequences, wave.sizes.sequences);
+      EXPECT_THAT(jobs, testing::Each(1)) << format;
     }
-    EXPECT_THAT(jobs, testing::Each(1)) << format;
   }
+}
+
+TEST(Plans, HaveFewEvenWavesWithTheLongestJobsFirst) {
+  const std::vector<Chunk> chunks = chunks_of(16384, [](u64 number) {
+    return std::pair<u64, u64>(number % 2 == 0 ? 10'000 : 20'000, 64 << 10);
+  });
+  const Parser& parser = *row_of(Format::deflate).parser;
+  const std::vector<PlannedWave> waves = plan(parser, chunks, 1 << 30, large_gpu(), Sizing::likely);
+  EXPECT_LT(waves.size(), plan(parser, chunks, 1 << 30, large_gpu()).size());
+  const std::vector<Job>& last = waves.back().plan.jobs;
+  EXPECT_GT(last.size(), waves.front().plan.jobs.size() * 9 / 10);
+  EXPECT_EQ(last.front().input_end - last.front().input_begin, 20'000);
+  EXPECT_EQ(last.back().input_end - last.back().input_begin, 10'000);
 }
 
 TEST(Plans, ShareOutOnlyTheJobsThatAreALargePartOfTheirWave) {
@@ -75,7 +107,7 @@ TEST(Plans, ShareOutOnlyTheJobsThatAreALargePartOfTheirWave) {
   EXPECT_EQ(wave.large_jobs, 1);
   EXPECT_EQ(wave.spread_jobs, 1);
   EXPECT_EQ(wave.jobs[0].chunk, 1234);
-  EXPECT_GT(wave.jobs[0].spans, 200);
+  EXPECT_GT(wave.jobs[0].spans, 500);
   EXPECT_EQ(wave.sizes.spans, wave.jobs[0].spans + 2999);
 }
 
@@ -83,24 +115,25 @@ TEST(Plans, GiveASubgroupOnlyChunksThatAreManyAndSmall) {
   const auto alike = [](u64 count, u64 slot) {
     return chunks_of(count, [=](u64) { return std::pair(slot / 2, slot); });
   };
-  EXPECT_EQ(largest_direct_slot(alike(1000, 4096), {}), 0);
-  EXPECT_EQ(largest_direct_slot(alike(4096, 64 << 10), {}), 0);
-  EXPECT_EQ(largest_direct_slot(alike(4096, 4096), {}), 8192);
+  EXPECT_EQ(direct_share(alike(1000, 4096), false, {}).largest_slot, 0);
+  EXPECT_EQ(direct_share(alike(4096, 64 << 10), false, {}).largest_slot, 0);
+  EXPECT_GE(direct_share(alike(4096, 4096), false, {}).largest_slot, 4096);
+  EXPECT_EQ(direct_share(alike(4096, 4096), true, {}).largest_slot, 0);
   std::vector<Chunk> chunks = alike(12288, 64 << 10);
   chunks.push_back({{0, 1 << 20}, {1 << 30, 100 << 20}});
-  EXPECT_EQ(largest_direct_slot(chunks, {}), 128 << 10);
+  const DirectShare share = direct_share(chunks, false, {});
+  EXPECT_TRUE(share.takes(chunks.front()));
+  EXPECT_FALSE(share.takes(chunks.back()));
 }
 
 TEST(Plans, KeepEachSpansNumberWithinItsBits) {
-  // A format whose every job has a sixteenth of the numbers stands in for millions of zstd chunks.
+  // A format whose every job has nearly a sixteenth of the numbers stands in for very many chunks.
   Parser parser = *row_of(Format::zstd).parser;
-  parser.spans_for = [](u32, u32, bool) { return 1U << (span_number_bits - 4); };
-  const std::vector<Chunk> chunks = chunks_of(20, [](u64) { return std::pair<u64, u64>(9, 0); });
-  const std::vector<PlannedWave> waves = plan_batch(
-      parser, large_gpu(),
-      {.memory = u64{1} << 40, .chunks = chunks, .numbers = in_order_of(chunks, &Chunk::input)});
+  parser.spans_for = [](u32 input_bytes, u32, bool) { return 1'000'000 * input_bytes; };
+  const std::vector<Chunk> chunks = chunks_of(20, [](u64) { return std::pair<u64, u64>(1, 0); });
+  const std::vector<PlannedWave> waves = plan(parser, chunks, u64{1} << 40, large_gpu());
   ASSERT_EQ(waves.size(), 2);
-  EXPECT_EQ(waves[0].plan.sizes.spans, 1 << span_number_bits);
+  EXPECT_LE(waves[0].plan.sizes.spans, 1 << span_number_bits);
 }
 
 TEST(Plans, GiveASoftwareDeviceLittleAtATime) {

@@ -38,7 +38,7 @@ void decode_special_cases(const Device& device) {
     const Data original = text(2000, seed);
     batch.add_valid(encode(Format::zstd, original, {.dictionary = dictionary}), original);
   }
-  batch.run(device, {.format = Format::zstd, .dictionary = dictionary, .memory = 600 << 10});
+  batch.run(device, {.format = Format::zstd, .dictionary = dictionary, .memory = 300 << 10});
 
   const Buffer<std::byte> chunk =
       device.upload(encode(Format::blosc, text(900), {.blosc = {"blosclz", 0}}));
@@ -57,6 +57,14 @@ void decode_special_cases(const Device& device) {
     TestBatch by_rows;
     by_rows.add(noise(99), 1000);
     by_rows.run_by_rows(device, *row);
+  }
+
+  for (const Format format : {Format::deflate, Format::zstd}) {
+    TestBatch small;
+    for (const Data& original : {noise(99), text(3000)}) {
+      small.add_valid(encode(format, original, {.checksum = false}), original);
+    }
+    small.run_by_rows(device, codec::row_of(format));
   }
 
   const Data long_text = text(130'000);

@@ -154,7 +154,36 @@ TEST(Rows, WriteEveryKindOfRun) {
         row_device().profile([&] { batch.run_by_rows(row_device(), *row); });
     EXPECT_EQ(std::ranges::count(runs, kernel, &KernelTime::kernel), 1);
     // The direct path has left nothing to the general one.
-    EXPECT_TRUE(row->parser->direct == nullptr || runs.size() == 1);
+    EXPECT_EQ(runs.size() == 1, std::string_view(kernel).ends_with("_direct"));
+  }
+}
+
+TEST(Rows, CopyStoredChunksWithNoScratch) {
+  for (const Format format : {Format::deflate, Format::zstd}) {
+    SCOPED_TRACE(format);
+    const auto run = [&](TestBatch& batch) {
+      return row_device().profile([&] { batch.run_by_rows(row_device(), codec::row_of(format)); });
+    };
+    TestBatch batch;
+    for (const u64 size : {1, 70, 5000, 140'000}) {
+      batch.add_valid(encode(format, noise(size), {.level = 1, .checksum = false}), noise(size));
+    }
+    const Data stored = encode(format, noise(900), {.checksum = false});
+    TestBatch alike;
+    for (u32 copy = 0; copy < 2; ++copy) {
+      alike.add_valid(stored, noise(900));
+    }
+    EXPECT_THAT(run(alike), testing::ElementsAre(
+                                testing::Field(&KernelTime::kernel, testing::EndsWith("_stored"))));
+
+    // What it cannot finish is left to the general path, which says what is wrong.
+    batch.add(View(stored).first(stored.size() - 1), 890);
+    batch.add(stored, 899);
+    batch.add(joined({stored, bytes({7})}), 900);
+    run(batch);
+    const std::vector<ChunkResult> by_rows = batch.results;
+    batch.run(best_device(), {.format = format});
+    EXPECT_EQ(by_rows, batch.results);
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
+
 #include "codec/batch/device_table.hpp"
 #include "codec/batch/extents.hpp"
 #include "codec/bits/buffers.hpp"
@@ -23,9 +25,29 @@ bool is_inside(const Extent& extent, u64 size) {
               "correct its offset or its size");
 }
 
+/// Whether the chunks lie inside the buffers, each with its slot after the last one's. That is the
+/// usual case, and for very many chunks one thread would take as long as the device does.
+bool are_plainly_valid(std::span<const Chunk> chunks, u64 input_bytes, u64 output_bytes) {
+  constexpr std::size_t in_a_part = 1 << 15;
+  std::atomic<bool> all_are = true;
+  parallel_for((chunks.size() + in_a_part - 1) / in_a_part, [&](std::size_t part) {
+    const std::span<const Chunk> rest = chunks.subspan(part * in_a_part);
+    u64 slots_end = part == 0 ? 0 : end_of(chunks[(part * in_a_part) - 1].slot);
+    for (const auto& [input, slot] : rest.first(std::min(in_a_part, rest.size()))) {
+      if (!is_inside(input, input_bytes) || !is_inside(slot, output_bytes) ||
+          slot.offset < std::exchange(slots_end, end_of(slot))) {
+        all_are = false;
+        return;
+      }
+    }
+  });
+  return all_are;
+}
+
 void check_chunks(std::span<const Chunk> chunks, u64 input_bytes, u64 output_bytes) {
-  bool slots_follow_each_other = true;
-  u64 slots_end = 0;
+  if (are_plainly_valid(chunks, input_bytes, output_bytes)) {
+    return;
+  }
   for (std::size_t number = 0; number < chunks.size(); ++number) {
     const auto& [input, slot] = chunks[number];
     if (!is_inside(input, input_bytes)) {
@@ -34,10 +56,6 @@ void check_chunks(std::span<const Chunk> chunks, u64 input_bytes, u64 output_byt
     if (!is_inside(slot, output_bytes)) {
       fail_outside(number, "slot", slot, output_bytes);
     }
-    slots_follow_each_other &= slot.offset >= std::exchange(slots_end, end_of(slot));
-  }
-  if (slots_follow_each_other) {
-    return;
   }
   std::optional<u32> previous;
   for (const u32 number : in_order_of(chunks, &Chunk::slot)) {

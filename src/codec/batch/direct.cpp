@@ -8,25 +8,43 @@
 namespace billow::codec {
 namespace {
 
-/// The chunks of one dispatch. The device decodes them while the host writes the next one's table.
-constexpr std::size_t chunks_at_once = 1 << 16;
+/// The device decodes one part of a batch while the host writes the next one's table, and takes the
+/// last one's results. The first part is small, so that it starts soon.
+constexpr std::size_t chunks_in_first_part = 1 << 14;
+constexpr std::size_t chunks_in_a_part = 1 << 16;
+constexpr u64 sampled_chunks = 1024;
 
-/// Submits one dispatch, and returns the buffer that will hold its results.
-Buffer<ChunkResult> submit(const Decoder& decoder, const BatchBuffers& buffers,
-                           std::span<const Chunk> chunks, u64 largest_slot) {
+/// A dispatch that has been submitted, and where its results will be.
+struct Part {
+  Staging results;
+  Submission submission;
+  std::vector<u32> order;  ///< Which of its chunks each result is for.
+};
+
+Part submit(const Decoder& decoder, const BatchBuffers& buffers, std::span<const Chunk> chunks,
+            const DirectShare& share) {
   const Device& device = decoder.device;
   Cover inputs;
   Cover slots;
+  u64 largest_input = 0;
   for (const Chunk& chunk : chunks) {
     inputs.add(chunk.input);
     slots.add(chunk.slot);
+    largest_input = std::max(largest_input, chunk.input.size);
   }
   const Extent input = inputs.extent();
   const Extent output = slots.extent();
-  Buffer<ChunkResult> results = temporary<ChunkResult>(device, chunks.size());
+  const Buffer<ChunkResult> results = temporary<ChunkResult>(device, chunks.size());
+  const u64 result_bytes = chunks.size() * sizeof(ChunkResult);
+  const Staging on_host =
+      device.staging(std::bit_ceil(result_bytes), Direction::download).slice(0, result_bytes);
+  std::vector<u32> order = longest_first(chunks.size(), largest_input,
+                                         [&](u32 which) { return chunks[which].input.size; });
+  Commands commands = device.commands();
   if (std::max(input.size, output.size) > WaveLimits(device.info()).output) {
-    device.write(results, std::vector<ChunkResult>(chunks.size(), {deferred}));
-    return results;
+    commands.write(results, std::vector<ChunkResult>(chunks.size(), {deferred}));
+    commands.copy(on_host, results);
+    return {on_host, commands.submit(), std::move(order)};
   }
 
   const BoundBytes from(slice_of(buffers.input, input));
@@ -35,17 +53,16 @@ Buffer<ChunkResult> submit(const Decoder& decoder, const BatchBuffers& buffers,
   const Staging staging =
       device.staging(std::bit_ceil(table_bytes), Direction::upload).slice(0, table_bytes);
   std::byte* next = staging.bytes().data();
-  for (const Chunk& chunk : chunks) {
-    // The kernel defers any chunk that has no input, so one that is too large is listed with none.
-    const bool is_taken = chunk.slot.size <= largest_slot && chunk.input.size <= max_row_bytes;
+  for (const u32 which : order) {
+    const Chunk& chunk = chunks[which];
+    // The kernel defers any chunk that has no input, so one that it is not to take has none.
     const DeviceChunk entry{static_cast<u32>(from.begin + (chunk.input.offset - input.offset)),
-                            static_cast<u32>(is_taken ? chunk.input.size : 0),
+                            static_cast<u32>(share.takes(chunk) ? chunk.input.size : 0),
                             static_cast<u32>(to.begin + (chunk.slot.offset - output.offset)),
                             static_cast<u32>(chunk.slot.size)};
     std::memcpy(std::exchange(next, next + sizeof entry), &entry, sizeof entry);
   }
   const Buffer<DeviceChunk> table = temporary<DeviceChunk>(device, chunks.size());
-  Commands commands = device.commands();
   commands.copy(table, staging);
   commands.run(decoder.parser().direct(), threads(chunks.size() * row_lanes),
                {.variant = decoder.setup.variant,
@@ -53,44 +70,64 @@ Buffer<ChunkResult> submit(const Decoder& decoder, const BatchBuffers& buffers,
                 .input = from.words,
                 .output = to.words,
                 .results = results});
-  commands.submit();
-  return results;
+  commands.copy(on_host, results);
+  return {on_host, commands.submit(), std::move(order)};
 }
 
 }  // namespace
 
-u64 largest_direct_slot(std::span<const Chunk> chunks, const RowChoice& choice) {
-  if (chunks.size() < choice.least_jobs) {
-    return 0;
-  }
+DirectShare direct_share(std::span<const Chunk> chunks, bool only_stored, const RowChoice& choice) {
+  const u64 stride = (chunks.size() / sampled_chunks) | 1;
+  // What a share comes to, in chunks and in bytes of output.
+  const auto estimate = [&](const DirectShare& share) {
+    std::pair<u64, u64> total;
+    for (u64 number = 0; number < chunks.size(); number += stride) {
+      if (share.takes(chunks[number])) {
+        total = {total.first + stride, total.second + (stride * chunks[number].slot.size)};
+      }
+    }
+    return total;
+  };
   // Chunks too large for a subgroup are left out, or a few of them would look like enough work.
-  u64 total = 0;
-  for (const Chunk& chunk : chunks) {
-    total += chunk.slot.size <= max_row_bytes ? chunk.slot.size : 0;
+  const auto [count, bytes] = estimate({max_row_bytes, only_stored});
+  if (count < choice.least_jobs) {
+    return {};
   }
   // A subgroup that also parses is slower, so unless chunks are small it takes more to fill a GPU.
-  const u64 share = total / choice.least_jobs;
-  const u64 largest =
-      std::clamp<u64>(share / 3, std::min<u64>(share, small_row_job_bytes), max_row_bytes);
-  const bool takes_any =
-      std::ranges::any_of(chunks, [&](const Chunk& chunk) { return chunk.slot.size <= largest; });
-  return takes_any ? largest : 0;
+  const u64 each = bytes / choice.least_jobs;
+  const DirectShare share{std::clamp<u64>(only_stored ? each : each / 3,
+                                          std::min<u64>(each, small_row_job_bytes), max_row_bytes),
+                          only_stored};
+  return estimate(share).first > 0 ? share : DirectShare{};
 }
 
-std::vector<ChunkResult> decode_directly(const Decoder& decoder, const BatchBuffers& buffers,
-                                         std::span<const Chunk> chunks, u64 largest_slot) {
-  std::vector<Buffer<ChunkResult>> parts;
-  for (std::size_t first = 0; first < chunks.size(); first += chunks_at_once) {
-    const std::size_t count = std::min(chunks_at_once, chunks.size() - first);
-    parts.push_back(submit(decoder, buffers, chunks.subspan(first, count), largest_slot));
+std::vector<u32> decode_directly(const Decoder& decoder, const BatchBuffers& buffers,
+                                 std::span<const Chunk> chunks, const DirectShare& share,
+                                 std::vector<ChunkResult>& results) {
+  std::vector<Part> parts;
+  for (std::span<const Chunk> rest = chunks; !rest.empty();) {
+    const std::size_t count =
+        std::min(parts.empty() ? chunks_in_first_part : chunks_in_a_part, rest.size());
+    parts.push_back(submit(decoder, buffers, rest.first(count), share));
+    rest = rest.subspan(count);
   }
-  std::vector<ChunkResult> results(chunks.size());
-  Commands commands = decoder.device.commands();
-  for (std::size_t part = 0; part < parts.size(); ++part) {
-    commands.read(std::span(results).subspan(part * chunks_at_once), parts[part]);
+  results.resize(chunks.size());
+  std::vector<u32> left;
+  u32 first = 0;
+  for (Part& part : parts) {
+    part.submission.wait();
+    const std::byte* next = part.results.bytes().data();
+    for (const u32 which : part.order) {
+      ChunkResult& result = results[first + which];
+      std::memcpy(static_cast<void*>(&result), std::exchange(next, next + sizeof result),
+                  sizeof result);
+      if (result.status == deferred) {
+        left.push_back(first + which);
+      }
+    }
+    first += static_cast<u32>(part.order.size());
   }
-  commands.submit().wait();
-  return results;
+  return left;
 }
 
 }  // namespace billow::codec

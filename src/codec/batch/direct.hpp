@@ -1,19 +1,32 @@
 #pragma once
 
-/// The path for a batch of very many raw blocks: one subgroup a chunk, and no waves
-/// (lz/direct.hpp).
+/// The path for a batch of very many chunks that need no scratch: one subgroup a chunk, and no
+/// waves (lz/direct.hpp).
 
 #include "codec/batch/engine.hpp"
 #include "codec/wave/decoder.hpp"
 
 namespace billow::codec {
 
-/// The largest slot that this path should take from a batch, or zero if it should take none.
-u64 largest_direct_slot(std::span<const Chunk> chunks, const RowChoice& choice);
+/// Which chunks of a batch this path takes.
+struct DirectShare {
+  u64 largest_slot = 0;  ///< Zero if it takes none.
+  /// Whether it takes only those that have no less input than room, as stored data has.
+  bool only_stored = false;
 
-/// Decodes the chunks whose slots have at most `largest_slot` bytes. The others are `deferred`, and
-/// so are any that are not valid; the size of each is what has been written all the same.
-std::vector<ChunkResult> decode_directly(const Decoder& decoder, const BatchBuffers& buffers,
-                                         std::span<const Chunk> chunks, u64 largest_slot);
+  bool takes(const Chunk& chunk) const {
+    return chunk.slot.size <= largest_slot && chunk.input.size <= 2 * max_row_bytes &&
+           (!only_stored || chunk.input.size >= chunk.slot.size);
+  }
+};
+
+/// It is judged from a sample of the chunks.
+DirectShare direct_share(std::span<const Chunk> chunks, bool only_stored, const RowChoice& choice);
+
+/// Decodes the chunks of that share. The others are `deferred`, and so are any that it cannot
+/// finish; the size of each is what has been written all the same. Returns the numbers of those.
+std::vector<u32> decode_directly(const Decoder& decoder, const BatchBuffers& buffers,
+                                 std::span<const Chunk> chunks, const DirectShare& share,
+                                 std::vector<ChunkResult>& results);
 
 }  // namespace billow::codec

@@ -3,6 +3,8 @@
 /// Small helpers for a table of chunks on the host.
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <numeric>
 
 #include "billow/decompress.hpp"
@@ -39,6 +41,25 @@ inline std::vector<u32> in_order_of(std::span<const Chunk> chunks, Extent Chunk:
   const auto offset = [&](u32 number) { return (chunks[number].*part).offset; };
   if (!std::ranges::is_sorted(order, {}, offset)) {
     std::ranges::sort(order, {}, offset);
+  }
+  return order;
+}
+
+/// The numbers below `count`, in about the order of their `size_of`, from `largest` down. A kernel
+/// whose longest jobs start first does not end with a few of them running alone.
+template <class SizeOf>
+std::vector<u32> longest_first(u64 count, u64 largest, const SizeOf& size_of) {
+  constexpr u64 rank_bits = 5;
+  const u64 shift = std::bit_width(largest >> rank_bits);
+  const auto rank = [&](u32 number) { return (largest - size_of(number)) >> shift; };
+  std::array<u32, 1 << rank_bits> places{};
+  for (u32 number = 0; number < count; ++number) {
+    places[rank(number)] += 1;
+  }
+  std::exclusive_scan(places.begin(), places.end(), places.begin(), 0U);
+  std::vector<u32> order(count);
+  for (u32 number = 0; number < count; ++number) {
+    order[places[rank(number)]++] = number;
   }
   return order;
 }

@@ -8,6 +8,7 @@
 #include "codec/batch/extents.hpp"
 #include "codec/batch/plan.hpp"
 #include "codec/bits/buffers.hpp"
+#include "codec/lz/direct.hpp"
 #include "codec/wave/wave.hpp"
 
 namespace billow::codec {
@@ -27,12 +28,8 @@ class ParsingEngine final : public BatchEngine {
 
   void record(Commands& commands, const BatchBuffers& buffers, std::span<const Chunk> chunks,
               const DeviceResults& results) const override {
-    const std::vector<PlannedWave> waves =
-        plan(buffers, chunks, in_order_of(chunks, &Chunk::input), Sizing::worst_case);
-    const Scratch scratch = scratch_for(waves);
-    for (const PlannedWave& planned : waves) {
-      record_one(commands, buffers, planned, scratch, results);
-    }
+    record_waves(commands, buffers, chunks, in_order_of(chunks, &Chunk::input), Sizing::worst_case,
+                 results, [] {});
   }
 
   void record_deferred(Commands& commands, const BatchBuffers& buffers,
@@ -43,120 +40,133 @@ class ParsingEngine final : public BatchEngine {
 
   std::vector<ChunkResult> run(const BatchBuffers& buffers, std::span<const Chunk> chunks,
                                std::span<u32> consumed) const override {
-    const bool can_be_direct = decoder_.parser().direct != nullptr && buffers.output &&
-                               dictionary_.empty() && can_write_rows(decoder_.device.info().limits);
-    const u64 largest_slot = can_be_direct ? largest_direct_slot(chunks, rows_) : 0;
-    return largest_slot > 0 ? run_directly(buffers, chunks, consumed, largest_slot)
-                            : run_generally(buffers, chunks, consumed);
+    const auto direct = decoder_.parser().direct;
+    const bool can_be_direct = direct != nullptr && buffers.output && dictionary_.empty() &&
+                               chunks.size() >= rows_.least_jobs &&
+                               can_write_rows(decoder_.device.info().limits);
+    const DirectShare share =
+        can_be_direct ? direct_share(chunks, direct().takes_only_stored, rows_) : DirectShare{};
+    return share.largest_slot > 0 ? run_directly(buffers, chunks, consumed, share)
+                                  : run_generally(buffers, chunks, consumed, Sizing::likely);
   }
 
  private:
   /// Gives the general path only those chunks that the direct one has left.
   std::vector<ChunkResult> run_directly(const BatchBuffers& buffers, std::span<const Chunk> chunks,
-                                        std::span<u32> consumed, u64 largest_slot) const {
-    std::vector<ChunkResult> results = decode_directly(decoder_, buffers, chunks, largest_slot);
-    std::vector<Chunk> left;
-    for (std::size_t number = 0; number < chunks.size(); ++number) {
-      if (results[number].status == deferred) {
-        left.push_back(chunks[number]);
-      }
-    }
-    if (!left.empty()) {
-      auto result = results.begin();
-      for (const ChunkResult& judged : run_generally(buffers, left, {})) {
-        result = std::ranges::find(result, results.end(), deferred, &ChunkResult::status);
-        *result = {judged.status, std::max(judged.size, result->size)};
-      }
-    }
-    // A raw block ends only with its input.
+                                        std::span<u32> consumed, const DirectShare& share) const {
+    std::vector<ChunkResult> results;
+    const std::vector<u32> left = decode_directly(decoder_, buffers, chunks, share, results);
+    // It finishes only a chunk whose data ends with its input.
     for (std::size_t number = 0; number < std::min(consumed.size(), chunks.size()); ++number) {
-      const bool is_ok = results[number].status == ChunkStatus::ok;
-      consumed[number] = is_ok ? static_cast<u32>(chunks[number].input.size) : 0;
+      consumed[number] = static_cast<u32>(chunks[number].input.size);
     }
+    run_again(buffers, chunks, left, Sizing::likely, results, consumed);
     return results;
+  }
+
+  /// Decodes the chunks that have been deferred. Each keeps any output that it has written.
+  void run_again(const BatchBuffers& buffers, std::span<const Chunk> chunks,
+                 std::span<const u32> numbers, Sizing sizing, std::span<ChunkResult> results,
+                 std::span<u32> consumed) const {
+    if (numbers.empty()) {
+      return;
+    }
+    std::vector<Chunk> again;
+    again.reserve(numbers.size());
+    for (const u32 number : numbers) {
+      again.push_back(chunks[number]);
+    }
+    std::vector<u32> now_consumed(consumed.empty() ? 0 : again.size());
+    const std::vector<ChunkResult> now = run_generally(buffers, again, now_consumed, sizing);
+    for (std::size_t which = 0; which < numbers.size(); ++which) {
+      ChunkResult& result = results[numbers[which]];
+      result = {now[which].status, std::max(now[which].size, result.size)};
+      if (!consumed.empty()) {
+        consumed[numbers[which]] = now_consumed[which];
+      }
+    }
   }
 
   std::vector<ChunkResult> run_generally(const BatchBuffers& buffers, std::span<const Chunk> chunks,
-                                         std::span<u32> consumed) const {
+                                         std::span<u32> consumed, Sizing sizing) const {
     const WaveLimits limits(decoder_.device.info());
-    const auto is_too_long = [&](u32 number) {
-      return chunks[number].input.size > std::min(limits.input, slowest_chunk * limits.quick_input);
-    };
+    const u64 longest = std::min(limits.input, slowest_chunk * limits.quick_input);
     std::vector<u32> numbers = in_order_of(chunks, &Chunk::input);
-    std::erase_if(numbers, is_too_long);
-    const Sizing sizing = decoder_.parser().claims_scratch ? Sizing::likely : Sizing::worst_case;
-    std::vector<ChunkResult> results =
-        run_waves(buffers, plan(buffers, chunks, numbers, sizing), chunks.size(), consumed);
-    for (u32 number = 0; number < chunks.size(); ++number) {
-      if (results[number].status == ChunkStatus::over_limit || is_too_long(number)) {
-        const StreamedChunk streamed =
-            decode_as_stream(decoder_.device, *decoder_.row, options_, buffers, chunks[number]);
-        results[number] = streamed.result;
-        if (!consumed.empty()) {
-          consumed[number] = streamed.consumed;
-        }
+    std::vector<u32> streamed;
+    std::erase_if(numbers, [&](u32 number) {
+      const bool is_too_long = chunks[number].input.size > longest;
+      if (is_too_long) {
+        streamed.push_back(number);
+      }
+      return is_too_long;
+    });
+    std::vector<ChunkResult> results = run_waves(buffers, chunks, numbers, sizing, consumed);
+
+    std::vector<u32> short_of_scratch;
+    for (const u32 number : numbers) {
+      if (results[number].status == deferred) {
+        short_of_scratch.push_back(number);
+      } else if (results[number].status == ChunkStatus::over_limit) {
+        streamed.push_back(number);
       }
     }
-    return results;
-  }
-
-  std::vector<PlannedWave> plan(const BatchBuffers& buffers, std::span<const Chunk> chunks,
-                                std::span<const u32> numbers, Sizing sizing) const {
-    return plan_batch(decoder_.parser(), decoder_.device.info(),
-                      {.setup = decoder_.setup,
-                       .memory = options_.memory,
-                       .sizing = buffers.output ? sizing : Sizing::none,
-                       .chunks = chunks,
-                       .numbers = numbers,
-                       .input_offset = buffers.input.offset(),
-                       .output_offset = buffers.output ? buffers.output->offset() : 0,
-                       .rows = rows_,
-                       .host_memory = decoder_.host_memory.get()});
-  }
-
-  Scratch scratch_for(std::span<const PlannedWave> waves) const {
-    ScratchSizes sizes;
-    for (const PlannedWave& planned : waves) {
-      sizes.grow_to(planned.plan.sizes);
-    }
-    return {decoder_.device, sizes};
-  }
-
-  void record_one(Commands& commands, const BatchBuffers& buffers, const PlannedWave& planned,
-                  const Scratch& scratch, const DeviceResults& results) const {
-    const Wave wave{.decoder = decoder_,
-                    .plan = planned.plan,
-                    .scratch = scratch,
-                    .input = BoundBytes(slice_of(buffers.input, planned.input)).words,
-                    .output = buffers.output
-                                  ? BoundBytes(slice_of(*buffers.output, planned.output)).words
-                                  : Buffer<u32>()};
-    record_wave(commands, wave);
-    record_report(commands, wave, results.results, results.consumed);
-  }
-
-  /// Runs the waves, and again for the chunks that they defer, until there are none.
-  std::vector<ChunkResult> run_waves(const BatchBuffers& buffers, std::vector<PlannedWave> waves,
-                                     u64 count, std::span<u32> consumed) const {
-    const Device& device = decoder_.device;
-    const Scratch scratch = scratch_for(waves);
-    const DeviceResults on_device{device.allocate<ChunkResult>(count), device.allocate<u32>(count)};
-    std::vector<ChunkResult> results(count);
-    while (!waves.empty()) {
-      Commands commands = device.commands();
-      for (const PlannedWave& planned : waves) {
-        record_one(commands, buffers, planned, scratch, on_device);
-        commands.submit();
-      }
-      commands.read(results, on_device.results);
+    run_again(buffers, chunks, short_of_scratch, Sizing::worst_case, results, consumed);
+    for (const u32 number : streamed) {
+      const StreamedChunk chunk =
+          decode_as_stream(decoder_.device, *decoder_.row, options_, buffers, chunks[number]);
+      results[number] = chunk.result;
       if (!consumed.empty()) {
-        commands.read(consumed, on_device.consumed);
+        consumed[number] = chunk.consumed;
       }
-      commands.submit().wait();
-      std::erase_if(waves,
-                    [&](PlannedWave& planned) { return !keep_deferred(planned.plan, results); });
     }
     return results;
+  }
+
+  std::vector<ChunkResult> run_waves(const BatchBuffers& buffers, std::span<const Chunk> chunks,
+                                     std::span<const u32> numbers, Sizing sizing,
+                                     std::span<u32> consumed) const {
+    const Device& device = decoder_.device;
+    const DeviceResults on_device{device.allocate<ChunkResult>(chunks.size()),
+                                  device.allocate<u32>(chunks.size())};
+    Commands commands = device.commands();
+    record_waves(commands, buffers, chunks, numbers, sizing, on_device, [&] { commands.submit(); });
+    std::vector<ChunkResult> results(chunks.size());
+    commands.read(results, on_device.results);
+    if (!consumed.empty()) {
+      commands.read(consumed, on_device.consumed);
+    }
+    commands.submit().wait();
+    return results;
+  }
+
+  void record_waves(Commands& commands, const BatchBuffers& buffers, std::span<const Chunk> chunks,
+                    std::span<const u32> numbers, Sizing sizing, const DeviceResults& results,
+                    const std::function<void()>& after_each) const {
+    const BatchPlan batch(decoder_.parser(), decoder_.device.info(),
+                          {.setup = decoder_.setup,
+                           .memory = options_.memory,
+                           .sizing = buffers.output ? sizing : Sizing::none,
+                           .chunks = chunks,
+                           .numbers = numbers,
+                           .input_offset = buffers.input.offset(),
+                           .output_offset = buffers.output ? buffers.output->offset() : 0,
+                           .rows = rows_});
+    std::optional<Scratch> scratch;
+    for (std::size_t number = 0; number < batch.waves(); ++number) {
+      const auto [plan, input, output] = batch.wave(number);
+      if (!scratch) {
+        scratch.emplace(decoder_.device, batch.waves() == 1 ? plan.sizes : batch.most_scratch());
+      }
+      const Wave wave{.decoder = decoder_,
+                      .plan = plan,
+                      .scratch = *scratch,
+                      .input = BoundBytes(slice_of(buffers.input, input)).words,
+                      .output = buffers.output ? BoundBytes(slice_of(*buffers.output, output)).words
+                                               : Buffer<u32>()};
+      record_wave(commands, wave);
+      record_report(commands, wave, results.results, results.consumed);
+      after_each();
+    }
   }
 
   Decoder decoder_;

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "codec/batch/extents.hpp"
 #include "codec/bits/buffers.hpp"
 
 namespace billow::codec {
@@ -20,146 +19,20 @@ constexpr u64 input_per_sequence = 4;
 /// Input that is slow to parse may need no scratch. This bounds a wave of it by the budget all the
 /// same, so that a smaller budget gives a slow GPU shorter dispatches.
 constexpr u64 memory_per_input = 4;
+/// The device has nothing to do until the first wave is planned.
+constexpr u64 most_jobs = 1 << 15;
+/// A batch is summed in about this many parts, each of which takes at most 1/16 of the budget.
+constexpr u64 parts_in_a_batch = 1024;
+constexpr u64 least_parts_in_a_wave = 16;
 
-/// What the jobs of a wave come to.
-struct Totals {
-  Cover input;
-  Cover output;
-  ScratchSizes scratch;  ///< In the worst case.
-  u64 input_bytes = 0;
-  u64 output_bytes = 0;
-  OutputSizes largest;  ///< Of any one job.
-};
+/// Dense text comes near the first term, and long runs near the second.
+u32 likely_sequences(u64 input_bytes, u64 output_bytes) {
+  return static_cast<u32>((5 * input_bytes / 8) + (output_bytes / 32));
+}
 
-class Planner {
- public:
-  Planner(const Parser& parser, const DeviceInfo& device, const BatchRequest& request)
-      : parser_(parser),
-        limits_(device),
-        memory_(request.memory / 9 * 8),  // The pool rounds a buffer up by as much as an eighth.
-        most_input_(std::min(request.memory / memory_per_input, limits_.quick_input)),
-        sizing_(request.sizing) {
-    const u64 input_bytes =
-        std::transform_reduce(request.chunks.begin(), request.chunks.end(), u64{0}, std::plus{},
-                              [](const Chunk& chunk) { return chunk.input.size; });
-    // Even waves have room to spare, where a full one would defer a few jobs to another.
-    const u64 full = std::max<u64>(input_per_sequence * arena_of(memory_).sequences, 1);
-    even_input_ = input_bytes / ((input_bytes / full) + 1);
-  }
-
-  /// Whether a wave with an arena has had its share of the batch.
-  bool is_even(const Totals& totals) const {
-    return totals.input_bytes > even_input_ && arena_for(totals) != OutputSizes{};
-  }
-
-  /// What a wave leaves of the budget.
-  u64 spare_bytes(const Totals& totals) const {
-    return memory_ - std::min(memory_, totals.scratch.bytes());
-  }
-
-  /// Adds these chunks to a wave, if they all fit. One chunk alone always does.
-  bool add(Jobs& jobs, Totals& totals, std::span<const Chunk> chunks,
-           std::span<const u32> numbers) const {
-    Totals more = totals;
-    for (const u32 number : numbers) {
-      count(more, jobs.emplace_back(job_for(number, chunks[number])), chunks[number]);
-    }
-    if (jobs.size() > 1 && !fits(more)) {
-      jobs.resize(jobs.size() - numbers.size());
-      return false;
-    }
-    totals = more;
-    return true;
-  }
-
-  /// None, unless the wave needs one and it is large enough.
-  OutputSizes arena_for(const Totals& totals) const {
-    if (sizing_ != Sizing::likely || worst_case_fits(totals)) {
-      return {};
-    }
-    const ScratchSizes others{.jobs = totals.scratch.jobs, .spans = totals.scratch.spans};
-    const OutputSizes arena =
-        arena_of(memory_ - std::min(memory_, others.bytes() + most_cell_bytes(totals)));
-    // The first job with anything to do must fit, after the two entries that each job may take.
-    const bool holds_any_job = arena.literals >= totals.largest.literals + 3 &&
-                               arena.sequences >= totals.largest.sequences + (2 * others.jobs) &&
-                               arena.frames >= totals.largest.frames + (2 * others.jobs);
-    const bool is_enough =
-        holds_any_job && arena.sequences >= totals.input_bytes / input_per_sequence;
-    return is_enough && others.largest_buffer() <= limits_.binding ? arena : OutputSizes{};
-  }
-
- private:
-  OutputSizes arena_of(u64 bytes) const {
-    const auto elements = [&](u32 parts, u64 element_bytes) {
-      return static_cast<u32>(std::min(parts * (bytes / arena_parts.bytes), limits_.output) /
-                              element_bytes);
-    };
-    return {.literals = 4 * elements(arena_parts.literals, 4),
-            .sequences = elements(arena_parts.sequences, sizeof(PackedSequence)),
-            .frames = elements(arena_parts.frames, sizeof(FrameEnd))};
-  }
-
-  /// Its input is known by size alone, until its wave's binding is.
-  Job job_for(u32 number, const Chunk& chunk) const {
-    require_chunk_fits(number, chunk, limits_.input);
-    Job job{.chunk = number,
-            .input_end = static_cast<u32>(chunk.input.size),
-            .room = {endless, endless, endless, endless},
-            .if_full = ChunkStatus::over_limit};
-    if (sizing_ != Sizing::none) {
-      const OutputSizes wanted =
-          most_output(parser_.expansion, chunk.input.size,
-                      static_cast<u32>(std::min<u64>(chunk.slot.size, endless)));
-      const auto at_most = [](u32 count, u64 limit) {
-        return static_cast<u32>(std::min<u64>(count, limit));
-      };
-      const u64 most = std::min<u64>(limits_.output, max_job_output);
-      job.room = {at_most(wanted.bytes, most), at_most(wanted.literals, most),
-                  at_most(wanted.sequences, limits_.binding / sizeof(PackedSequence)),
-                  at_most(wanted.frames, limits_.binding / sizeof(FrameEnd))};
-      job.if_full = job.room == wanted ? ChunkStatus::too_big : ChunkStatus::over_limit;
-    }
-    return job;
-  }
-
-  void count(Totals& totals, const Job& job, const Chunk& chunk) const {
-    const OutputSizes room = sizing_ == Sizing::none ? OutputSizes{} : job.room;
-    totals.input.add(chunk.input);
-    totals.output.add({chunk.slot.offset, room.bytes});
-    totals.scratch.add_job(room);
-    totals.scratch.spans += parser_.spans_for(job.input_end, room.bytes, true);
-    totals.input_bytes += chunk.input.size;
-    totals.output_bytes += room.bytes;
-    for (const auto member : {&OutputSizes::bytes, &OutputSizes::literals, &OutputSizes::sequences,
-                              &OutputSizes::frames}) {
-      totals.largest.*member = std::max(totals.largest.*member, room.*member);
-    }
-  }
-
-  bool fits(const Totals& totals) const {
-    return totals.input_bytes <= most_input_ && totals.input.extent().size <= limits_.input &&
-           totals.output.extent().size <= limits_.output &&
-           totals.scratch.spans <= u64{1} << span_number_bits &&
-           (worst_case_fits(totals) || arena_for(totals) != OutputSizes{});
-  }
-
-  static u64 most_cell_bytes(const Totals& totals) {
-    return std::min(totals.output_bytes, spread_share * totals.largest.bytes) * sizeof(u32);
-  }
-
-  bool worst_case_fits(const Totals& totals) const {
-    return totals.scratch.largest_buffer() <= limits_.binding &&
-           totals.scratch.bytes() + most_cell_bytes(totals) <= memory_;
-  }
-
-  const Parser& parser_;
-  WaveLimits limits_;
-  u64 memory_;
-  u64 most_input_;
-  Sizing sizing_;
-  u64 even_input_;
-};
+u32 at_most(u32 count, u64 limit) {
+  return static_cast<u32>(std::min<u64>(count, limit));
+}
 
 }  // namespace
 
@@ -172,45 +45,223 @@ void require_chunk_fits(u32 number, const Chunk& chunk, u64 most) {
   }
 }
 
-std::vector<PlannedWave> plan_batch(const Parser& parser, const DeviceInfo& device,
-                                    const BatchRequest& request) {
-  const Planner planner(parser, device, request);
-  const std::span<const Chunk> chunks = request.chunks;
-  std::span<const u32> numbers = request.numbers;
-  std::vector<PlannedWave> waves;
-  while (!numbers.empty()) {
-    Jobs jobs(request.host_memory);
-    jobs.reserve(waves.empty() ? numbers.size() : waves.back().plan.jobs.size() * 9 / 8);
-    Totals totals;
-    for (const std::size_t stride : {256, 16, 1}) {
-      while (numbers.size() >= stride && !planner.is_even(totals) &&
-             planner.add(jobs, totals, chunks, numbers.first(stride))) {
-        numbers = numbers.subspan(stride);
+void BatchPlan::Group::join(const Group& next) {
+  numbers = {numbers.data(), numbers.size() + next.numbers.size()};
+  input.add(next.input.extent());
+  output.add(next.output.extent());
+  input_bytes += next.input_bytes;
+  output_bytes += next.output_bytes;
+  largest_input = std::max(largest_input, next.largest_input);
+  largest_output = std::max(largest_output, next.largest_output);
+}
+
+BatchPlan::BatchPlan(const Parser& parser, const DeviceInfo& device, const BatchRequest& request)
+    : parser_(parser),
+      device_limits_(device.limits),
+      limits_(device),
+      request_(request),
+      memory_(request.memory / 9 * 8),  // The pool rounds a buffer up by as much as an eighth.
+      sizing_(request.sizing == Sizing::none ? Sizing::none : Sizing::worst_case) {
+  const std::span<const u32> numbers = request.numbers;
+  const u64 in_a_part = 1 + (numbers.size() / parts_in_a_batch);
+  for (u64 first = 0; first < numbers.size(); first += in_a_part) {
+    add_parts(numbers.subspan(first, std::min(in_a_part, numbers.size() - first)));
+  }
+  cut_into_waves();
+  if (sizing_ == Sizing::likely && parser.claims_scratch) {
+    arena_ = arena_beside(most_scratch());
+  }
+}
+
+u32 BatchPlan::room_in_slot(const Chunk& chunk) const {
+  return static_cast<u32>(
+      std::min({chunk.slot.size, parser_.expansion.bytes_per_input_byte * chunk.input.size,
+                limits_.output, u64{max_job_output}}));
+}
+
+/// It leaves out what the jobs claim from an arena.
+ScratchSizes BatchPlan::scratch_for(const Group& group, Sizing sizing) const {
+  const u64 jobs = group.numbers.size();
+  const auto output_bytes = static_cast<u32>(std::min(group.output_bytes, limits_.output));
+  ScratchSizes sizes =
+      most_shared_scratch(parser_, {.jobs = jobs,
+                                    .input_bytes = at_most(endless, group.input_bytes),
+                                    .output_bytes = output_bytes,
+                                    .largest_input = group.largest_input,
+                                    .largest_output = group.largest_output});
+  if (sizing == Sizing::none || (sizing == Sizing::likely && parser_.claims_scratch)) {
+    return sizes;
+  }
+  const OutputSizes room = most_output(parser_.expansion, group.input_bytes, output_bytes);
+  const u64 sequences =
+      sizing == Sizing::likely
+          ? std::min(room.sequences, likely_sequences(group.input_bytes, output_bytes))
+          : room.sequences;
+  // Each job rounds its own room up, and takes the entry that ends each list.
+  sizes.sequences = sequences + (2 * jobs);
+  sizes.literal_bytes = room.literals + (room.literals != 0 ? 4 * jobs : 0);
+  sizes.frames = room.frames + (2 * jobs);
+  return sizes;
+}
+
+OutputSizes BatchPlan::arena_beside(const ScratchSizes& scratch) const {
+  const u64 part_bytes = (memory_ - std::min(memory_, scratch.bytes())) / arena_parts.bytes;
+  const auto elements = [&](u32 parts, u64 element_bytes) {
+    return static_cast<u32>(std::min(parts * part_bytes, limits_.output) / element_bytes);
+  };
+  // Even with no room, each job has the entry that ends each list.
+  const auto jobs = static_cast<u32>(scratch.jobs);
+  return {.literals = 4 * elements(arena_parts.literals, 4),
+          .sequences = std::max(elements(arena_parts.sequences, sizeof(PackedSequence)), jobs),
+          .frames = std::max(elements(arena_parts.frames, sizeof(FrameEnd)), jobs)};
+}
+
+bool BatchPlan::fits(const Group& group, Sizing sizing) const {
+  const ScratchSizes scratch = scratch_for(group, sizing);
+  if (sizing == Sizing::likely && parser_.claims_scratch) {
+    const OutputSizes arena = arena_beside(scratch);
+    if (arena.sequences < (group.input_bytes / input_per_sequence) + (2 * scratch.jobs) ||
+        arena.frames < 3 * scratch.jobs) {
+      return false;
+    }
+  }
+  return group.input_bytes <= std::min(request_.memory / memory_per_input, limits_.quick_input) &&
+         group.input.extent().size <= limits_.input &&
+         group.output.extent().size <= limits_.output && scratch.jobs <= most_jobs &&
+         scratch.spans <= u64{1} << span_number_bits && scratch.largest_list() <= limits_.binding &&
+         scratch.bytes() <= memory_;
+}
+
+void BatchPlan::add_parts(std::span<const u32> numbers) {
+  Group part{numbers};
+  for (const u32 number : numbers) {
+    const Chunk& chunk = request_.chunks[number];
+    const u64 room = room_in_slot(chunk);
+    part.input.add(chunk.input);
+    part.output.add({chunk.slot.offset, room});
+    part.input_bytes += chunk.input.size;
+    part.output_bytes += room;
+    part.largest_input = std::max(part.largest_input, chunk.input.size);
+    part.largest_output = std::max(part.largest_output, room);
+  }
+  if (numbers.size() == 1) {
+    require_chunk_fits(numbers[0], request_.chunks[numbers[0]], limits_.input);
+  } else if (!fits(part, sizing_) ||
+             scratch_for(part, sizing_).bytes() > memory_ / least_parts_in_a_wave) {
+    add_parts(numbers.first(numbers.size() / 2));
+    add_parts(numbers.subspan(numbers.size() / 2));
+    return;
+  }
+  parts_.push_back(part);
+}
+
+/// A wave takes no further part once it has `most_input`. One part alone is always a wave.
+std::vector<BatchPlan::Group> BatchPlan::join_parts(Sizing sizing, u64 most_input) const {
+  std::vector<Group> waves;
+  for (const Group& part : parts_) {
+    if (!waves.empty() && waves.back().input_bytes < most_input) {
+      Group longer = waves.back();
+      longer.join(part);
+      if (fits(longer, sizing)) {
+        waves.back() = longer;
+        continue;
       }
     }
-
-    // The wave's bindings start at the aligned addresses just before its first input and output.
-    const Extent input = totals.input.extent();
-    const Extent output = totals.output.extent();
-    const u64 input_origin =
-        input.offset - ((request.input_offset + input.offset) % BoundBytes::alignment);
-    const u64 output_origin =
-        output.offset - ((request.output_offset + output.offset) % BoundBytes::alignment);
-    for (Job& job : jobs) {
-      job.input_begin = static_cast<u32>(chunks[job.chunk].input.offset - input_origin);
-      job.input_end += job.input_begin;
-      job.first.bytes = static_cast<u32>(chunks[job.chunk].slot.offset - output_origin);
-    }
-    const bool is_alone = waves.empty() && numbers.empty();
-    WaveRequest wave{.setup = request.setup,
-                     .jobs = std::move(jobs),
-                     .only_measures = request.sizing == Sizing::none,
-                     .spare_bytes = is_alone ? planner.spare_bytes(totals) : 0,
-                     .rows = request.rows};
-    wave.setup.arena = planner.arena_for(totals);
-    waves.push_back({plan_wave(parser, device.limits, std::move(wave)), input, output});
+    waves.push_back(part);
   }
   return waves;
+}
+
+void BatchPlan::cut_into_waves() {
+  waves_ = join_parts(sizing_, endless);
+  if (waves_.size() <= 1) {
+    return;
+  }
+  if (request_.sizing == Sizing::likely) {
+    if (auto fewer = join_parts(Sizing::likely, endless); fewer.size() < waves_.size()) {
+      waves_ = std::move(fewer);
+      sizing_ = Sizing::likely;
+    }
+  }
+  // Even waves have room to spare, and the last is not too small to fill the device.
+  u64 input_bytes = 0;
+  for (const Group& wave : waves_) {
+    input_bytes += wave.input_bytes;
+  }
+  if (auto even = join_parts(sizing_, 1 + (input_bytes / waves_.size()));
+      even.size() == waves_.size()) {
+    waves_ = std::move(even);
+  }
+}
+
+ScratchSizes BatchPlan::most_scratch() const {
+  ScratchSizes sizes{
+      .sequences = arena_.sequences, .literal_bytes = arena_.literals, .frames = arena_.frames};
+  for (const Group& wave : waves_) {
+    sizes.grow_to(scratch_for(wave, sizing_));
+  }
+  // A chunk that is a wave by itself gets no more room than a kernel can bind.
+  sizes.sequences = std::min(sizes.sequences, (limits_.binding / sizeof(PackedSequence)) + 1);
+  sizes.frames = std::min(sizes.frames, (limits_.binding / sizeof(FrameEnd)) + 1);
+  sizes.cells = std::min(sizes.cells, device_limits_.binding_bytes / sizeof(u32));
+  return sizes;
+}
+
+/// Its input is known by size alone, until its wave's binding is.
+Job BatchPlan::job_for(u32 number) const {
+  const Chunk& chunk = request_.chunks[number];
+  Job job{.chunk = number,
+          .input_end = static_cast<u32>(chunk.input.size),
+          .room = {endless, endless, endless, endless},
+          .if_full = ChunkStatus::over_limit};
+  if (sizing_ == Sizing::none) {
+    return job;
+  }
+  const OutputSizes wanted =
+      most_output(parser_.expansion, chunk.input.size, at_most(endless, chunk.slot.size));
+  const u32 bytes = room_in_slot(chunk);
+  job.room = bytes == wanted.bytes ? wanted : most_output(parser_.expansion, job.input_end, bytes);
+  job.room.sequences = at_most(job.room.sequences, limits_.binding / sizeof(PackedSequence));
+  job.room.frames = at_most(job.room.frames, limits_.binding / sizeof(FrameEnd));
+  job.if_full = job.room == wanted ? ChunkStatus::too_big : ChunkStatus::over_limit;
+  if (const u32 likely = likely_sequences(chunk.input.size, bytes);
+      sizing_ == Sizing::likely && !parser_.claims_scratch && likely < job.room.sequences) {
+    job.room.sequences = likely;
+    job.if_full = deferred;
+  }
+  return job;
+}
+
+PlannedWave BatchPlan::wave(std::size_t number) const {
+  const Group& group = waves_.at(number);
+  // The wave's bindings start at the aligned addresses just before its first input and output.
+  const Extent input = group.input.extent();
+  const Extent output = group.output.extent();
+  const u64 input_origin =
+      input.offset - ((request_.input_offset + input.offset) % BoundBytes::alignment);
+  const u64 output_origin =
+      output.offset - ((request_.output_offset + output.offset) % BoundBytes::alignment);
+
+  WaveRequest wave{
+      .setup = request_.setup, .only_measures = sizing_ == Sizing::none, .rows = request_.rows};
+  wave.setup.arena = arena_;
+  wave.jobs.reserve(group.numbers.size());
+  const auto input_bytes = [&](u32 which) {
+    return request_.chunks[group.numbers[which]].input.size;
+  };
+  for (const u32 which : longest_first(group.numbers.size(), group.largest_input, input_bytes)) {
+    const u32 chunk = group.numbers[which];
+    Job& job = wave.jobs.emplace_back(job_for(chunk));
+    job.input_begin = static_cast<u32>(request_.chunks[chunk].input.offset - input_origin);
+    job.input_end += job.input_begin;
+    job.first.bytes = static_cast<u32>(request_.chunks[chunk].slot.offset - output_origin);
+  }
+  if (waves() == 1) {
+    ScratchSizes lists = most_scratch();
+    lists.cells = 0;
+    wave.spare_bytes = memory_ - std::min(memory_, lists.bytes());
+  }
+  return {plan_wave(parser_, device_limits_, std::move(wave)), input, output};
 }
 
 }  // namespace billow::codec

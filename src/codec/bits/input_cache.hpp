@@ -17,8 +17,19 @@ class InputCache {
   Val<u32> load(const Val<u32>& position, const Val<u32>& bits) const {
     const Val<u32> first = bitcast<u32>(bitcast<i32>(position) >> 5);
     barrier();
-    parallel::share_out(0, (bits >> 5) + 4, [&](const Val<u32>& index) {
-      words_.unchecked(index) = input_[first + index];
+    // Several loads are in flight before the first store.
+    constexpr u32 at_once = 6;
+    const Val<u32> count = (bits >> 5) + 4;
+    for_(local_index(), count, at_once * workgroup_size(), [&](const Val<u32>& index) {
+      std::array<Var<u32>, at_once> words;
+      const auto each_row = [&](const auto& visit) {
+        for (u32 row = 0; row < at_once; ++row) {
+          const Val<u32> place = index + row * workgroup_size();
+          if_(place < count, [&] { visit(words.at(row), place); });
+        }
+      };
+      each_row([&](Var<u32>& word, const Val<u32>& place) { word = input_[first + place]; });
+      each_row([&](Var<u32>& word, const Val<u32>& place) { words_.unchecked(place) = word; });
     });
     barrier();
     return position & ~31U;
@@ -27,6 +38,10 @@ class InputCache {
   /// The 32 bits from `place` up, counted from the origin.
   Val<u32> peek(const Val<u32>& place) const {
     return funnel_shr(words_.unchecked(place >> 5), words_.unchecked((place >> 5) + 1), place);
+  }
+  /// The byte at `place`, which counts bytes from the origin.
+  Val<u32> byte(const Val<u32>& place) const {
+    return (words_.unchecked(place >> 2) >> (8 * place)) & 0xFF;
   }
 
  private:

@@ -18,9 +18,15 @@ class PrefixCode {
   /// Codes of up to `table_bits` count as short.
   PrefixCode(const std::string& name, u32 max_symbols, u32 table_bits);
 
-  /// The whole workgroup builds the tables, from lengths that are not oversubscribed.
+  /// The whole workgroup builds the tables. They mean nothing if the lengths are oversubscribed.
   void build(const parallel::KeySort& sort, const Val<u32>& symbols,
              const parallel::KeySort::KeyOf& length_of, const Meaning& meaning) const;
+  /// The code space that the lengths take, in codes of `max_bits`, and the symbols that have one.
+  Val<u32> space_taken() const { return ranges_[max_bits].end; }
+  Val<u32> symbols() const {
+    return ranges_[max_bits].first_rank + (space_taken() - ranges_[max_bits].begin);
+  }
+
   /// The meaning of the code at the bottom of `word`, or `unused` if no symbol has that code.
   Val<u32> decode(const Val<u32>& word, const Val<u32>& unused) const;
 

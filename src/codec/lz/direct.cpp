@@ -16,7 +16,7 @@ constexpr u32 longest_run = 1 << 24;
 class DirectDecoder {
  public:
   DirectDecoder(const Parameters<DirectArguments>& p, const Val<DeviceChunk>& chunk)
-      : input_(p.input),
+      : input_(Input(p.input)),
         writer_(p.input, p.output),
         chunk_(chunk),
         input_end_(chunk.input_offset + chunk.input_size),
@@ -97,7 +97,7 @@ class DirectDecoder {
         });
   }
 
-  Input input_;
+  byte_tokens::TokenInput input_;
   RowWriter writer_;
   Val<DeviceChunk> chunk_;
   Val<u32> input_end_;
@@ -110,24 +110,61 @@ class DirectDecoder {
   Var<u32> position_;  ///< In the output.
 };
 
+/// Returns whether it has finished the chunk, and the bytes that it has written.
+using DecodeChunk = std::function<std::pair<Val<bool>, Val<u32>>(const Parameters<DirectArguments>&,
+                                                                 const Val<DeviceChunk>&)>;
+
+TypedKernel<DirectArguments> subgroup_a_chunk(const std::string& name, const DecodeChunk& decode) {
+  const auto body = [=](const Parameters<DirectArguments>& p) {
+    if (!can_write_rows(target())) {
+      return;
+    }
+    if_(row_job() >= p.chunks.size(), [] { return_(); });
+    const auto [is_done, written] = decode(p, p.chunks[row_job()]);
+    if_(subgroup_lane() == 0, [&] {
+      p.results[row_job()] =
+          Val<ChunkResult>{{select(is_done, Val<ChunkStatus>(ChunkStatus::ok), deferred), written}};
+    });
+  };
+  return {name, {.workgroup_size = row_jobs * row_lanes, .resident_groups = 12}, body};
+}
+
+DecodeChunk by_tokens(DirectKernel::Open open, byte_tokens::ReadTokens read) {
+  return [=](const Parameters<DirectArguments>& p, const Val<DeviceChunk>& chunk) {
+    DirectDecoder decoder(p, chunk);
+    const Val<bool> is_done =
+        decoder.decode(open(p.variant, Input(p.input), chunk.input_offset), read);
+    return std::pair(is_done, decoder.written());
+  };
+}
+
+/// It walks a chunk twice, so as to copy nothing of one that it cannot finish.
+DecodeChunk by_stored_runs(DirectKernel::WalkStored walk) {
+  return [=](const Parameters<DirectArguments>& p, const Val<DeviceChunk>& chunk) {
+    const Input input(p.input);
+    Var<u32> bytes;
+    const Val<bool> is_stored =
+        walk(input, chunk, [&](const Val<u32>&, const Val<u32>& count) { bytes += count; });
+    const Val<bool> is_taken = is_stored && bytes <= chunk.slot_size;
+    Var<u32> written;
+    if_(is_taken, [&] {
+      const RowWriter writer(p.input, p.output);
+      walk(input, chunk, [&](const Val<u32>& begin, const Val<u32>& count) {
+        writer.copy_literals(chunk.slot_offset + written, begin, count);
+        written += count;
+      });
+    });
+    return std::pair(is_taken, Val<u32>(written));
+  };
+}
+
 }  // namespace
 
 DirectKernel::DirectKernel(const std::string& format, Open open, byte_tokens::ReadTokens read)
-    : TypedKernel(
-          format + "_direct", row_kernel_options, [=](const Parameters<DirectArguments>& p) {
-            if (!can_write_rows(target())) {
-              return;
-            }
-            if_(row_job() >= p.chunks.size(), [] { return_(); });
-            const Val<DeviceChunk> chunk = p.chunks[row_job()];
-            DirectDecoder decoder(p, chunk);
-            const Val<bool> is_done =
-                decoder.decode(open(p.variant, Input(p.input), chunk.input_offset), read);
-            if_(subgroup_lane() == 0, [&] {
-              p.results[row_job()] =
-                  Val<ChunkResult>{{select(is_done, Val<ChunkStatus>(ChunkStatus::ok), deferred),
-                                    decoder.written()}};
-            });
-          }) {}
+    : TypedKernel(subgroup_a_chunk(format + "_direct", by_tokens(open, read))) {}
+
+DirectKernel::DirectKernel(const std::string& format, WalkStored walk)
+    : TypedKernel(subgroup_a_chunk(format + "_stored", by_stored_runs(walk))),
+      takes_only_stored(true) {}
 
 }  // namespace billow::codec

@@ -94,22 +94,34 @@ Val<Outcome> outcome_of(const Val<Setup>& setup, const Val<Job>& job, const Val<
   return outcome;
 }
 
-void link(const Parameters<LinkArguments>& p) {
-  const Val<Job> job = p.jobs[group_index()];
-  const Val<Chain> chain = follow_chain(job, p.starts, p.ends);
-  if_(local_index() == 0, [&] {
-    Var<Outcome> outcome = outcome_of(p.setup[0], job, chain, p.ends);
-    if_(outcome.stop >= Stop::work_limit && p.setup[0].resumable == 0,
-        [&] { outcome.size = Val<OutputSizes>{}; });
-    p.outcomes[group_index()] = outcome;
-    p.verdicts[group_index()] = Val<Verdict>{};
+void finish_job(const Parameters<LinkArguments>& p, const Val<u32>& number,
+                const Val<Chain>& chain) {
+  const Val<Job> job = p.jobs[number];
+  Var<Outcome> outcome = outcome_of(p.setup[0], job, chain, p.ends);
+  if_(outcome.stop >= Stop::work_limit && p.setup[0].resumable == 0,
+      [&] { outcome.size = Val<OutputSizes>{}; });
+  p.outcomes[number] = outcome;
+  p.verdicts[number] = Val<Verdict>{};
 
-    // The last sequence has literals without end, and the last frame is open.
-    const Val<OutputSizes> end = saturating_plus(job.first, chain.size);
-    p.sequences[end.sequences] = Sequence{none, none, end.literals - end.bytes, 0}.pack();
-    p.frames[end.frames] =
-        Val<FrameEnd>{{.end = end.bytes, .flags = outcome.cursor.frame.flags | flag::open}};
-  });
+  // The last sequence has literals without end, and the last frame is open.
+  const Val<OutputSizes> end = saturating_plus(job.first, chain.size);
+  p.sequences[end.sequences] = Sequence{none, none, end.literals - end.bytes, 0}.pack();
+  p.frames[end.frames] =
+      Val<FrameEnd>{{.end = end.bytes, .flags = outcome.cursor.frame.flags | flag::open}};
+}
+
+void link(const Parameters<LinkArguments>& p) {
+  const Val<Chain> chain = follow_chain(p.jobs[group_index()], p.starts, p.ends);
+  if_(local_index() == 0, [&] { finish_job(p, group_index(), chain); });
+}
+
+void link_lone(const Parameters<LinkArguments>& p) {
+  if_(global_index() >= p.jobs.size(), [] { return_(); });
+  const Val<Job> job = p.jobs[global_index()];
+  const Val<OutputSizes> size = p.ends[job.first_span].size;
+  finish_job(p, global_index(),
+             select(fits(size, job.room), Val<Chain>{{job.first_span, size}},
+                    constant(Chain{.last = none, .is_cut = 1})));
 }
 
 void seed(const Parameters<SeedArguments>& p) {
@@ -135,7 +147,8 @@ void adopt(const Parameters<AdoptArguments>& p) {
 const LinkKernels& link_kernels() {
   static const LinkKernels kernels{{"seed_spans", seed},
                                    {"adopt_guesses", adopt},
-                                   {"link_spans", {.workgroup_size = lanes}, link}};
+                                   {"link_spans", {.workgroup_size = lanes}, link},
+                                   {"link_lone_spans", {.workgroup_size = 32}, link_lone}};
   return kernels;
 }
 

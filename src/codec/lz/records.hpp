@@ -26,6 +26,9 @@ BILLOW_STRUCT(History, (Count64, bytes), (u32, checksum), (u32, kept), (u32, rin
 BILLOW_STRUCT(Setup, (u32, variant), (u32, verify), (u32, resumable), (u32, last), (Cursor, start),
               (History, history), (Dictionary, dictionary), (OutputSizes, arena));
 
+/// How many lanes parse a span. More are quicker for each span, and slower for very many.
+enum class Width : std::uint8_t { narrow, usual, wide };
+
 /// One workgroup resolves this much in a fraction of a second.
 inline constexpr u32 max_job_output = 256 << 20;
 

@@ -39,6 +39,14 @@ void RowWriter::write_words(const Val<u32>& begin, const Val<u32>& end, const Lo
        [&](const Val<u32>& position) { store(position, word_for(position)); });
 }
 
+void RowWriter::copy_literals(const Val<u32>& begin, const Val<u32>& source,
+                              const Val<u32>& count) const {
+  write_words(
+      begin, begin + count,
+      [&](const Val<u32>& to) { return literals_.load8(to + source - begin); },
+      [&](const Val<u32>& to) { return literals_.load32(to + source - begin); });
+}
+
 void RowWriter::clear(const Val<u32>& begin, const Val<u32>& end) const {
   const Load zero = [](const Val<u32>&) { return Val<u32>(0); };
   write_words(begin, end, zero, zero);

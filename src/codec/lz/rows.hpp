@@ -55,6 +55,8 @@ class RowWriter {
   /// Writes the bytes from `begin` to `end`, which the lanes' sequences cover in order. Lanes that
   /// have none come last, with one that starts and ends at `end`. Every offset must be valid.
   void write(const Sequence& own, const Val<u32>& begin, const Val<u32>& end) const;
+  /// Writes `count` bytes from `begin` on, which are the literals from `source` on.
+  void copy_literals(const Val<u32>& begin, const Val<u32>& source, const Val<u32>& count) const;
   /// Writes the bytes from `begin` to `end` as zeros.
   void clear(const Val<u32>& begin, const Val<u32>& end) const;
 

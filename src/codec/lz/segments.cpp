@@ -6,9 +6,20 @@
 namespace billow::codec {
 
 Val<ParsedSegment> parse_segments(Span& span, const Val<u32>& begin, const Val<u32>& end,
-                                  u32 segment_size, const CountTokens& count,
+                                  const Segment& segment, const CountTokens& count,
                                   const WriteTokens& write) {
-  const auto lanes = parallel::speculate<ParsedSegment>(begin, end, segment_size, count);
+  // A false start may leave its own entries in the same places, which costs only rounds.
+  const Val<u32> into_job = (span.cursor.at - span.job.input_begin) * segment.units_per_byte;
+  const Val<u32> place =
+      span.job.first_span * span.sections.segments + into_job / segment.length + local_index();
+  const Val<bool> has_hints = span.job.spans > 1 && !span.guesses && local_index() != 0;
+  Var<u32> hint;
+  if_(has_hints && !span.measures,
+      [&] { hint = atomic_load(span.bindings.segment_entries[place]); });
+  const auto lanes = parallel::speculate<ParsedSegment>(begin, end, segment.length, count, hint);
+  if_(has_hints && span.measures && lanes.is_confirmed(),
+      [&] { atomic_store(span.bindings.segment_entries[place], lanes.entry); });
+
   const Val<OutputSizes> own = select(lanes.is_confirmed(), lanes.stretch.size, Val<OutputSizes>{});
   const Scanned<OutputSizes> scanned = workgroup_scan(own, saturating_plus);
   const Val<OutputSizes> before = span.done;

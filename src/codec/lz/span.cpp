@@ -12,8 +12,6 @@ using parallel::none;
 constexpr u32 max_guess_steps = 4;
 /// A large GPU runs about this many at once, even if each takes all the memory that it may.
 constexpr u32 least_groups = 600;
-/// Bounds the work spent on a false start.
-constexpr u32 max_sections = 256;
 
 /// What a kernel that ran ahead has found, and the steps before that.
 BILLOW_STRUCT(Ahead, (Stop, fault), (u32, steps));
@@ -36,19 +34,19 @@ Span::Span(const Parameters<SpanArguments>& bindings, Team team, const Sections&
     : Walk(bindings.setup[0], bindings.jobs[bindings.starts[number].job], bindings.input,
            bindings.starts[number].cursor, bindings.starts[number].before),
       bindings(bindings),
+      sections(sections),
       number(number),
       measures(has(bindings.pass, pass::measures)),
       writes(has(bindings.pass, pass::writes)),
       guesses(has(bindings.pass, pass::guesses)),
       team_(team),
-      sections_(sections),
       own_number_(own_number),
       next_(bindings.starts[number].next) {}
 
 /// A fault that a kernel found ahead counts as one more step.
 Val<u32> Span::take_steps(const Val<u32>& most, const std::function<void()>& step) {
   Var<Ahead> ahead = constant(Ahead{.steps = all_steps});
-  if_(sections_.bytes == 0 && has(bindings.pass, pass::stops_at_known_fault), [&] {
+  if_(sections.bytes == 0 && has(bindings.pass, pass::stops_at_known_fault), [&] {
     const auto read = [&] {
       return Val<Ahead>{{bindings.ends[number].stop, bindings.ends[number].steps}};
     };
@@ -78,9 +76,9 @@ void Span::run(const std::function<void()>& step) {
       take_steps(select(guesses, max_guess_steps,
                         select(measures || writes, bindings.starts[number].steps, 0)),
                  step);
-  if (sections_.bytes != 0) {
+  if (sections.bytes != 0) {
     if_(guesses &&
-            (cursor.phase != Phase::symbols || sections_.span_at(job, cursor.at) != own_number_),
+            (cursor.phase != Phase::symbols || sections.span_at(job, cursor.at) != own_number_),
         [&] { stop = no_guess; });
   }
   if_((measures || guesses) && leads(), [&] {
@@ -103,7 +101,7 @@ void Span::run_ahead(const std::function<void()>& step) {
 }
 
 void Span::stop_at_next_span(const HasSameState& has_same_state) {
-  const Val<u32> other = sections_.span_at(job, cursor.at);
+  const Val<u32> other = sections.span_at(job, cursor.at);
   if_(measures && other > number && other < job.first_span + job.spans, [&] {
     const Val<SpanStart> start = bindings.starts[other];
     // If it stopped before it had moved, a slab might end there and never get any further.
@@ -115,7 +113,7 @@ void Span::stop_at_next_span(const HasSameState& has_same_state) {
           stop = Stop::reached_next_span;
           next_ = other;
         });
-    stop_if(number != job.first_span && other - number > max_sections, Stop::work_limit);
+    stop_if(number != job.first_span && other - number > sections.most_passed, Stop::work_limit);
   });
 }
 
@@ -123,13 +121,13 @@ Val<u32> Span::next_start_in_block() const {
   Var<u32> nearest = none;
   for (const u32 ahead : {1, 0}) {
     const Val<u32> other =
-        min(sections_.span_at(job, cursor.at) + ahead, job.first_span + job.spans - 1);
+        min(sections.span_at(job, cursor.at) + ahead, job.first_span + job.spans - 1);
     const Val<Cursor> start = bindings.starts[other].cursor;
     const Val<bool> is_ahead = bit_position(start) > bit_position(cursor);
     nearest = select(is_ahead && start.phase == Phase::symbols, bit_position(start), nearest);
   }
   return select(guesses,
-                8 * (job.input_begin + (own_number_ - job.first_span - 1) * sections_.bytes),
+                8 * (job.input_begin + (own_number_ - job.first_span - 1) * sections.bytes),
                 nearest);
 }
 
@@ -186,6 +184,12 @@ SpanKernel span_kernel(std::string name, const KernelOptions& options, const Sec
   };
   return {std::move(name), options, walk_span};
 }
+
+SpanKernels::SpanKernels(const std::string& name, const std::array<KernelOptions, 3>& options,
+                         const Sections& sections, const std::function<void(Span&)>& body)
+    : kernels_{span_kernel(name + "_narrow", options[0], sections, body),
+               span_kernel(name, options[1], sections, body),
+               span_kernel(name + "_wide", options[2], sections, body)} {}
 
 SpanKernel lane_span_kernel(std::string name, const KernelOptions& options, u32 (*lanes)(),
                             const std::function<void(Span&)>& body) {

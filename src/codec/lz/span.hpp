@@ -49,7 +49,9 @@ inline constexpr u32 limit = 1 << 16;
 /// How a format cuts its input into sections. Span `1 + n` of a job is for its section `n`.
 struct Sections {
   u32 bytes = 0;
-  u32 least_gap = 1;  ///< Only a section this far from the last start gets a guess.
+  u32 least_gap = 1;      ///< Only a section this far from the last start gets a guess.
+  u32 most_passed = 256;  ///< By one span. That bounds the work spent on a false start.
+  u32 segments = 0;       ///< At least as many as a section has (segments.hpp).
 
   Val<u32> span_at(const Val<Job>& job, const Val<u32>& position) const {
     return job.first_span + 1 + (position - job.input_begin) / bytes;
@@ -62,8 +64,9 @@ struct Sections {
 
 BILLOW_ARGUMENTS(SpanArguments, (Val<u32>, pass), (Val<u32>, sections_per_job), (In<u32>, work),
                  (In<Setup>, setup), (In<Job>, jobs), (In<SpanStart>, starts), (In<u32>, input),
-                 (In<u32>, context), (InOut<SpanEnd>, ends), (InOut<PackedSequence>, sequences),
-                 (InOut<u32>, literals), (InOut<FrameEnd>, frames));
+                 (In<u32>, context), (InOut<SpanEnd>, ends), (InOut<u32>, segment_entries),
+                 (InOut<PackedSequence>, sequences), (InOut<u32>, literals),
+                 (InOut<FrameEnd>, frames));
 using SpanKernel = TypedKernel<SpanArguments>;
 
 /// For a format's kernel that finds where spans start.
@@ -115,6 +118,7 @@ class Span : public Walk {
   Val<u32> description_word(const Val<TableSource>& source, const Val<u32>& index) const;
 
   const Parameters<SpanArguments>& bindings;
+  const Sections sections;
   const Val<u32> number;
   const Val<bool> measures;
   const Val<bool> writes;
@@ -127,7 +131,6 @@ class Span : public Walk {
   Val<bool> leads() const { return team_ == Team::lane || local_index() == 0; }
 
   Team team_;
-  Sections sections_;
   Val<u32> own_number_;
   Var<u32> next_;
   Var<u32> effort_;
@@ -140,7 +143,21 @@ class Span : public Walk {
 SpanKernel span_kernel(std::string name, const KernelOptions& options, const Sections& sections,
                        const std::function<void(Span&)>& body);
 
-/// The same with one lane for each span, and `lanes()` of those in a workgroup.
+/// One such kernel in each `Width`.
+class SpanKernels {
+ public:
+  /// `options` are in the order of `Width`.
+  SpanKernels(const std::string& name, const std::array<KernelOptions, 3>& options,
+              const Sections& sections, const std::function<void(Span&)>& body);
+
+  const SpanKernel& of(Width width) const { return kernels_.at(static_cast<std::size_t>(width)); }
+  std::vector<Kernel> list() const { return {kernels_.begin(), kernels_.end()}; }
+
+ private:
+  std::array<SpanKernel, 3> kernels_;
+};
+
+/// A kernel with one lane for each span, and `lanes()` of those in a workgroup.
 SpanKernel lane_span_kernel(std::string name, const KernelOptions& options, u32 (*lanes)(),
                             const std::function<void(Span&)>& body);
 

@@ -29,6 +29,7 @@ void ParseStage::run_spans(const SpanKernel& kernel, u32 passes) const {
                 .input = wave.input,
                 .context = wave.decoder.context,
                 .ends = scratch.ends,
+                .segment_entries = scratch.segment_entries.slice(0, wave.plan.sizes.segments),
                 .sequences = scratch.sequences,
                 .literals = scratch.literals,
                 .frames = scratch.frames});
@@ -36,7 +37,8 @@ void ParseStage::run_spans(const SpanKernel& kernel, u32 passes) const {
 
 void ParseStage::link() const {
   const Scratch& scratch = wave.scratch;
-  commands.run(link_kernels().link_spans, groups(wave.job_count()),
+  commands.run(is_split() ? link_kernels().link_spans : link_kernels().link_lone_spans,
+               is_split() ? groups(wave.job_count()) : threads(wave.job_count()),
                {.setup = scratch.setup,
                 .jobs = wave.jobs(),
                 .ends = scratch.ends,
@@ -74,6 +76,7 @@ void ParseStage::parse_by_sections(const SpanKernel& decode,
                   .work = scratch.work});
   }
   // A span can write only once it knows its place in the output.
+  commands.clear(scratch.segment_entries.slice(0, wave.plan.sizes.segments));
   run_spans(decode, pass::measures);
   link();
   if (writes) {

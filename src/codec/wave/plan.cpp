@@ -20,6 +20,8 @@ constexpr u64 few_jobs = 256;
 constexpr u32 many_tiles = 16;
 /// A multiprocessor with less workgroup memory has no room for more lanes to parse a span.
 constexpr u32 roomy_multiprocessor = 96 << 10;
+/// A job with no more input than this keeps only one subgroup's worth of lanes busy.
+constexpr u64 narrow_input = 4 << 10;
 /// Ordinary data compresses less well than this.
 constexpr u64 long_match_ratio = 48;
 /// One core of a software device takes about a second for this much of the slowest input.
@@ -27,6 +29,11 @@ constexpr u64 quick_input_per_core = 384 << 10;
 
 u32 input_bytes(const Job& job) {
   return job.input_end - job.input_begin;
+}
+
+/// It stands for the time that a job takes.
+u64 weight_of(u64 input_bytes, u64 output_bytes) {
+  return input_bytes + (output_bytes / 8);
 }
 
 u32 tiles_of(const Job& job) {
@@ -37,7 +44,7 @@ u32 tiles_of(const Job& job) {
 /// Moves the large jobs to the front, and of those, first the ones that are spread.
 void choose_large_jobs(WavePlan& plan, const Limits& limits, u64 spare_bytes) {
   const auto weight = [&](const Job& job) {
-    return u64{input_bytes(job)} + (plan.only_measures ? 0 : job.room.bytes / 8);
+    return weight_of(input_bytes(job), plan.only_measures ? 0 : job.room.bytes);
   };
   u64 total = 0;
   u64 all_cells = 0;
@@ -74,6 +81,9 @@ void place_in_scratch(WavePlan& plan, const Parser& parser) {
                                  sizes.jobs < plan.large_jobs);
     sizes.spans += job.spans;
     plan.most_spans = std::max(plan.most_spans, job.spans);
+    if (sizes.jobs < plan.large_jobs) {
+      sizes.segments = sizes.spans * parser.segments_per_section;
+    }
     if (plan.only_measures) {
       sizes.jobs += 1;
       continue;
@@ -90,23 +100,26 @@ void place_in_scratch(WavePlan& plan, const Parser& parser) {
   }
 }
 
-/// Rows and tiles run one after the other, so rows pay only if they are likely to take most of a
-/// wave: if its jobs are small, or if its ratio shows long matches or long runs of literals.
-u32 most_row_bytes(const WavePlan& plan, const RowChoice& choice) {
-  const Setup& setup = plan.setup;
-  if (plan.jobs.size() < choice.least_jobs || setup.resumable != 0 ||
-      setup.dictionary.begin != setup.dictionary.end) {
-    return 0;
-  }
+/// Chooses the kernels for a wave of very many jobs.
+void suit_many_jobs(WavePlan& plan, const Limits& limits, const RowChoice& choice) {
   u64 input = 0;
   u64 output = 0;
   for (const Job& job : plan.jobs) {
     input += input_bytes(job);
     output += job.room.bytes;
   }
-  const bool is_likely = output <= plan.jobs.size() * small_row_job_bytes ||
-                         output >= long_match_ratio * input || output <= input + (input / 32);
-  return is_likely ? static_cast<u32>(std::min<u64>(output / choice.least_jobs, max_row_bytes)) : 0;
+  if (plan.large_jobs == 0 && input <= plan.jobs.size() * narrow_input) {
+    plan.parse_width = Width::narrow;
+  }
+  // Rows and tiles run one after the other, so rows pay only if they are likely to take most of a
+  // wave: if its jobs are small, or if its ratio shows long matches or long runs of literals.
+  const bool suits_rows = output <= plan.jobs.size() * small_row_job_bytes ||
+                          output >= long_match_ratio * input || output <= input + (input / 32);
+  const Dictionary& dictionary = plan.setup.dictionary;
+  if (suits_rows && can_write_rows(limits) && dictionary.begin == dictionary.end) {
+    plan.most_row_bytes =
+        static_cast<u32>(std::min<u64>(output / choice.least_jobs, max_row_bytes));
+  }
 }
 
 }  // namespace
@@ -141,29 +154,37 @@ OutputSizes most_output(const Expansion& expansion, u64 input_bytes, u32 capacit
   return most;
 }
 
+ScratchSizes most_shared_scratch(const Parser& parser, const JobTotals& totals) {
+  // A job has at most two spans more than its share of all.
+  const u64 spans = parser.spans_for(totals.input_bytes, totals.output_bytes, true);
+  ScratchSizes sizes{.jobs = totals.jobs, .spans = spans + (2 * totals.jobs)};
+  if (weight_of(totals.largest_input, totals.largest_output) >= min_large_weight) {
+    sizes.segments =
+        (spans + (2 * std::min(totals.jobs, large_share))) * parser.segments_per_section;
+    const u64 spread_jobs = std::min(totals.jobs, spread_share);
+    sizes.cells = std::min<u64>(totals.output_bytes, spread_jobs * totals.largest_output) +
+                  (totals.output_bytes != 0 ? spread_jobs * (tile_bytes + 3) : 0);
+  }
+  return sizes;
+}
+
 WavePlan plan_wave(const Parser& parser, const Limits& limits, WaveRequest request) {
   WavePlan plan{request.setup, std::move(request.jobs), request.only_measures};
   choose_large_jobs(plan, limits, request.spare_bytes);
   place_in_scratch(plan, parser);
   plan.starts_at_words =
       std::ranges::all_of(plan.jobs, [](const Job& job) { return job.first.bytes % 4 == 0; });
-  plan.parses_wide = plan.large_jobs > 0 && plan.jobs.size() <= few_jobs &&
-                     limits.multiprocessor_bytes >= roomy_multiprocessor;
+  if (plan.large_jobs > 0 && plan.jobs.size() <= few_jobs &&
+      limits.multiprocessor_bytes >= roomy_multiprocessor) {
+    plan.parse_width = Width::wide;
+  }
   plan.resolves_wide = plan.jobs.size() - plan.spread_jobs <= few_jobs &&
                        tiles_of(plan.jobs.back()) > many_tiles &&
                        limits.workgroup_size >= wide_resolve_lanes;
-  plan.most_row_bytes = can_write_rows(limits) ? most_row_bytes(plan, request.rows) : 0;
-  return plan;
-}
-
-bool keep_deferred(WavePlan& plan, std::span<const ChunkResult> results) {
-  for (Job& job : plan.jobs) {
-    if (job.chunk != no_chunk && results[job.chunk].status != deferred) {
-      job.chunk = no_chunk;
-      job.input_end = job.input_begin;
-    }
+  if (plan.jobs.size() >= request.rows.least_jobs && plan.setup.resumable == 0) {
+    suit_many_jobs(plan, limits, request.rows);
   }
-  return std::ranges::any_of(plan.jobs, [](const Job& job) { return job.chunk != no_chunk; });
+  return plan;
 }
 
 }  // namespace billow::codec

@@ -3,7 +3,6 @@
 /// A wave is the jobs that pass through the stages together. Its plan says how the work is shared
 /// among workgroups and where each job's scratch lies. It is made from sizes and limits alone.
 
-#include <memory_resource>
 #include <vector>
 
 #include "codec/format.hpp"
@@ -34,11 +33,22 @@ struct WaveLimits {
 /// The most that valid input of this size can produce within `capacity` bytes of output.
 OutputSizes most_output(const Expansion& expansion, u64 input_bytes, u32 capacity);
 
-using Jobs = std::pmr::vector<Job>;
+/// What the jobs of a wave come to.
+struct JobTotals {
+  u64 jobs = 0;
+  u32 input_bytes = 0;
+  u32 output_bytes = 0;
+  u64 largest_input = 0;
+  u64 largest_output = 0;
+};
+
+/// The most that such a wave takes to share its jobs out: all of its scratch but the sequences,
+/// literals and frames. It leaves out the use of `WaveRequest::spare_bytes`.
+ScratchSizes most_shared_scratch(const Parser& parser, const JobTotals& totals);
 
 struct WavePlan {
   Setup setup;
-  Jobs jobs;  ///< Empty if a kernel makes them.
+  std::vector<Job> jobs;  ///< Empty if a kernel makes them.
   bool only_measures = false;
   ScratchSizes sizes;
   /// The first so many jobs are too large a part of the wave for one workgroup to parse.
@@ -49,8 +59,8 @@ struct WavePlan {
   u32 most_spans = 1;
   u32 most_frames = 1;
   bool starts_at_words = false;  ///< Whether each job's output is known to start at a word.
-  /// Whether there are so few jobs that the kernels with more lanes are the quicker.
-  bool parses_wide = false;
+  Width parse_width = Width::usual;
+  /// Whether there are so few jobs that the kernel with more lanes is the quicker.
   bool resolves_wide = false;
   /// With very many jobs, those of up to this size may be resolved by rows. Otherwise it is zero.
   u32 most_row_bytes = 0;
@@ -59,15 +69,12 @@ struct WavePlan {
 struct WaveRequest {
   Setup setup;
   /// Each has its chunk, its input, its room and the first byte of its output.
-  Jobs jobs;
+  std::vector<Job> jobs;
   bool only_measures = false;
   u64 spare_bytes = 0;  ///< Memory that the wave may take for cells, beyond what it needs.
   RowChoice rows;
 };
 
 WavePlan plan_wave(const Parser& parser, const Limits& limits, WaveRequest request);
-
-/// Empties the jobs whose result is not `deferred`, and returns whether any are left.
-bool keep_deferred(WavePlan& plan, std::span<const ChunkResult> results);
 
 }  // namespace billow::codec

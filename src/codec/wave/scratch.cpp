@@ -5,9 +5,9 @@
 namespace billow::codec {
 namespace {
 
-std::array<u64, 5> buffer_bytes(const ScratchSizes& sizes) {
+std::array<u64, 4> list_bytes(const ScratchSizes& sizes) {
   return {sizes.spans * sizeof(SpanEnd), sizes.sequences * sizeof(PackedSequence),
-          sizes.literal_bytes, sizes.frames * sizeof(FrameEnd), sizes.cells * sizeof(u32)};
+          sizes.literal_bytes, sizes.frames * sizeof(FrameEnd)};
 }
 
 }  // namespace
@@ -20,24 +20,24 @@ void ScratchSizes::add_job(const OutputSizes& room) {
 }
 
 void ScratchSizes::grow_to(const ScratchSizes& other) {
-  for (const auto member :
-       {&ScratchSizes::jobs, &ScratchSizes::spans, &ScratchSizes::sequences,
-        &ScratchSizes::literal_bytes, &ScratchSizes::frames, &ScratchSizes::cells}) {
+  for (const auto member : {&ScratchSizes::jobs, &ScratchSizes::spans, &ScratchSizes::sequences,
+                            &ScratchSizes::literal_bytes, &ScratchSizes::frames,
+                            &ScratchSizes::cells, &ScratchSizes::segments}) {
     this->*member = std::max(this->*member, other.*member);
   }
 }
 
 u64 ScratchSizes::bytes() const {
-  u64 total =
-      (jobs * (sizeof(Job) + sizeof(Outcome) + sizeof(Verdict))) + (spans * sizeof(SpanStart));
-  for (const u64 buffer : buffer_bytes(*this)) {
-    total += buffer;
+  u64 total = (jobs * (sizeof(Job) + sizeof(Outcome) + sizeof(Verdict))) +
+              (spans * sizeof(SpanStart)) + ((cells + segments) * sizeof(u32));
+  for (const u64 list : list_bytes(*this)) {
+    total += list;
   }
   return total;
 }
 
-u64 ScratchSizes::largest_buffer() const {
-  return std::ranges::max(buffer_bytes(*this));
+u64 ScratchSizes::largest_list() const {
+  return std::ranges::max(list_bytes(*this));
 }
 
 Scratch::Scratch(const Device& device, const ScratchSizes& sizes)
@@ -48,8 +48,9 @@ Scratch::Scratch(const Device& device, const ScratchSizes& sizes)
       unordered_work(device.allocate<u32>(sizes.spans + 1, Contents::undefined)),
       starts(device.allocate<SpanStart>(sizes.spans, Contents::undefined)),
       ends(device.allocate<SpanEnd>(sizes.spans, Contents::undefined)),
+      segment_entries(device.allocate<u32>(sizes.segments, Contents::undefined)),
       sequences(device.allocate<PackedSequence>(sizes.sequences, Contents::undefined)),
-      literals(device.allocate<u32>(sizes.literal_bytes / 4, Contents::undefined)),
+      literals(device.allocate<u32>((sizes.literal_bytes + 3) / 4, Contents::undefined)),
       frames(device.allocate<FrameEnd>(sizes.frames, Contents::undefined)),
       cells(device.allocate<u32>(sizes.cells, Contents::undefined)),
       outcomes(device.allocate<Outcome>(sizes.jobs, Contents::undefined)),

@@ -13,12 +13,14 @@ struct ScratchSizes {
   u64 literal_bytes = 0;
   u64 frames = 0;
   u64 cells = 0;
+  u64 segments = 0;
 
   /// Counts the sequences, literals and frames of one more job.
   void add_job(const OutputSizes& room);
   void grow_to(const ScratchSizes& other);
   u64 bytes() const;
-  u64 largest_buffer() const;
+  /// The bytes of the largest list of spans, sequences, literals or frames.
+  u64 largest_list() const;
 };
 
 /// Memory that waves use in turn.
@@ -32,6 +34,7 @@ struct Scratch {
   Buffer<u32> unordered_work;   ///< The same, for a format that sorts it.
   Buffer<SpanStart> starts;
   Buffer<SpanEnd> ends;
+  Buffer<u32> segment_entries;  ///< lz/segments.hpp explains them.
   Buffer<PackedSequence> sequences;
   Buffer<u32> literals;
   Buffer<FrameEnd> frames;

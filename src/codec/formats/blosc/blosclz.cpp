@@ -16,12 +16,13 @@ struct Match {
 };
 
 /// Reads the match whose control byte is at `at`, and moves past it.
-void read_match(const Input& input, Var<u32>& at, const Val<u32>& available, Match& match) {
+void read_match(const byte_tokens::TokenInput& input, Var<u32>& at, const Val<u32>& available,
+                Match& match) {
   const Val<u32> first = input.load8(at);
   at += 1;
-  match.length = control::length.of(first) + control::length_bias;
-  if_(control::length.of(first) == control::long_length,
-      [&] { byte_tokens::add_length_bytes(input, match.length, at, available); });
+  const Val<u32> in_control = control::length.of(first);
+  match.length = add_length_bytes(input, in_control == control::long_length,
+                                  in_control + control::length_bias, at, available);
   const Val<u32> rest = input.load32(at);
   const Val<u32> near = control::low.of(first) << 8 | (rest & 0xFF);
   const Val<bool> is_far = near == control::far_offset;
@@ -30,8 +31,8 @@ void read_match(const Input& input, Var<u32>& at, const Val<u32>& available, Mat
 }
 
 /// Takes a run of literals and the match after it as one token.
-Val<ParsedSegment> read_tokens(const Input& input, const Val<u32>& entry, const Val<u32>& limit,
-                               const byte_tokens::BlockEnd& block,
+Val<ParsedSegment> read_tokens(const byte_tokens::TokenInput& input, const Val<u32>& entry,
+                               const Val<u32>& limit, const byte_tokens::BlockEnd& block,
                                const byte_tokens::OnToken& on_token) {
   Var<ParsedSegment> so_far = Val<ParsedSegment>{{.exit = entry}};
   const auto read_token = [&] {
@@ -106,6 +107,7 @@ const DirectKernel& direct_kernel() {
 constexpr Parser parser{
     .expansion = {.bytes_per_input_byte = 255, .least_sequence_input_bits = 16},
     .spans_for = span_for_each_section<byte_tokens::sections>,
+    .segments_per_section = byte_tokens::sections.segments,
     .record =
         [](const ParseStage& stage) { stage.parse_by_sections(kernels().decode, kernels().split); },
     .direct = direct_kernel,

@@ -11,6 +11,8 @@ using parallel::share_out;
 /// The fixed codes have two symbols more than may be used.
 constexpr u32 fixed_lengths = length_symbols + 2;
 constexpr u32 fixed_distances = distance_symbols + 2;
+/// The last run of lengths may pass the last symbol, before the header is refused for that.
+constexpr u32 longest_repeat = 6;
 
 /// RFC 1951, 3.2.5: after the first few, each `1 << group_bits` symbols have one more extra bit.
 struct Graded {
@@ -50,7 +52,7 @@ BlockCodes::BlockCodes()
     : lengths_("lengths", fixed_lengths, 10),
       distances_("distances", fixed_distances, 8),
       precode_("precode", 1U << max_precode_bits),
-      code_lengths_("code_lengths", fixed_lengths + fixed_distances),
+      code_lengths_("code_lengths", fixed_lengths + fixed_distances + longest_repeat),
       sort_(fixed_lengths) {}
 
 Val<HeaderEnd> BlockCodes::read_header(const Words& words, const Val<u32>& position) const {
@@ -62,21 +64,26 @@ Val<HeaderEnd> BlockCodes::read_header(const Words& words, const Val<u32>& posit
               [&](const Val<u32>& bits) { precode_.unchecked(bits) = precode.decode(bits); });
   });
   barrier();
+  // The other lanes wait for this one, so it leaves what checks it can until the codes are built.
   return parallel::on_one_lane<HeaderEnd>([&] {
-    BitReader bits(words, position + Counts::bits + 3 * counts.precode);
-    const Val<bool> is_valid = is_sound && [&] {
-      return read_code_lengths(
-          bits, counts,
-          [&](const Val<u32>& word) -> Val<u32> {
-            return precode_[low_bits(word, max_precode_bits)];
-          },
-          [&](const Val<u32>& first, const Val<u32>& count, const Val<u32>& length) {
-            code_lengths_.unchecked(first) = length;
-            for_(first + 1, first + count,
-                 [&](const Val<u32>& symbol) { code_lengths_.unchecked(symbol) = length; });
-          });
-    };
-    return Val<HeaderEnd>{{bits.position(), convert<u32>(is_valid)}};
+    const Val<u32> total = select(is_sound, counts.lengths + counts.distances, 0);
+    LengthReader run(words, position + Counts::bits + 3 * counts.precode,
+                     [&](const Val<u32>& word) -> Val<u32> {
+                       return precode_.unchecked(low_bits(word, max_precode_bits));
+                     });
+    while_([&] { return run.end < total; },
+           [&] {
+             run.read_run();
+             code_lengths_.unchecked(run.begin) = run.length;
+             if_(run.length != 0 && run.end - run.begin > 1, [&] {
+               for (u32 step = 1; step < longest_repeat; ++step) {
+                 code_lengths_.unchecked(min(run.begin + step, run.end - 1)) = run.length;
+               }
+             });
+           });
+    const Val<bool> is_valid = is_sound && run.end == total && code_lengths_[0] != repeat_symbol &&
+                               code_lengths_[end_of_block] != 0;
+    return Val<HeaderEnd>{{run.position(), convert<u32>(is_valid)}};
   });
 }
 
@@ -98,6 +105,9 @@ Val<HeaderEnd> BlockCodes::load(const Val<bool>& is_fixed, const Words& words,
         sort_, counts.distances,
         [&](const Val<u32>& symbol) -> Val<u32> { return code_lengths_[counts.lengths + symbol]; },
         distance_meaning);
+    const Val<bool> are_valid = is_valid_code(lengths_.space_taken(), lengths_.symbols()) &&
+                                is_valid_code(distances_.space_taken(), distances_.symbols());
+    header.is_valid = convert<u32>(workgroup_any(are_valid));
   });
   return header;
 }

@@ -7,6 +7,13 @@ using Planes = std::array<Val<u32>, 3>;
 
 constexpr u32 fields_in_word = 10;
 
+/// What `Precode::decode` gives: a symbol, the bits of its code, those with its extra bits, and the
+/// least count that it stands for.
+constexpr Field all_bits_field{0, 8};
+constexpr Field code_bits_field{8, 8};
+constexpr Field least_count_field{16, 8};
+constexpr Field symbol_field{24, 8};
+
 /// The precode's 3-bit lengths in two words, with zeros for those that the header leaves out.
 std::array<Val<u32>, 2> read_fields(const Words& words, const Val<u32>& position,
                                     const Counts& counts) {
@@ -78,48 +85,24 @@ Val<u32> Precode::decode(const Val<u32>& bits) const {
     first_code += popcount(symbols) << (max_precode_bits - tried);
   }
   for_(0, rank, [&](const Val<u32>&) { candidates &= candidates - 1; });
-  return PrecodeEntry::bits.holding(length) | PrecodeEntry::symbol.holding(ctz(candidates));
+  const Val<u32> symbol = ctz(candidates);
+  const Val<bool> is_long_run = symbol == repeat_symbol + 2;
+  const Val<u32> extra_bits =
+      select(is_long_run, 7, select(symbol >= repeat_symbol, symbol - 14, 0));
+  const Val<u32> least_count = select(is_long_run, 11, 1 + value_if(symbol >= repeat_symbol, 2));
+  return all_bits_field.holding(length + extra_bits) | code_bits_field.holding(length) |
+         least_count_field.holding(least_count) | symbol_field.holding(symbol);
 }
 
-void CodeSpace::add(const Val<u32>& length, const Val<u32>& symbols) {
-  taken_ += symbols << (max_code_bits - length);
-  symbols_ += symbols;
-}
-
-Val<bool> read_code_lengths(
-    BitReader& bits, const Counts& counts, const std::function<Val<u32>(const Val<u32>&)>& decode,
-    const std::function<void(const Val<u32>&, const Val<u32>&, const Val<u32>&)>& on_run) {
-  const Val<u32> total = counts.lengths + counts.distances;
-  CodeSpace lengths;
-  CodeSpace distances;
-  Var<u32> next;
-  Var<u32> length;
-  Var<bool> has_end_of_block;
-  Var<bool> is_broken;
-  while_([&] { return next < total && !is_broken; },
-         [&] {
-           const Val<u32> word = bits.peek();
-           const Val<u32> entry = decode(word);
-           const Val<u32> symbol = PrecodeEntry::symbol.of(entry);
-           // Symbol 16 repeats the last length, and 17 and 18 are runs of zeros.
-           const Val<u32> extra_bits = select(symbol < 16, 0, select(symbol == 18, 7, symbol - 14));
-           const Val<u32> extra = low_bits(word >> PrecodeEntry::bits.of(entry), extra_bits);
-           const Val<u32> count =
-               select(symbol < 16, 1, select(symbol == 18, 11, Val<u32>(3))) + extra;
-           bits.skip(PrecodeEntry::bits.of(entry) + extra_bits);
-           length = select(symbol < 16, symbol, select(symbol == 16, length, 0));
-           is_broken = next + count > total || (symbol == 16 && next == 0);
-           if_(length != 0 && !is_broken, [&] {
-             const Val<u32> of_lengths = min(sub_sat(counts.lengths, next), count);
-             lengths.add(length, of_lengths);
-             distances.add(length, count - of_lengths);
-             has_end_of_block = has_end_of_block || end_of_block - next < count;
-             is_broken = lengths.is_oversubscribed() || distances.is_oversubscribed();
-             on_run(next, count, length);
-           });
-           next += count;
-         });
-  return !is_broken && has_end_of_block && lengths.is_valid() && distances.is_valid();
+void LengthReader::read_run() {
+  const Val<u32> word = bits_.peek();
+  const Val<u32> entry = decode_(word);
+  const Val<u32> symbol = symbol_field.of(entry);
+  bits_.skip(all_bits_field.of(entry));
+  begin = end;
+  end += least_count_field.of(entry) +
+         (low_bits(word, all_bits_field.of(entry)) >> code_bits_field.of(entry));
+  length = select(symbol == repeat_symbol, length, select(symbol < repeat_symbol, symbol, 0));
 }
 
 }  // namespace billow::codec::deflate

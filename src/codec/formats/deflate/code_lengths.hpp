@@ -1,7 +1,7 @@
 #pragma once
 
-/// The header of a dynamic block (RFC 1951, 3.2.7). One lane reads it, in registers alone, so that
-/// the decoder and the block finder can share the code.
+/// The header of a dynamic block (RFC 1951, 3.2.7). These parts of it need registers alone, so
+/// that the decoder and the block finder can share them.
 
 #include <array>
 
@@ -25,11 +25,9 @@ struct Counts {
   Val<u32> precode;
 };
 
-/// A symbol of the precode, and the bits that it takes.
-struct PrecodeEntry {
-  static constexpr Field bits{0, 3};
-  static constexpr Field symbol{3, 5};
-};
+/// The symbols of the precode from here up are no lengths. This one repeats the last length, and
+/// the two after it are runs of zeros.
+inline constexpr u32 repeat_symbol = 16;
 
 /// The code in which the code lengths are written.
 class Precode {
@@ -42,35 +40,45 @@ class Precode {
                                      const Counts& counts);
 
   Val<bool> is_complete() const;
-  /// The entry for the code at the bottom of `bits`. The code must be complete.
+  /// What `LengthReader` needs to know of the code at the bottom of `bits`. The code must be
+  /// complete.
   Val<u32> decode(const Val<u32>& bits) const;
 
  private:
   std::array<Val<u32>, 3> planes_;  ///< Each bit of the lengths, with one bit a symbol.
 };
 
-/// How much of the code space a code's lengths take, out of `whole`.
-class CodeSpace {
+/// One lane reads the lengths of both codes, as runs of symbols with the same length. The distance
+/// symbols are numbered after the others.
+class LengthReader {
  public:
-  static constexpr u32 whole = 1U << max_code_bits;
+  /// `decode` stands for `Precode::decode`.
+  using Decode = std::function<Val<u32>(const Val<u32>& bits)>;
 
-  void add(const Val<u32>& length, const Val<u32>& symbols);
-  Val<bool> is_oversubscribed() const { return taken_ > whole; }
-  /// Complete, or as zlib allows: empty, or a lone code of one bit.
-  Val<bool> is_valid() const {
-    return taken_ == whole || taken_ == 0 || (taken_ == whole / 2 && symbols_ == 1);
-  }
+  LengthReader(const Words& words, const Val<u32>& position, Decode decode)
+      : bits_(words, position), decode_(std::move(decode)) {}
+
+  void read_run();
+  Val<u32> position() const { return bits_.position(); }
+
+  /// The symbols from `begin` up to `end` have this length. It is `repeat_symbol` if a run repeats
+  /// a length before any has been given.
+  Var<u32> begin;
+  Var<u32> end;
+  Var<u32> length = repeat_symbol;
 
  private:
-  Var<u32> taken_;
-  Var<u32> symbols_;
+  BitReader bits_;
+  Decode decode_;
 };
 
-/// Reads the lengths of both codes, and returns whether they are valid. `decode` gives the
-/// `PrecodeEntry` for some bits. `on_run(first, count, length)` gets each run of used symbols; the
-/// distance symbols are numbered after the others.
-Val<bool> read_code_lengths(
-    BitReader& bits, const Counts& counts, const std::function<Val<u32>(const Val<u32>&)>& decode,
-    const std::function<void(const Val<u32>&, const Val<u32>&, const Val<u32>&)>& on_run);
+/// The code space is counted in codes of the greatest length.
+inline constexpr u32 whole_code_space = 1U << max_code_bits;
+
+/// A code must be complete, or as zlib allows: empty, or a lone code of one bit.
+inline Val<bool> is_valid_code(const Val<u32>& space_taken, const Val<u32>& symbols) {
+  return space_taken == whole_code_space || space_taken == 0 ||
+         (space_taken == whole_code_space / 2 && symbols == 1);
+}
 
 }  // namespace billow::codec::deflate

@@ -120,20 +120,43 @@ class BlockDecoder {
   Var<bool> has_fixed_codes_;
 };
 
-SpanKernel decode_kernel(const char* name, u32 size) {
-  return span_kernel(name, {.workgroup_size = size, .resident_groups = 1024 / size}, sections,
-                     [](Span& span) {
-                       BlockDecoder decoder(span);
-                       span.run([&] { decoder.step(); });
-                     });
+/// RFC 1951, 3.2.4. After a stored block, the next header starts at a whole byte.
+Val<bool> walk_stored_blocks(const Input& input, const Val<DeviceChunk>& chunk,
+                             const OnStored& on_stored) {
+  const Val<u32> end = chunk.input_offset + chunk.input_size;
+  Var<u32> at = chunk.input_offset;
+  Var<bool> has_ended;
+  while_(
+      [&] { return at < end && !has_ended; },
+      [&] {
+        const Val<u32> header = input.load8(at);
+        const Val<u32> lengths = input.load32(at + 1);
+        const Val<u32> length = lengths & 0xFFFF;
+        break_if(block_header::btype.of(header) != BlockType::stored || length != ~lengths >> 16);
+        on_stored(at + 5, length);
+        at += 5 + length;
+        has_ended = block_header::bfinal.of(header) != 0;
+      });
+  return has_ended && at == end;
 }
 
 }  // namespace
 
-const SpanKernel& decode_spans(bool is_wide) {
-  static const SpanKernel usual = decode_kernel("deflate_decode", lanes);
-  static const SpanKernel wide = decode_kernel("deflate_decode_wide", 2 * lanes);
-  return is_wide ? wide : usual;
+const SpanKernels& decode_spans() {
+  static const SpanKernels kernels("deflate_decode",
+                                   {{{.workgroup_size = 32, .resident_groups = 20},
+                                     {.workgroup_size = lanes, .resident_groups = 8},
+                                     {.workgroup_size = 2 * lanes, .resident_groups = 4}}},
+                                   sections, [](Span& span) {
+                                     BlockDecoder decoder(span);
+                                     span.run([&] { decoder.step(); });
+                                   });
+  return kernels;
+}
+
+const DirectKernel& copy_stored_chunks() {
+  static const DirectKernel kernel("deflate", walk_stored_blocks);
+  return kernel;
 }
 
 }  // namespace billow::codec::deflate

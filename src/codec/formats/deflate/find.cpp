@@ -33,13 +33,41 @@ Val<u32> likely_headers(const Val<u32>& low, const Val<u32>& high) {
   return ~bit(0) & ~bit(1) & bit(2) & ~is_over_29(3) & ~is_over_29(8);
 }
 
+/// What the lengths of one code come to so far.
+struct CodeSpace {
+  void add(const Val<u32>& length, const Val<u32>& count) {
+    taken += count << (max_code_bits - length);
+    symbols += count;
+  }
+
+  Var<u32> taken;
+  Var<u32> symbols;
+};
+
+/// It gives up as soon as a code has too many symbols, which a false header soon does.
 Val<bool> is_dynamic_header(const Words& words, const Val<u32>& position) {
   const Counts counts(bits_at(words, position + 3));
   const Precode precode(words, position + 3 + Counts::bits, counts);
-  BitReader bits(words, position + 3 + Counts::bits + 3 * counts.precode);
-  return read_code_lengths(
-      bits, counts, [&](const Val<u32>& word) { return precode.decode(word); },
-      [](const auto&...) {});
+  const Val<u32> total = counts.lengths + counts.distances;
+  LengthReader run(words, position + 3 + Counts::bits + 3 * counts.precode,
+                   [&](const Val<u32>& word) { return precode.decode(word); });
+  CodeSpace lengths;
+  CodeSpace distances;
+  Var<bool> has_end_of_block;
+  while_([&] { return run.end < total && max(lengths.taken, distances.taken) <= whole_code_space; },
+         [&] {
+           run.read_run();
+           break_if(run.length == repeat_symbol);
+           if_(run.length != 0, [&] {
+             const Val<u32> count = run.end - run.begin;
+             const Val<u32> of_lengths = min(sub_sat(counts.lengths, run.begin), count);
+             lengths.add(run.length, of_lengths);
+             distances.add(run.length, count - of_lengths);
+             has_end_of_block = has_end_of_block || end_of_block - run.begin < count;
+           });
+         });
+  return run.end == total && has_end_of_block && is_valid_code(lengths.taken, lengths.symbols) &&
+         is_valid_code(distances.taken, distances.symbols);
 }
 
 /// Whether the stored block whose lengths would be at `at` looks real. Its lengths alone match once

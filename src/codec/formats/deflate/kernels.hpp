@@ -1,5 +1,6 @@
 #pragma once
 
+#include "codec/lz/direct.hpp"
 #include "codec/lz/span.hpp"
 
 namespace billow::codec::deflate {
@@ -15,14 +16,16 @@ inline constexpr u32 lanes = 128;
 inline constexpr u32 segment_bits = 360;
 /// A section is just under twice what the lanes cover at once. Most blocks are found, so guesses
 /// are only for those that go on for several sections.
-inline constexpr Sections sections{.bytes = 2 * (lanes - 1) * segment_bits / 8, .least_gap = 4};
+inline constexpr Sections sections{
+    .bytes = 2 * (lanes - 1) * segment_bits / 8, .least_gap = 4, .segments = 2 * lanes};
 
 BILLOW_ARGUMENTS(FindArguments, (Val<u32>, sections_per_job), (SplitArguments, split));
 
 /// Starts a span at the first place in each section where a block or a gzip member may begin.
 const TypedKernel<FindArguments>& find_spans();
-/// Turns a span into sequences and literals. The wide kernel has more lanes, which is quicker for
-/// each span and slower for very many.
-const SpanKernel& decode_spans(bool is_wide);
+/// Turns a span into sequences and literals.
+const SpanKernels& decode_spans();
+/// Copies a raw chunk whose blocks are all stored.
+const DirectKernel& copy_stored_chunks();
 
 }  // namespace billow::codec::deflate

@@ -15,31 +15,38 @@ using namespace std::string_view_literals;
 
 void record_parse(const ParseStage& stage) {
   const Wave& wave = stage.wave;
-  stage.parse_by_sections(decode_spans(wave.plan.parses_wide), [&] {
+  stage.parse_by_sections(decode_spans().of(wave.plan.parse_width), [&] {
     stage.commands.run(find_spans(), groups(u64{stage.sections_per_job()} * wave.plan.large_jobs),
                        {.sections_per_job = stage.sections_per_job(),
                         .split = stage.split_arguments(wave.scratch.work)});
   });
 }
 
+std::vector<Kernel> list_kernels() {
+  std::vector<Kernel> all = decode_spans().list();
+  all.push_back(find_spans());
+  return all;
+}
+
 /// A literal takes at least a bit, and a match two.
-constexpr Parser raw_parser{
-    .variant = static_cast<u32>(Wrapping::raw),
-    .expansion = {.bytes_per_input_byte = 4 * max_length,
-                  .literals_per_input_byte = 8,
-                  .least_sequence_output = min_length,
-                  .least_sequence_input_bits = 2},
-    .spans_for = span_for_each_section<sections>,
-    .record = record_parse,
-    .kernels =
-        [] { return std::vector<Kernel>{find_spans(), decode_spans(false), decode_spans(true)}; },
-    .saved_tables = 1,
-    .dictionary_use = DictionaryUse::accepted};
+constexpr Parser raw_parser{.variant = static_cast<u32>(Wrapping::raw),
+                            .expansion = {.bytes_per_input_byte = 4 * max_length,
+                                          .literals_per_input_byte = 8,
+                                          .least_sequence_output = min_length,
+                                          .least_sequence_input_bits = 2},
+                            .spans_for = span_for_each_section<sections>,
+                            .segments_per_section = sections.segments,
+                            .record = record_parse,
+                            .direct = copy_stored_chunks,
+                            .kernels = list_kernels,
+                            .saved_tables = 1,
+                            .dictionary_use = DictionaryUse::accepted};
 
 constexpr Parser gzip_parser = [] {
   Parser parser = raw_parser;
   parser.variant = static_cast<u32>(Wrapping::gzip);
   parser.expansion.least_frame_input = gzip::header_bytes + 2 + gzip::trailer_bytes;
+  parser.direct = nullptr;
   parser.verifier = verifier_of<crc32>;
   parser.dictionary_use = DictionaryUse::ignored;
   return parser;
@@ -55,6 +62,7 @@ void name_dictionary(const Device& /*device*/, const Buffer<u32>& /*context*/,
 constexpr Parser zlib_parser = [] {
   Parser parser = raw_parser;
   parser.variant = static_cast<u32>(Wrapping::zlib);
+  parser.direct = nullptr;
   parser.verifier = verifier_of<adler32>;
   parser.read_dictionary = name_dictionary;
   return parser;

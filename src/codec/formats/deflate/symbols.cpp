@@ -94,7 +94,7 @@ void SymbolDecoder::step(const Val<bool>& is_fixed, const Val<u32>& until) {
     literals.finish();
   };
   const Val<ParsedSegment> last =
-      parse_segments(span_, begin, begin + covered, segment_bits, count, write);
+      parse_segments(span_, begin, begin + covered, {segment_bits, 8}, count, write);
   move_to_bit(span_.cursor, origin + last.exit);
   const Val<bool> ends_block = last.stop == Stop::finished;
   if_(ends_block, [&] { span_.cursor.phase = phase_after_block(span_); }).else_([&] {

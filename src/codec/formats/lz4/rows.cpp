@@ -28,6 +28,7 @@ std::vector<Kernel> list_kernels() {
 constexpr Parser block_parser{.variant = static_cast<u32>(Framing::raw_block),
                               .expansion = block_expansion,
                               .spans_for = span_for_each_section<byte_tokens::sections>,
+                              .segments_per_section = byte_tokens::sections.segments,
                               .record = record_parse,
                               .direct = direct_kernel,
                               .kernels = list_kernels,

@@ -10,18 +10,15 @@ using byte_tokens::max_length;
 /// After a match's length come at least one more token and the block's last literals.
 constexpr u32 min_after_match = 1 + last_literals;
 
-Val<u32> read_length(const Input& input, const Val<u32>& in_token, Var<u32>& at,
+Val<u32> read_length(const byte_tokens::TokenInput& input, const Val<u32>& in_token, Var<u32>& at,
                      const Val<u32>& end) {
-  Var<u32> length = in_token;
-  if_(in_token == token::long_length,
-      [&] { byte_tokens::add_length_bytes(input, length, at, end); });
-  return length;
+  return add_length_bytes(input, in_token == token::long_length, in_token, at, end);
 }
 
 }  // namespace
 
-Val<ParsedSegment> read_tokens(const Input& input, const Val<u32>& entry, const Val<u32>& limit,
-                               const byte_tokens::BlockEnd& block,
+Val<ParsedSegment> read_tokens(const byte_tokens::TokenInput& input, const Val<u32>& entry,
+                               const Val<u32>& limit, const byte_tokens::BlockEnd& block,
                                const byte_tokens::OnToken& on_token) {
   const Val<u32>& available = block.available;
   Var<ParsedSegment> so_far = Val<ParsedSegment>{{.exit = entry}};
@@ -29,10 +26,10 @@ Val<ParsedSegment> read_tokens(const Input& input, const Val<u32>& entry, const 
     const Val<u32> lengths = input.load8(so_far.exit);
     Var<u32> at = so_far.exit + 1;
     const Val<u32> literals = read_length(input, token::literals.of(lengths), at, available);
-    const Val<u32> literals_end = at + min(literals, available);
+    const Val<u32> literals_end = at + literals;
     at = literals_end + 2;
     Var<u32> match_length =
-        add_sat(read_length(input, token::match_length.of(lengths), at, available), min_match);
+        read_length(input, token::match_length.of(lengths), at, available) + min_match;
     if_(at + min_after_match > available || max(literals, match_length) > max_length, [&] {
       if_(max(literals, select(literals_end < available, match_length, 0)) > max_length, [&] {
         so_far.stop = Stop::needs_room;

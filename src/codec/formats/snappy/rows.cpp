@@ -36,6 +36,7 @@ constexpr Parser raw_parser{
     .variant = static_cast<u32>(Framing::raw_block),
     .expansion = block_expansion,
     .spans_for = span_for_each_section<byte_tokens::sections>,
+    .segments_per_section = byte_tokens::sections.segments,
     .record =
         [](const ParseStage& stage) { stage.parse_by_sections(kernels().decode, kernels().split); },
     .direct = direct_kernel,

@@ -8,15 +8,13 @@ namespace {
 /// The bytes of a copy element for each `ElementType`, four bits each. A literal is no copy.
 constexpr u32 copy_bytes = 0x5320;
 
-/// `word` starts with the copy's tag, which is at `at`.
-Val<u32> offset_of(const Input& input, const Val<u32>& at, const Val<u32>& word) {
-  const Val<u32> type = element::type.of(word);
-  Var<u32> offset =
-      select(type == ElementType::copy_1,
-             element::copy_1_offset_high.of(word) << 8 | element::copy_1_offset_low.of(word),
-             element::copy_2_offset.of(word));
-  if_(type == ElementType::copy_4, [&] { offset = input.load32(at + 1); });
-  return offset;
+/// `rest` is the four bytes after the copy's tag.
+Val<u32> offset_of(const Val<u32>& tag, const Val<u32>& rest) {
+  const Val<u32> type = element::type.of(tag);
+  const Val<u32> word = tag | rest << 8;
+  return select(type == ElementType::copy_1,
+                element::copy_1_offset_high.of(word) << 8 | element::copy_1_offset_low.of(word),
+                select(type == ElementType::copy_2, element::copy_2_offset.of(word), rest));
 }
 
 }  // namespace
@@ -46,16 +44,16 @@ Val<u32> enter_block(Walk& walk, const Val<u32>& at, const Val<u32>& length,
   return length - bytes;
 }
 
-Val<ParsedSegment> read_tokens(const Input& input, const Val<u32>& entry, const Val<u32>& limit,
-                               const byte_tokens::BlockEnd& block,
+Val<ParsedSegment> read_tokens(const byte_tokens::TokenInput& input, const Val<u32>& entry,
+                               const Val<u32>& limit, const byte_tokens::BlockEnd& block,
                                const byte_tokens::OnToken& on_token) {
   Var<ParsedSegment> so_far = Val<ParsedSegment>{{.exit = entry}};
   const auto read_token = [&] {
     Var<u32> at = so_far.exit;
-    Var<u32> word = input.load32(at);
+    Var<u32> tag = input.load8(at);
     Var<u32> literals;
-    if_(element::type.of(word) == ElementType::literal, [&] {
-      literals = element::length.of(word) + 1;
+    if_(element::type.of(tag) == ElementType::literal, [&] {
+      literals = element::length.of(tag) + 1;
       at += 1;
       if_(literals > element::long_literal, [&] {
         const Val<u32> length_bytes = literals - element::long_literal;
@@ -63,20 +61,20 @@ Val<ParsedSegment> read_tokens(const Input& input, const Val<u32>& entry, const 
         at += length_bytes;
       });
       at += min(literals, block.available);
-      word = select(at < block.available, input.load32(at), 0);
+      tag = select(at < block.available, input.load8(at), 0);
     });
-    const Val<u32> type = element::type.of(word);
+    const Val<u32> type = element::type.of(tag);
     const Val<u32> next = at + ((copy_bytes >> (4 * type)) & 15);
     if_(next > block.available, [&] {
       so_far.stop = Stop::needs_input;
       break_();
     });
     const Val<u32> copied = select(type == ElementType::copy_1,
-                                   element::copy_1_length.of(word) + element::copy_1_min_length,
-                                   element::length.of(word) + 1);
+                                   element::copy_1_length.of(tag) + element::copy_1_min_length,
+                                   element::length.of(tag) + 1);
     take_token(so_far,
                byte_tokens::Token{literals, at, select(type == ElementType::literal, 0, copied),
-                                  offset_of(input, at, word)},
+                                  offset_of(tag, input.load32(at + 1))},
                next, on_token);
   };
   while_([&] { return so_far.exit < limit; }, read_token);

@@ -2,6 +2,7 @@
 
 /// zstd's kernels, in the order in which they run.
 
+#include "codec/lz/direct.hpp"
 #include "codec/lz/span.hpp"
 
 namespace billow::codec::zstd {
@@ -25,6 +26,9 @@ BILLOW_ARGUMENTS(RebaseArguments, (In<u32>, work), (In<Job>, jobs), (In<SpanStar
 /// not valid, the result is all zeros.
 const TypedKernel<DictionaryArguments>& read_dictionary();
 
+/// In place of all that follow: copies a chunk that is one frame of raw blocks, with no checksum.
+const DirectKernel& copy_stored_chunks();
+
 /// Gives each job as much of the arena as its headers ask for, or defers it.
 const TypedKernel<ClaimArguments>& claim_room();
 /// Cuts jobs into spans. Headers tell where each span's literals and sequences go.
@@ -34,13 +38,13 @@ const SplitKernel& split_spans();
 const TypedKernel<OrderArguments>& order_spans();
 /// In place of all that follow: finds what each span produces, with no scratch.
 const SpanKernel& measure_spans();
-/// The wide kernel has more lanes, which is quicker for each span and slower for very many.
-const SpanKernel& decode_literals(bool is_wide);
+/// Writes each block's literals to the scratch.
+const SpanKernels& decode_literals();
 /// Leaves each sequence's `States` in its place.
 const SpanKernel& walk_states();
 /// Turns those into sequences. Unless a span is its job's first, positions count from its own
 /// start, and offsets may refer to the repeat offsets that it has yet to learn.
-const SpanKernel& write_sequences();
+const SpanKernels& write_sequences();
 /// Finds the repeat offsets at the end of each span.
 const TypedKernel<ChainArguments>& chain_repeats();
 /// Puts the true positions and offsets into the sequences of later spans.

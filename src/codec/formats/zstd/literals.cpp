@@ -126,12 +126,13 @@ void write_literals(Span& span) {
 
 }  // namespace
 
-const SpanKernel& decode_literals(bool is_wide) {
-  static const SpanKernel usual = span_kernel(
-      "zstd_literals", {.workgroup_size = 128, .resident_groups = 12}, {}, write_literals);
-  static const SpanKernel wide = span_kernel(
-      "zstd_literals_wide", {.workgroup_size = 512, .resident_groups = 4}, {}, write_literals);
-  return is_wide ? wide : usual;
+const SpanKernels& decode_literals() {
+  static const SpanKernels kernels("zstd_literals",
+                                   {{{.workgroup_size = 32, .resident_groups = 28},
+                                     {.workgroup_size = 128, .resident_groups = 12},
+                                     {.workgroup_size = 512, .resident_groups = 4}}},
+                                   {}, write_literals);
+  return kernels;
 }
 
 }  // namespace billow::codec::zstd

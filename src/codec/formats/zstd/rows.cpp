@@ -17,7 +17,9 @@ void record_split(const ParseStage& stage) {
   Commands& commands = stage.commands;
   const Wave& wave = stage.wave;
   const Scratch& scratch = wave.scratch;
-  commands.clear(scratch.unordered_work.slice(0, 1));
+  // Jobs of one span each are too short for their order to matter.
+  const Buffer<u32>& list = stage.is_split() ? scratch.unordered_work : scratch.work;
+  commands.clear(list.slice(0, 1));
   if (wave.plan.setup.arena != OutputSizes{}) {
     commands.clear(scratch.claimed);
     commands.run(claim_room(), threads(wave.job_count()),
@@ -26,10 +28,10 @@ void record_split(const ParseStage& stage) {
                   .jobs = wave.jobs(),
                   .claimed = scratch.claimed});
   }
-  commands.run(split_spans(), threads(wave.job_count()),
-               stage.split_arguments(scratch.unordered_work));
-  commands.run(order_spans(), groups(1),
-               {.unordered = scratch.unordered_work, .work = scratch.work});
+  commands.run(split_spans(), threads(wave.job_count()), stage.split_arguments(list));
+  if (stage.is_split()) {
+    commands.run(order_spans(), groups(1), {.unordered = list, .work = scratch.work});
+  }
 }
 
 void record_parse(const ParseStage& stage) {
@@ -41,9 +43,14 @@ void record_parse(const ParseStage& stage) {
     stage.link();
     return;
   }
-  stage.run_spans(decode_literals(wave.plan.parses_wide), pass::writes);
+  stage.run_spans(decode_literals().of(wave.plan.parse_width), pass::writes);
   stage.run_spans(walk_states(), pass::writes | pass::stops_at_known_fault);
-  stage.run_spans(write_sequences(), pass::measures | pass::writes | pass::stops_at_known_fault);
+  stage.run_spans(write_sequences().of(wave.plan.parse_width),
+                  pass::measures | pass::writes | pass::stops_at_known_fault);
+  if (!stage.is_split()) {
+    stage.link();
+    return;
+  }
   stage.commands.run(chain_repeats(), groups(wave.job_count()),
                      {.jobs = wave.jobs(), .starts = scratch.starts, .ends = scratch.ends});
   stage.link();
@@ -57,9 +64,12 @@ void record_parse(const ParseStage& stage) {
 }
 
 std::vector<Kernel> list_kernels() {
-  return {read_dictionary(), claim_room(),           split_spans(),         order_spans(),
-          measure_spans(),   decode_literals(false), decode_literals(true), walk_states(),
-          write_sequences(), chain_repeats(),        rebase_spans()};
+  std::vector<Kernel> all{read_dictionary(), claim_room(),  split_spans(),   order_spans(),
+                          measure_spans(),   walk_states(), chain_repeats(), rebase_spans()};
+  for (const SpanKernels* kernels : {&decode_literals(), &write_sequences()}) {
+    std::ranges::copy(kernels->list(), std::back_inserter(all));
+  }
+  return all;
 }
 
 /// A dictionary that does not start with the magic number is all content (RFC 8878, 5).
@@ -87,10 +97,11 @@ constexpr Parser parser{// A block of four bytes can be the largest that there i
                                       .least_frame_input = 9},
                         .spans_for =
                             [](u32 input_bytes, u32 output_bytes, bool /*is_large*/) {
-                              return 2 + (input_bytes / span_input) + (output_bytes / span_output);
+                              return 1 + (input_bytes / span_input) + (output_bytes / span_output);
                             },
                         .claims_scratch = true,
                         .record = record_parse,
+                        .direct = copy_stored_chunks,
                         .kernels = list_kernels,
                         .verifier = verifier_of<xxh64>,
                         .saved_tables = sizeof(Tables) / sizeof(TableSource),

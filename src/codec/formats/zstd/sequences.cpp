@@ -8,7 +8,6 @@
 namespace billow::codec::zstd {
 namespace {
 
-constexpr u32 lanes = 128;
 constexpr u32 sequences_per_lane = 4;
 
 /// What a run of sequences does.
@@ -58,7 +57,7 @@ Val<Effect> write_row(const Span& span, const Val<Block>& block, const Val<u32>&
 /// Returns the bytes that the block produces.
 Val<u32> write_block(Span& span, const Val<Block>& block) {
   Var<Effect> so_far = Val<Effect>{{.repeats = span.state<State>().repeats}};
-  for_(0, block.sequences, lanes * sequences_per_lane, [&](const Val<u32>& first) {
+  for_(0, block.sequences, workgroup_size() * sequences_per_lane, [&](const Val<u32>& first) {
     so_far = write_row(span, block, first, so_far);
     break_if(so_far.bytes > span.cursor.frame.max_block);
   });
@@ -78,10 +77,13 @@ void write_span(Span& span) {
 
 }  // namespace
 
-const SpanKernel& write_sequences() {
-  static const SpanKernel kernel = span_kernel(
-      "zstd_sequences", {.workgroup_size = lanes, .resident_groups = 8}, {}, write_span);
-  return kernel;
+const SpanKernels& write_sequences() {
+  static const SpanKernels kernels("zstd_sequences",
+                                   {{{.workgroup_size = 32, .resident_groups = 32},
+                                     {.workgroup_size = 128, .resident_groups = 8},
+                                     {.workgroup_size = 256, .resident_groups = 4}}},
+                                   {}, write_span);
+  return kernels;
 }
 
 }  // namespace billow::codec::zstd
