@@ -27,16 +27,19 @@ struct Speculation {
 ///
 /// `parse(entry, limit)` reads each token that starts before `limit`, has no side effect, and must
 /// end on any input. It returns a `Stretch`: a struct with the position `exit`, a `stop` that is
-/// zero unless the parse cannot go on, and whatever else the caller counts. A lane's first
-/// guess is the start of its segment, or `hint` if that is later; the result is the same.
-template <class Stretch, class Parse>
-Speculation<Stretch> speculate(const Val<u32>& begin, const Val<u32>& end, u32 segment,
-                               const Parse& parse, const Val<u32>& hint = 0) {
+/// zero unless the parse cannot go on, and whatever else the caller counts.
+///
+/// `first_guess(start, limit)` gives a segment's likely entry. For the first lane it must be
+/// `start`; for the others it changes only the time.
+template <class Stretch, class Parse, class Guess>
+Speculation<Stretch> speculate_from(const Val<u32>& begin, const Val<u32>& end,
+                                    const Val<u32>& segment, const Parse& parse,
+                                    const Guess& first_guess) {
   const Val<u32> lane = local_index();
   const Val<u32> last_in_range = min(sub_sat(end, begin + 1) / segment, workgroup_size() - 1);
   const Val<u32> limit = min(begin + (lane + 1) * segment, end);
   const SharedArray<u32> exits("exits", workgroup_size());
-  Var<u32> entry = max(begin + lane * segment, select(lane == 0, 0, hint));
+  Var<u32> entry = first_guess(begin + lane * segment, limit);
   Var<bool> is_stale = true;
   Var<Stretch> stretch;
   Var<u32> last_lane;
@@ -66,6 +69,16 @@ Speculation<Stretch> speculate(const Val<u32>& begin, const Val<u32>& end, u32 s
     barrier();
   });
   return {entry, limit, stretch, last_lane, rounds};
+}
+
+/// The same, where a lane's first guess is the start of its segment, or `hint` if that is later.
+template <class Stretch, class Parse>
+Speculation<Stretch> speculate(const Val<u32>& begin, const Val<u32>& end, u32 segment,
+                               const Parse& parse, const Val<u32>& hint = 0) {
+  return speculate_from<Stretch>(begin, end, segment, parse,
+                                 [&](const Val<u32>& start, const Val<u32>& /*limit*/) {
+                                   return max(start, select(local_index() == 0, 0, hint));
+                                 });
 }
 
 }  // namespace billow::parallel
