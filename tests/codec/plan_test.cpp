@@ -5,7 +5,7 @@
 #include "codec/batch/device_table.hpp"
 #include "codec/batch/direct.hpp"
 #include "codec/batch/extents.hpp"
-#include "codec/stream/parsed_slabs.hpp"
+#include "codec/stream/slab_sizes.hpp"
 #include "support/samples.hpp"
 
 namespace billow::test {
@@ -153,44 +153,6 @@ TEST(Plans, OfATableOnTheDeviceHaveRoundsEnoughForTheWorstCase) {
   const TablePlan small = plan_table(expansion, large_gpu(), 64 << 20, sizes);
   EXPECT_LE(small.units * sizeof(PackedSequence), 64 << 20);
   EXPECT_GE(u64{small.rounds} * (small.units - small.most_chunk_units), sizes.output_bytes / 3);
-}
-
-/// Decodes `input` from a checkpoint to its end, and calls `after_slab` between slabs.
-Data decode_from(Format format, View input, const Checkpoint& start,
-                 const std::function<void(const ParsedSlabs&)>& after_slab) {
-  const Device& device = best_device();
-  SlabSizes sizes(1 << 20, device.info());
-  InputQueue queue(device, sizes.piece_bytes());
-  queue.borrow(device.upload(input.subspan(start.input_bytes)));
-  ParsedSlabs slabs(Decoder(device, row_of(format), {}, true), queue, sizes, start);
-  Data output;
-  for (;;) {
-    slabs.launch(true);
-    const SlabOutput slab = slabs.collect();
-    if (slab.fault) {
-      std::rethrow_exception(slab.fault);
-    }
-    append(output, device.read(slab.bytes));
-    if (slab.stop == Stop::finished) {
-      return output;
-    }
-    after_slab(slabs);
-  }
-}
-
-TEST(Checkpoints, ResumeAStreamInAnotherDecoder) {
-  const Data original = text(700'000);
-  for (const Format format : {Format::gzip, Format::zstd, Format::lz4}) {
-    const Data input = encode(format, original, {.window_log = format == Format::zstd ? 17 : 0});
-    std::vector<Checkpoint> saved;
-    decode_from(format, input, {},
-                [&](const ParsedSlabs& slabs) { saved.push_back(slabs.checkpoint()); });
-    const Checkpoint& middle = saved.at(saved.size() / 2);
-    ASSERT_GT(middle.output_bytes, 0);
-    EXPECT_TRUE(same(decode_from(format, input, middle, [](const ParsedSlabs&) {}),
-                     View(original).subspan(middle.output_bytes)))
-        << format;
-  }
 }
 
 }  // namespace

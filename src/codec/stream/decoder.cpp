@@ -133,7 +133,6 @@ bool StreamDecoder::start() {
   if (needs_head && input_state_ == InputState::paused && is_too_short_to_tell(head)) {
     return false;
   }
-  Checkpoint checkpoint{.input_bytes = summary_.input_bytes};
   if (format_ == nullptr) {
     if (pass_over_skippable_frame(head)) {
       return true;
@@ -141,7 +140,6 @@ bool StreamDecoder::start() {
     const bool has_skipped = summary_.input_bytes > 0;
     format_ = has_skipped ? &identify_after_skippable_frames(head)
                           : identify(head, options_, trial_of(head));
-    checkpoint.cursor.phase = has_skipped ? Phase::next_frame : Phase::first_frame;
   }
   std::optional<FrameHasher> hasher;
   if (format_ == nullptr) {
@@ -149,8 +147,9 @@ bool StreamDecoder::start() {
   } else if (format_->wrapper != nullptr) {
     slabs_ = wrapped_slabs(device_, *format_, options_, input_);
   } else {
-    slabs_ = std::make_unique<ParsedSlabs>(Decoder(device_, *format_, dictionary_, options_.verify),
-                                           input_, sizes_, checkpoint);
+    slabs_ =
+        std::make_unique<ParsedSlabs>(Decoder(device_, *format_, dictionary_, options_.verify),
+                                      input_, sizes_, summary_.input_bytes, destination_.observer);
     needs_end_marker_ = format_->has_end_marker != nullptr && format_->has_end_marker(head);
     if (const SerialChecksum* checksum = host_checksum_of(*format_, options_.verify)) {
       hasher.emplace(*checksum, format_->info.name);
@@ -174,6 +173,9 @@ void StreamDecoder::pass_on(SlabOutput output) {
   has_finished_ = output.stop == Stop::finished || summary_.stray_bytes;
   summary_.lacks_end_marker = has_finished_ && needs_end_marker_ && !output.last_frame_is_empty;
   needs_more_input_ = output.needs_more_input;
+  if (has_finished_ && destination_.observer != nullptr) {
+    destination_.observer->end();
+  }
   // The device then has work while the host sets up the way back.
   if (!has_finished_ && !fault_ && has_enough_input()) {
     launch();

@@ -5,15 +5,17 @@
 
 #include "billow/decompress.hpp"
 #include "codec/stream/frame_hasher.hpp"
+#include "codec/stream/observer.hpp"
 
 namespace billow::codec {
 
-/// Where a stream's output goes; one of these is given.
+/// Where a stream's output goes; one of the first four is given.
 struct Destination {
   Stream::HostSink host_sink;
   Stream::DeviceSink device_sink;
   std::span<std::byte> memory;  ///< Pieces are copied here in any order.
   bool is_pulled = false;       ///< Pieces wait for `Download::take`.
+  Observer* observer = nullptr;
 };
 
 /// Brings a stream's output to the host in pieces. Each piece has a thread, which waits for it and

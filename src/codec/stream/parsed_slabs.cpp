@@ -18,30 +18,18 @@ const SerialChecksum* host_checksum_of(const FormatRow& format, bool verify) {
   return verify && has_verifier ? format.parser->verifier().left_to_host() : nullptr;
 }
 
-ParsedSlabs::ParsedSlabs(Decoder decoder, InputQueue& input, SlabSizes& sizes,
-                         const Checkpoint& start)
+ParsedSlabs::ParsedSlabs(Decoder decoder, InputQueue& input, SlabSizes& sizes, u64 skipped,
+                         Observer* observer)
     : decoder_(std::move(decoder)),
       input_(input),
       sizes_(sizes),
       window_(decoder_.device, sizes.most_window_bytes()),
       setup_(decoder_.setup),
-      consumed_(start.input_bytes),
-      produced_(start.output_bytes) {
-  decoder_.device.write(saved_tables(), start.saved_tables);
-  window_.restore(start.window, start.frame_bytes, start.cursor.frame.window);
+      consumed_(skipped),
+      observer_(observer) {
   setup_.resumable = 1;
-  setup_.start = start.cursor;
-  setup_.history = window_.history(start.checksum);
-}
-
-Checkpoint ParsedSlabs::checkpoint() const {
-  return {.input_bytes = consumed_,
-          .output_bytes = produced_,
-          .cursor = setup_.start,
-          .saved_tables = decoder_.device.read(saved_tables()),
-          .frame_bytes = window_.frame_bytes(),
-          .checksum = setup_.history.checksum,
-          .window = window_.read()};
+  setup_.start = {.phase = skipped > 0 ? Phase::next_frame : Phase::first_frame};
+  setup_.history = {};
 }
 
 Buffer<std::byte> ParsedSlabs::saved_tables() const {
@@ -77,6 +65,11 @@ void ParsedSlabs::launch(bool input_has_ended) {
               {decoder_, plan, scratch, input.words, flight->output.as<u32>(), window_.words()});
   commands.read(std::span(&flight->outcome, 1), scratch.outcomes);
   commands.read(std::span(&flight->verdict, 1), scratch.verdicts);
+  if (observer_ != nullptr &&
+      observer_->wanted_from(decoder_.row->info.format) <= produced_ + flight->job.room.bytes) {
+    flight->starts.resize(plan.sizes.spans);
+    commands.read(std::span(flight->starts), scratch.starts.slice(0, plan.sizes.spans));
+  }
   flight->submission = commands.submit();
   flight_ = std::move(flight);
 }
@@ -122,6 +115,22 @@ std::vector<FrameEnd> ParsedSlabs::frames_of(const Flight& flight) const {
     return {{.end = outcome.size.bytes, .flags = outcome.cursor.frame.flags | flag::open}};
   }
   return decoder_.device.read(flight.frames.slice(0, outcome.size.frames + 1));
+}
+
+/// The spans on the job's chain start at true cursors, and know the output before them.
+void ParsedSlabs::report_boundaries(const Flight& flight) const {
+  const Format format = decoder_.row->info.format;
+  for (const SpanStart& start : flight.starts) {
+    const Cursor& cursor = start.cursor;
+    // Only a block that was found by a search is known to have a plain header before its contents.
+    const bool is_found_stored = cursor.phase == Phase::stored && &start != flight.starts.data();
+    const u64 output = produced_ + start.before.bytes;
+    if (start.steps != 0 && output >= observer_->wanted_from(format) &&
+        (cursor.phase == Phase::next_frame || cursor.phase == Phase::block || is_found_stored)) {
+      const u64 input = consumed_ + (cursor.at - flight.job.input_begin);
+      observer_->pass(format, {cursor.phase, input, cursor.bit, output});
+    }
+  }
 }
 
 /// Copies the descriptions of the tables in force out of the slab's input, which is to be dropped.
@@ -172,6 +181,7 @@ SlabOutput ParsedSlabs::collect() {
   if (output.fault) {
     return output;
   }
+  report_boundaries(*flight);
   output.consumed = outcome.cursor.at - flight->job.input_begin;
   if (stop == Stop::needs_input || stop == Stop::needs_room) {
     // A slab that was cut short by a pause in the input tells nothing of the sizes that suit.

@@ -1,71 +1,15 @@
 /// The public ways to decode a stream.
 
 #include "billow/threads.hpp"
-#include "codec/stream/decoder.hpp"
+#include "codec/stream/drivers.hpp"
 #include "codec/stream/into_buffer.hpp"
 
 namespace billow {
 namespace {
 
 using codec::Destination;
+using codec::GuardedDecoder;
 using codec::StreamDecoder;
-
-/// A decoder that keeps throwing the first exception that it threw.
-class GuardedDecoder {
- public:
-  GuardedDecoder(const Device& device, const DecompressOptions& options, Destination destination)
-      : decoder_(std::make_unique<StreamDecoder>(
-            device, options.format == Format::automatic ? nullptr : &codec::row_of(options.format),
-            options, std::move(destination))) {}
-
-  void use(const std::function<void(StreamDecoder&)>& work) {
-    if (failure_) {
-      std::rethrow_exception(failure_);
-    }
-    try {
-      work(*decoder_);
-    } catch (...) {
-      // The sink gets the output that came before the failure, and no more calls.
-      close(std::current_exception());
-      throw;
-    }
-  }
-
-  void write_from(const StreamReader::Source& read) {
-    use([&](StreamDecoder& decoder) {
-      while (const std::size_t bytes = read(decoder.space())) {
-        decoder.commit(bytes);
-        decoder.advance();
-      }
-    });
-  }
-
-  void write(std::span<const std::byte> bytes) {
-    write_from([&](std::span<std::byte> space) {
-      const std::size_t count = std::min(space.size(), bytes.size());
-      parallel_copy(space, bytes.first(count));
-      bytes = bytes.subspan(count);
-      return count;
-    });
-  }
-
-  StreamSummary finish() {
-    StreamSummary summary;
-    use([&](StreamDecoder& decoder) { summary = decoder.finish(); });
-    close(std::make_exception_ptr(
-        Error(ErrorCode::invalid_argument, "the stream has been finished", "make a new one")));
-    return summary;
-  }
-
- private:
-  void close(std::exception_ptr failure) {
-    failure_ = std::move(failure);
-    decoder_.reset();
-  }
-
-  std::unique_ptr<StreamDecoder> decoder_;
-  std::exception_ptr failure_;
-};
 
 /// Decodes all of `input`, and returns the size of the output.
 u64 decode_whole(const Device& device, std::span<const std::byte> input, DecompressOptions options,
@@ -122,14 +66,11 @@ StreamSummary Stream::finish() {
 class StreamReader::State {
  public:
   State(const Device& device, const DecompressOptions& options, Source source)
-      : decoder_(device, options, {.is_pulled = true}),
-        source_(std::move(source)),
-        allows_stray_bytes_(options.allow_stray_bytes) {}
+      : stream(device, options, std::move(source)) {}
 
   std::size_t read(std::span<std::byte> output) {
     if (unread_.empty() && !output.empty()) {
-      piece_ = {};
-      decoder_.use([&](StreamDecoder& decoder) { fetch_piece(decoder); });
+      unread_ = stream.next();
     }
     const std::size_t count = std::min(output.size(), unread_.size());
     parallel_copy(output, unread_.first(count));
@@ -137,46 +78,10 @@ class StreamReader::State {
     return count;
   }
 
-  StreamSummary summary;
+  codec::PulledStream stream;
 
  private:
-  /// Leaves `unread_` empty only at the stream's end.
-  void fetch_piece(StreamDecoder& decoder) {
-    while (unread_.empty()) {
-      if (const std::optional<Staging> piece = decoder.take_piece()) {
-        piece_ = *piece;
-        unread_ = piece_.bytes();
-      } else if (decoder.step()) {
-        summary = decoder.summary();
-      } else if (!source_has_ended_) {
-        feed(decoder);
-      } else {
-        if (!allows_stray_bytes_) {
-          codec::refuse_stray_bytes(summary);
-        }
-        return;
-      }
-    }
-  }
-
-  void feed(StreamDecoder& decoder) {
-    const std::span<std::byte> space = decoder.space();
-    const std::size_t bytes = source_(space);
-    decoder.commit(bytes);
-    source_has_ended_ = bytes == 0;
-    if (source_has_ended_) {
-      decoder.end_input();
-    } else if (bytes < space.size()) {
-      decoder.pause_input();
-    }
-  }
-
-  GuardedDecoder decoder_;
-  Source source_;
-  bool allows_stray_bytes_;
-  bool source_has_ended_ = false;
-  Staging piece_;
-  std::span<const std::byte> unread_;  ///< The rest of `piece_`.
+  std::span<const std::byte> unread_;  ///< The rest of the stream's last piece.
 };
 
 StreamReader::StreamReader(const Device& device, const DecompressOptions& options, Source source)
@@ -190,7 +95,7 @@ std::size_t StreamReader::read(std::span<std::byte> output) {
 }
 
 StreamSummary StreamReader::summary() const {
-  return state_->summary;
+  return state_->stream.summary();
 }
 
 std::vector<std::byte> decompress(const Device& device, std::span<const std::byte> input,

@@ -43,20 +43,4 @@ void Window::append(Commands& commands, const Buffer<std::byte>& bytes, bool is_
   kept_ = static_cast<u32>(std::min(kept_ + count, ring_.size()));
 }
 
-std::vector<std::byte> Window::read() const {
-  std::vector<std::byte> bytes = device_.read(ring_.slice(0, kept_));
-  std::ranges::rotate(bytes, bytes.begin() + end_);
-  return bytes;
-}
-
-void Window::restore(std::span<const std::byte> bytes, u64 frame_bytes, u32 reach) {
-  if (!bytes.empty()) {
-    Commands commands = device_.commands();
-    frame_bytes_ = frame_bytes - bytes.size();
-    append(commands, device_.upload(bytes), false, reach);
-    commands.submit();
-  }
-  frame_bytes_ = frame_bytes;
-}
-
 }  // namespace billow::codec

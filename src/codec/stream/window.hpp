@@ -15,15 +15,9 @@ class Window {
   /// before.
   void append(Commands& commands, const Buffer<std::byte>& bytes, bool is_new_frame, u32 reach);
 
-  /// What the ring holds, the oldest byte first.
-  std::vector<std::byte> read() const;
-  /// Takes those as the last bytes of a frame that has produced `frame_bytes`.
-  void restore(std::span<const std::byte> bytes, u64 frame_bytes, u32 reach);
-
   /// What the ring may grow to for a frame whose matches have this reach.
   u64 most_bytes(u32 reach) const;
   Buffer<u32> words() const { return ring_.as<u32>(); }
-  u64 frame_bytes() const { return frame_bytes_; }
   History history(u32 checksum) const { return {to_count64(frame_bytes_), checksum, kept_, end_}; }
 
  private:

@@ -1,0 +1,32 @@
+#pragma once
+
+/// What decodes a reader's segments: a device, or the host engine.
+
+#include "codec/stream/observer.hpp"
+#include "seek/file.hpp"
+
+namespace billow::seek {
+
+/// The input of one stream.
+struct Feed {
+  StreamReader::Source read;
+  std::function<void()> rewind;
+  std::optional<u64> size;  ///< Only if it is likely that all of it will be decoded.
+};
+
+/// The output of one stream.
+class Pieces {
+ public:
+  virtual ~Pieces() = default;
+  /// The next piece, which lasts until the next call. It is empty only at the end.
+  virtual View next() = 0;
+  virtual StreamSummary summary() const = 0;
+};
+
+/// Starts a stream. Its arguments outlive that.
+using Engine = std::function<std::unique_ptr<Pieces>(const DecompressOptions& options,
+                                                     const Feed& feed, codec::Observer& observer)>;
+
+Engine engine_of(const Device& device);
+
+}  // namespace billow::seek
