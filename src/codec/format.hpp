@@ -9,8 +9,13 @@
 #include "billow/decompress.hpp"
 #include "codec/lz/records.hpp"
 
+namespace billow {
+struct CompressOptions;
+}
+
 namespace billow::codec {
 
+class Encoder;
 class ParseStage;
 class Verifier;
 struct DirectKernel;
@@ -71,6 +76,9 @@ struct Parser {
                           std::span<const std::byte> bytes, Dictionary& dictionary) = nullptr;
 };
 
+/// Makes what encode/encoder.hpp describes.
+using MakeEncoder = std::unique_ptr<Encoder>(const CompressOptions& options);
+
 struct FormatRow {
   FormatInfo info;
   Evidence (*detect)(Head head) = nullptr;
@@ -79,6 +87,9 @@ struct FormatRow {
   const Wrapper* wrapper = nullptr;
   /// Whether input with this head should end with an empty frame, which shows that it is whole.
   bool (*has_end_marker)(Head head) = nullptr;
+  /// If Billow writes it, and if it has a form for `CompressOptions::seekable`.
+  MakeEncoder* encoder = nullptr;
+  MakeEncoder* seekable_encoder = nullptr;
 };
 
 /// Every format, in the order of `Format`.

@@ -5,6 +5,7 @@
 #include "codec/batch/device_table.hpp"
 #include "codec/batch/inner_chunks.hpp"
 #include "codec/bits/buffers.hpp"
+#include "codec/encode/encoder.hpp"
 #include "codec/lz/direct.hpp"
 #include "codec/lz/link.hpp"
 #include "codec/lz/resolve.hpp"
@@ -32,6 +33,9 @@ std::vector<Kernel> all_kernels() {
     }
   };
   for (const FormatRow* row : format_table()) {
+    if (row->encoder != nullptr) {
+      add(row->encoder({.format = row->info.format})->kernels());
+    }
     if (row->wrapper == nullptr) {
       add_parser(*row->parser);
       continue;

@@ -6,7 +6,7 @@
 
 namespace billow::codec {
 
-/// Every kernel of the decoders, once each.
+/// Every kernel of the decoders and the encoders, once each.
 std::vector<Kernel> all_kernels();
 
 }  // namespace billow::codec

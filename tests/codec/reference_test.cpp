@@ -5,6 +5,7 @@
 #include <set>
 
 #include "array/stored_arrays.hpp"
+#include "billow/compress.hpp"
 #include "codec/formats/blosc/blosclz.hpp"
 #include "support/batch.hpp"
 
@@ -98,6 +99,20 @@ void decode_special_cases(const Device& device) {
   }
 }
 
+/// Each encoder, with a frame of two blocks for the checksums that span them.
+void compress_small_inputs(const Device& device) {
+  for (const Format format : all_formats) {
+    if (can_compress(format)) {
+      const bool is_long = format == Format::gzip || format == Format::zstd;
+      const Data original = joined({mixture(3001), text(5000), Data(is_long ? 60'000 : 0)});
+      const CompressOptions options{.format = format, .blosc = {.element_bytes = 3}};
+      EXPECT_TRUE(
+          same(compress(device, original, options), compress(best_device(), original, options)))
+          << format;
+    }
+  }
+}
+
 void search_some_text(const Device& device) {
   const auto ignore = [](const auto&...) {};
   Search search(Patterns(device, std::array{std::string()}), {ignore, ignore});
@@ -112,9 +127,15 @@ TEST(BuiltInKernels, AllRunCleanOnTheReference) {
   for (const KernelTime& run : device.profile([&] {
          decode_batches(device);
          decode_special_cases(device);
+         compress_small_inputs(device);
          search_some_text(device);
          read_small_arrays(device);
        })) {
+    ran.insert(run.kernel);
+  }
+  const Device without_warps = Device::open({.select = "reference", .reference = {.seed = 1}});
+  for (const KernelTime& run :
+       without_warps.profile([&] { compress(without_warps, text(5000)); })) {
     ran.insert(run.kernel);
   }
   for (const Kernel& kernel : built_in_kernels()) {

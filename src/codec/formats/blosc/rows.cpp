@@ -69,7 +69,9 @@ constexpr std::array suffixes{".blosc"sv};
 
 }  // namespace
 
-constexpr FormatRow row{
-    .info = {Format::blosc, "blosc", suffixes}, .detect = detect, .wrapper = &wrapper};
+constexpr FormatRow row{.info = {Format::blosc, "blosc", suffixes},
+                        .detect = detect,
+                        .wrapper = &wrapper,
+                        .encoder = chunk_encoder};
 
 }  // namespace billow::codec::blosc

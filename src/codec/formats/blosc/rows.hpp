@@ -6,4 +6,6 @@ namespace billow::codec::blosc {
 
 extern const FormatRow row;
 
+MakeEncoder chunk_encoder;
+
 }  // namespace billow::codec::blosc

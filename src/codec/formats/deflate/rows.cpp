@@ -100,11 +100,16 @@ constexpr std::array raw_suffixes{".deflate"sv};
 constexpr FormatRow gzip_row{.info = {Format::gzip, "gzip", gzip_suffixes},
                              .detect = detect_gzip,
                              .parser = &gzip_parser,
-                             .has_end_marker = is_bgzf};
-constexpr FormatRow zlib_row{
-    .info = {Format::zlib, "zlib", zlib_suffixes}, .detect = detect_zlib, .parser = &zlib_parser};
+                             .has_end_marker = is_bgzf,
+                             .encoder = gzip_encoder,
+                             .seekable_encoder = bgzf_encoder};
+constexpr FormatRow zlib_row{.info = {Format::zlib, "zlib", zlib_suffixes},
+                             .detect = detect_zlib,
+                             .parser = &zlib_parser,
+                             .encoder = zlib_encoder};
 constexpr FormatRow raw_row{.info = {Format::deflate, "deflate", raw_suffixes},
                             .detect = only_by_suffix,
-                            .parser = &raw_parser};
+                            .parser = &raw_parser,
+                            .encoder = raw_encoder};
 
 }  // namespace billow::codec::deflate

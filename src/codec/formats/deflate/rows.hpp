@@ -8,4 +8,9 @@ extern const FormatRow gzip_row;
 extern const FormatRow zlib_row;
 extern const FormatRow raw_row;
 
+MakeEncoder gzip_encoder;
+MakeEncoder bgzf_encoder;
+MakeEncoder zlib_encoder;
+MakeEncoder raw_encoder;
+
 }  // namespace billow::codec::deflate

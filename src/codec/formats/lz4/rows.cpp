@@ -64,12 +64,17 @@ constexpr std::array sized_suffixes{".mozlz4"sv, ".jsonlz4"sv, ".baklz4"sv};
 
 }  // namespace
 
-constexpr FormatRow frame_row{
-    .info = {Format::lz4, "lz4", frame_suffixes}, .detect = detect_frame, .parser = &frame_parser};
-constexpr FormatRow block_row{
-    .info = {Format::lz4_block, "lz4-block"}, .detect = only_by_suffix, .parser = &block_parser};
+constexpr FormatRow frame_row{.info = {Format::lz4, "lz4", frame_suffixes},
+                              .detect = detect_frame,
+                              .parser = &frame_parser,
+                              .encoder = frame_encoder};
+constexpr FormatRow block_row{.info = {Format::lz4_block, "lz4-block"},
+                              .detect = only_by_suffix,
+                              .parser = &block_parser,
+                              .encoder = raw_block_encoder};
 constexpr FormatRow sized_row{.info = {Format::lz4_sized, "lz4-sized", sized_suffixes},
                               .detect = detect_sized,
-                              .parser = &sized_parser};
+                              .parser = &sized_parser,
+                              .encoder = sized_block_encoder};
 
 }  // namespace billow::codec::lz4

@@ -62,11 +62,14 @@ constexpr std::array framed_suffixes{".sz"sv};
 
 }  // namespace
 
-constexpr FormatRow raw_row{
-    .info = {Format::snappy, "snappy", raw_suffixes}, .detect = detect_raw, .parser = &raw_parser};
+constexpr FormatRow raw_row{.info = {Format::snappy, "snappy", raw_suffixes},
+                            .detect = detect_raw,
+                            .parser = &raw_parser,
+                            .encoder = raw_encoder};
 constexpr FormatRow framed_row{
     .info = {Format::snappy_framed, "snappy-framed", framed_suffixes},
     .detect = [](Head head) { return magic_if(text_of(head).starts_with(stream_identifier)); },
-    .parser = &framed_parser};
+    .parser = &framed_parser,
+    .encoder = framed_encoder};
 
 }  // namespace billow::codec::snappy

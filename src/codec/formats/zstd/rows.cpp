@@ -115,6 +115,8 @@ constexpr std::array suffixes{".zst"sv, ".zstd"sv, ".tzst"sv};
 constexpr FormatRow row{
     .info = {Format::zstd, "zstd", suffixes},
     .detect = [](Head head) { return magic_if(word_at(head, 0) == magic_number); },
-    .parser = &parser};
+    .parser = &parser,
+    .encoder = frame_encoder,
+    .seekable_encoder = frame_encoder};
 
 }  // namespace billow::codec::zstd

@@ -6,4 +6,6 @@ namespace billow::codec::zstd {
 
 extern const FormatRow row;
 
+MakeEncoder frame_encoder;
+
 }  // namespace billow::codec::zstd
