@@ -6,8 +6,12 @@ if(WIN32)
 endif()
 
 option(BILLOW_COMMAND "Build the billow command" ${PROJECT_IS_TOP_LEVEL})
+option(BILLOW_HOST "Build the host engine, billow::host" ${PROJECT_IS_TOP_LEVEL})
 option(BILLOW_PYTHON "Build the Python module" OFF)
 option(BILLOW_DEVELOP "Build the tests, the examples and the benchmark" OFF)
+if(BILLOW_COMMAND OR BILLOW_PYTHON OR BILLOW_DEVELOP)
+  set(BILLOW_HOST ON)
+endif()
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -64,6 +68,16 @@ billow_layer(seek USES codec LINKS xxhash::xxhash)
 billow_layer(search USES parallel)
 billow_layer(array USES codec)
 billow_layer(catalog USES codec search array)
+
+# A library of its own, so that no call which is given a `Device` can reach it.
+if(BILLOW_HOST)
+  add_library(host_engine STATIC)
+  add_library(billow::host ALIAS host_engine)
+  set_target_properties(host_engine PROPERTIES EXPORT_NAME host OUTPUT_NAME billow_host)
+  target_link_libraries(host_engine PUBLIC billow)
+  billow_layer(host INTO host_engine USES codec search
+    LINKS zlib-ng::zlib-ng zstd::zstd lz4::lz4 snappy::snappy blosc::blosc crc32c::crc32c xxhash::xxhash)
+endif()
 
 if(BILLOW_COMMAND OR BILLOW_DEVELOP)
   add_subdirectory(cli)

@@ -24,15 +24,18 @@ dependencies:
   - nlohmann_json=3.12.0
   - xxhash=0.8.3
   - indicators=2.3
+  # The host engine
+  - zlib-ng=2.3.3
+  - zstd=1.5.7
+  - lz4-c=1.10.0
+  - snappy=1.2.2
+  - blosc=1.21.6
+  - libcrc32c=1.1.2
   # Tests, the demo and the benchmark
   - gtest=1.17.0
   - rapidcheck=2023.4.13
   - zlib=1.3.2
   - libdeflate=1.26
-  - zstd=1.5.7
-  - lz4-c=1.10.0
-  - snappy=1.2.2
-  - blosc=1.21.6
   - pigz=2.8
   # Python, and its tests
   - nanobind=2.12.0

@@ -3,7 +3,7 @@ add_library(billow_stock STATIC ${stock_sources})
 target_precompile_headers(billow_stock REUSE_FROM billow_parallel)
 target_include_directories(billow_stock PUBLIC .)
 target_link_libraries(billow_stock
-  PUBLIC billow::billow billow_warnings fmt::fmt ZLIB::ZLIB deflate::deflate zstd::zstd lz4::lz4
+  PUBLIC billow::host billow_warnings fmt::fmt ZLIB::ZLIB deflate::deflate zstd::zstd lz4::lz4
   PRIVATE snappy::snappy blosc::blosc)
 
 add_executable(billow-demo demo.cpp)

@@ -1,7 +1,9 @@
-/// Compresses real data with the stock tools, decompresses it with Billow, and compares.
+/// Compresses real data with the stock tools, decompresses it with Billow's kernels and with its
+/// host engine, and compares.
 
 #include <fmt/format.h>
 
+#include <billow/host.hpp>
 #include <chrono>
 
 #include "stock/process.hpp"
@@ -34,7 +36,8 @@ int run() {
   if (!is_gpu) {
     fmt::print("This device runs the GPU kernels on the CPU, so its speed means little.\n");
   }
-  fmt::print("\n{:6} {:>14} {:>10}  {}\n", "tool", "compressed MB", "MB/s", "output");
+  fmt::print("\n{:6} {:>14} {:>14} {:>11}  {}\n", "tool", "compressed MB", "kernels, MB/s",
+             "host, MB/s", "output");
   bool all_match = true;
   for (const std::string tool : {"gzip", "zstd", "lz4"}) {
     if (Process({tool, "-c"}, {.in = folder / "sample", .out = folder / tool}).wait() != 0) {
@@ -43,13 +46,20 @@ int run() {
     }
     const Data compressed = read_file(folder / tool);
     decompress(device, compressed);  // Compiles the kernels.
-    const auto start = std::chrono::steady_clock::now();
-    const Data output = decompress(device, compressed);
-    const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
-    all_match = all_match && output == original;
-    fmt::print("{:6} {:14.2f} {:10.0f}  {}\n", tool, static_cast<double>(compressed.size()) / 1e6,
-               static_cast<double>(output.size()) / 1e6 / took.count(),
-               output == original ? "identical" : "DIFFERENT");
+    bool is_same = true;
+    const auto speed_of = [&](const std::function<Data()>& decode) {
+      const auto start = std::chrono::steady_clock::now();
+      const Data output = decode();
+      const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
+      is_same = is_same && output == original;
+      return static_cast<double>(output.size()) / 1e6 / took.count();
+    };
+    const double on_kernels = speed_of([&] { return decompress(device, compressed); });
+    const double on_host = speed_of([&] { return host::decompress(compressed); });
+    all_match = all_match && is_same;
+    fmt::print("{:6} {:14.2f} {:14.0f} {:11.0f}  {}\n", tool,
+               static_cast<double>(compressed.size()) / 1e6, on_kernels, on_host,
+               is_same ? "identical" : "DIFFERENT");
   }
   return all_match ? 0 : 1;
 }

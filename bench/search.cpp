@@ -14,18 +14,19 @@ namespace {
 using stock::text_of;
 using Words = std::vector<std::string>;
 
-/// Strings of 8 to 23 bytes from anywhere in the text, so that each occurs, and some very often.
+/// Strings of 8 to 23 bytes from anywhere in the text, so that each occurs, and some very often. A
+/// text with few such strings gives fewer, and one with none gives one that it does not hold.
 Words draw_patterns(View text, u64 count) {
   std::mt19937 random(1);
   std::set<std::string> patterns;
-  while (patterns.size() < count) {
+  for (u64 draws = 0; patterns.size() < count && draws < 1000 * count; ++draws) {
     const std::string_view drawn =
         text_of(text).substr(random() % text.size(), 8 + (random() % 16));
     if (drawn.size() >= 8 && drawn.find_first_of({"\n\r\0", 3}) == std::string_view::npos) {
       patterns.emplace(drawn);
     }
   }
-  return {patterns.begin(), patterns.end()};
+  return patterns.empty() ? Words{"no such string"} : Words(patterns.begin(), patterns.end());
 }
 
 u64 count_on_host(View text, std::string_view pattern) {

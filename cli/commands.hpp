@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "files.hpp"
+#include "decoding.hpp"
 
 namespace billow::cli {
 
@@ -20,38 +20,36 @@ inline constexpr int exit_warning = 2;
 inline constexpr int grep_no_match = 1;
 inline constexpr int grep_error = 2;
 
-/// On a terminal, it warns of a device that is not a GPU.
-Device open_device(const DeviceOptions& options, bool is_quiet);
-
-/// How `decompress` and `grep` decode their files.
-struct Decoding {
-  DecompressOptions options;
-  std::filesystem::path dictionary_file;
-  std::vector<std::byte> dictionary;
-
-  void read_dictionary();
-  DecompressOptions for_file(const std::filesystem::path& path) const;
-};
-
-struct DecompressArguments {
+/// What `compress` and `decompress` both take.
+struct FileArguments {
   std::vector<std::string> files;
   std::filesystem::path output;
-  std::string suffix;  ///< One to take off, besides the formats' own.
-  Decoding decoding;
+  std::string suffix;  ///< One to put on, or to take off besides the formats' own.
   bool to_stdout = false;
   bool force = false;
-  std::optional<bool> pass_through;  ///< Of plain input. If it is not set, `force` decides.
   bool remove = false;
-  bool test = false;
-  bool list = false;
   bool recursive = false;
-  bool needs_suffix = false;  ///< As for gunzip: a file with no known suffix is left alone.
   bool quiet = false;
   bool verbose = false;
   bool shows_progress = true;
 };
 
-int decompress_files(const DeviceOptions& device, DecompressArguments arguments);
+struct DecompressArguments : FileArguments {
+  Decoding decoding;
+  std::optional<bool> pass_through;  ///< Of plain input. If it is not set, `force` decides.
+  bool test = false;
+  bool list = false;
+  bool needs_suffix = false;  ///< As for gunzip: a file with no known suffix is left alone.
+};
+
+int decompress_files(const host::Chooser& chooser, DecompressArguments arguments);
+
+struct CompressArguments : FileArguments {
+  CompressOptions options{.format = Format::automatic};  ///< The output's suffix then decides.
+  bool reproducible = false;
+};
+
+int compress_files(const host::Chooser& chooser, CompressArguments arguments);
 
 /// What `grep` prints of each file.
 enum class GrepReport { lines, count, name_if_match, name_if_no_match, nothing };
@@ -91,7 +89,7 @@ struct GrepArguments {
   std::optional<std::string> group_separator;  ///< Goes between lines that are not neighbours.
 };
 
-int grep_files(const DeviceOptions& device, GrepArguments arguments);
+int grep_files(const host::Chooser& chooser, GrepArguments arguments);
 
 struct WgslArguments {
   std::filesystem::path shader;

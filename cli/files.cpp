@@ -61,6 +61,11 @@ std::optional<FileId> id_of_regular(int descriptor) {
   return is_regular ? std::optional(FileId(status)) : std::nullopt;
 }
 
+bool is_same_version(const struct stat& one, const struct stat& other) {
+  return FileId(one) == FileId(other) && one.st_size == other.st_size &&
+         one.st_mtim.tv_sec == other.st_mtim.tv_sec && one.st_mtim.tv_nsec == other.st_mtim.tv_nsec;
+}
+
 std::optional<int> descriptor_named(fs::path path) {
   constexpr int most_links = 40;  // As Linux follows.
   std::error_code problem;
@@ -73,9 +78,14 @@ std::optional<int> descriptor_named(fs::path path) {
   return std::nullopt;
 }
 
-std::optional<fs::path> decompressed_name(const fs::path& input) {
-  std::string suffix = input.extension().string();
+std::string suffix_of(const fs::path& path) {
+  std::string suffix = path.extension().string();
   std::ranges::transform(suffix, suffix.begin(), [](unsigned char c) { return std::tolower(c); });
+  return suffix;
+}
+
+std::optional<fs::path> decompressed_name(const fs::path& input) {
+  const std::string suffix = suffix_of(input);
   if (suffix.starts_with(".t") && is_known_suffix("." + suffix.substr(2))) {
     return fs::path(input).replace_extension(".tar");
   }

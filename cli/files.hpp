@@ -28,9 +28,14 @@ std::optional<FileId> id_of(const fs::path& path);
 /// Of an open file, if it is a regular one: only that gives back what was written to it.
 std::optional<FileId> id_of_regular(int descriptor);
 
+/// Whether both are of one file, which was not written to between them.
+bool is_same_version(const struct stat& one, const struct stat& other);
+
 /// The descriptor that a name such as /dev/stdout or /dev/fd/3 stands for, through any links.
 std::optional<int> descriptor_named(fs::path path);
 
+/// In lower case, and with its dot.
+std::string suffix_of(const fs::path& path);
 /// `a.txt` for `a.txt.gz`, and `a.tar` for `a.tgz`. Nothing, if no format has the suffix.
 std::optional<fs::path> decompressed_name(const fs::path& input);
 

@@ -3,10 +3,11 @@
 #include <algorithm>
 
 #include "commands.hpp"
-#include "input.hpp"
+#include "host_line_finder.hpp"
 #include "line_printer.hpp"
 #include "output.hpp"
 #include "patterns.hpp"
+#include "small_files.hpp"
 
 namespace billow::cli {
 namespace {
@@ -101,16 +102,70 @@ Detail detail_for(const GrepArguments& arguments) {
 /// Thrown through a stream, to stop it, when the rest of its file cannot change the result.
 struct SeenEnough : std::exception {};
 
+/// One file's text on a device, from some line on.
+class DeviceText {
+ public:
+  DeviceText(const Query& query, const Device& device, const Patterns& patterns, Detail detail,
+             LineSelector& selector, TextPlace start, bool counts_all_lines)
+      : finder_(query, device, patterns, detail, std::bind_front(&LineSelector::take, &selector),
+                start) {
+    if (counts_all_lines) {
+      all_lines_.emplace(device);
+    }
+  }
+
+  void write(const Buffer<std::byte>& slab) {
+    finder_.write(slab);
+    if (all_lines_) {
+      all_lines_->write(slab);
+    }
+  }
+  void flush() { finder_.flush(); }
+  /// Returns the lines that hold a pattern, or if it counts all lines, those that do not.
+  u64 finish() {
+    const u64 matching = finder_.finish();
+    return all_lines_ ? all_lines_->finish() - matching : matching;
+  }
+
+ private:
+  LineFinder finder_;
+  std::optional<LineCounter> all_lines_;
+};
+
+/// Searches a slab as the real search will, so that a device has its kernels.
+host::HeadStart::SlabWork rehearsal_of(std::shared_ptr<const Query> query, Detail detail) {
+  return [query = std::move(query), detail](const Device& device, const Buffer<std::byte>& slab) {
+    const Patterns patterns(device, query->texts, {.ignore_case = query->ignore_case});
+    LineFinder finder(*query, device, patterns, detail, [](const Line&) {});
+    finder.write(slab);
+    finder.finish();
+  };
+}
+
 class Grep {
  public:
-  Grep(const Query& query, const GrepArguments& arguments)
-      : query_(query), arguments_(arguments), detail_(detail_for(arguments)), printer_(arguments) {}
+  Grep(const host::Chooser& chooser, Query query, const GrepArguments& arguments,
+       std::span<const fs::path> files)
+      : chooser_(chooser),
+        query_(std::make_shared<const Query>(std::move(query))),
+        arguments_(arguments),
+        files_(files),
+        detail_(detail_for(arguments)),
+        printer_(arguments),
+        small_files_(chooser, arguments.decoding, files),
+        named_device_(chooser.named_device()),
+        host_patterns_(named_device_ ? std::span<const std::string>() : query_->texts,
+                       {.ignore_case = query_->ignore_case}) {
+    if (named_device_) {
+      patterns_on(*named_device_);
+    }
+  }
 
-  int run(const std::vector<fs::path>& files) {
-    for (const fs::path& path : files) {
-      name_ = path == "-" ? arguments_.label : path.string();
+  int run() {
+    for (std::size_t number = 0; number < files_.size(); ++number) {
+      name_ = files_[number] == "-" ? arguments_.label : files_[number].string();
       printer_.start_file(name_);
-      try_to_search(path);
+      try_to_search(number, files_[number]);
       if (has_found_ && arguments_.report == GrepReport::nothing) {
         return exit_ok;
       }
@@ -119,9 +174,16 @@ class Grep {
   }
 
  private:
-  void try_to_search(const fs::path& path) {
+  const Patterns& patterns_on(const Device& device) {
+    if (!device_patterns_) {
+      device_patterns_.emplace(device, query_->texts, PatternOptions{query_->ignore_case});
+    }
+    return *device_patterns_;
+  }
+
+  void try_to_search(std::size_t number, const fs::path& path) {
     try {
-      search(path);
+      search(number, path);
     } catch (const WriteError&) {
       throw;
     } catch (const Error& error) {
@@ -139,45 +201,20 @@ class Grep {
   }
 
   /// As with a pipe from `zcat`, what comes before a fault is searched, and then it is thrown.
-  void search(const fs::path& path) {
+  void search(std::size_t number, const fs::path& path) {
     const InputFile input(path);
     if (arguments_.report == GrepReport::lines && arguments_.max_count != 1 &&
         input.is_standard_output()) {
       throw ReadError("it is also the output", "write to another file");
     }
     LineSelector selector(arguments_, printer_);
-    LineFinder finder(query_, detail_, std::bind_front(&LineSelector::take, &selector));
-    std::optional<LineCounter> all_lines;
-    if (detail_ == Detail::count && arguments_.invert) {
-      all_lines.emplace(query_.device);
-    }
-    const auto pass_on = [&] {
-      printer_.flush();
-      if (selector.is_done()) {
-        throw SeenEnough();
-      }
-    };
-    const auto search_slab = [&](const Buffer<std::byte>& slab) {
-      finder.write(slab);
-      if (all_lines) {
-        all_lines->write(slab);
-      }
-      pass_on();
-    };
-    const auto catch_up = [&] {
-      finder.flush();
-      pass_on();
-    };
-
-    DecompressOptions options = arguments_.decoding.for_file(path);
-    options.allow_plain = true;
+    HostLineFinder on_host(*query_, host_patterns_, detail_,
+                           std::bind_front(&LineSelector::take, &selector));
+    std::optional<DeviceText> on_device;
     std::optional<std::string> warning;
     std::exception_ptr fault;
     try {
-      Stream stream(query_.device, options, search_slab);
-      feed(stream, input,
-           {.after_flush = catch_up, .may_stop_early = arguments_.max_count.has_value()});
-      warning = warning_for(stream.finish());
+      warning = warning_for(decode_for(consumer_for(selector, on_host, on_device), number, input));
     } catch (const SeenEnough&) {
       report(selector.count(), true);
       return;
@@ -187,11 +224,13 @@ class Grep {
       }
       fault = std::current_exception();
     }
-    const u64 matching = finder.finish();
-    report(all_lines                  ? all_lines->finish() - matching
-           : detail_ == Detail::count ? matching
-                                      : selector.count(),
-           !fault);
+    if (!on_device) {
+      on_host.finish();
+    }
+    const u64 matching = on_host.matching_lines();
+    const u64 counted = (arguments_.invert ? on_host.place().lines - matching : matching) +
+                        (on_device ? on_device->finish() : 0);
+    report(detail_ == Detail::count ? counted : selector.count(), !fault);
     if (selector.is_done()) {
       return;  // What follows in the file is no more its concern than if it had not been read.
     }
@@ -201,6 +240,56 @@ class Grep {
     if (warning) {
       complain(name_, *warning);
     }
+  }
+
+  /// A device that takes over starts with the line that the host has not finished.
+  Consumer consumer_for(LineSelector& selector, HostLineFinder& on_host,
+                        std::optional<DeviceText>& on_device) {
+    const auto pass_on = [&] {
+      printer_.flush();
+      if (selector.is_done()) {
+        throw SeenEnough();
+      }
+    };
+    return {.host_sink =
+                [&, pass_on](std::span<const std::byte> text) {
+                  on_host.write({reinterpret_cast<const char*>(text.data()), text.size()});
+                  pass_on();
+                },
+            .device_sink =
+                [&, pass_on](const Buffer<std::byte>& slab) {
+                  on_device->write(slab);
+                  pass_on();
+                },
+            .on_hand_over =
+                [&](const Device& device) {
+                  on_device.emplace(*query_, device, patterns_on(device), detail_, selector,
+                                    on_host.place(), detail_ == Detail::count && arguments_.invert);
+                  return on_host.unfinished_bytes();
+                },
+            .slab_work = rehearsal_of(query_, detail_),
+            .after_flush =
+                [&, pass_on] {
+                  on_device->flush();
+                  pass_on();
+                },
+            .may_stop_early = arguments_.max_count.has_value()};
+  }
+
+  StreamSummary decode_for(const Consumer& consumer, std::size_t number, const InputFile& input) {
+    const SmallFiles::File* const file = small_files_.find(number, input);
+    if (file == nullptr) {
+      DecompressOptions options = arguments_.decoding.for_file(files_[number]);
+      options.allow_plain = true;
+      return decode(chooser_, input, options, consumer).summary;
+    }
+    if (named_device_) {
+      consumer.on_hand_over(*named_device_);
+      consumer.device_sink(named_device_->upload(file->output));
+    } else {
+      consumer.host_sink(file->output);
+    }
+    return file->decoded.summary;
   }
 
   /// A file that could not be decoded is not known to have no match.
@@ -216,10 +305,16 @@ class Grep {
     has_found_ = has_found_ || selected > 0;
   }
 
-  Query query_;
+  const host::Chooser& chooser_;
+  std::shared_ptr<const Query> query_;  ///< A rehearsal may outlast the search.
   const GrepArguments& arguments_;
+  std::span<const fs::path> files_;
   Detail detail_;
   LinePrinter printer_;
+  SmallFiles small_files_;
+  std::optional<Device> named_device_;
+  host::Patterns host_patterns_;
+  std::optional<Patterns> device_patterns_;
   std::string name_;
   bool has_found_ = false;
   bool has_failed_ = false;
@@ -227,7 +322,7 @@ class Grep {
 
 }  // namespace
 
-int grep_files(const DeviceOptions& device_options, GrepArguments arguments) {
+int grep_files(const host::Chooser& chooser, GrepArguments arguments) {
   const std::vector<std::string> texts = take_patterns(arguments);
   if (selects_nothing(arguments, texts) && arguments.report != GrepReport::name_if_no_match) {
     return grep_no_match;
@@ -237,11 +332,8 @@ int grep_files(const DeviceOptions& device_options, GrepArguments arguments) {
   }
   arguments.decoding.read_dictionary();
   const std::vector<fs::path> files = take_files(arguments);
-  const Device device = open_device(device_options, arguments.report == GrepReport::nothing);
-  const Patterns patterns(device, texts, {.ignore_case = arguments.ignore_case});
-  const Query query{
-      device, patterns, texts, arguments.ignore_case, arguments.whole_words, arguments.whole_lines};
-  return Grep(query, arguments).run(files);
+  const Query query{texts, arguments.ignore_case, arguments.whole_words, arguments.whole_lines};
+  return Grep(chooser, query, arguments, files).run();
 }
 
 }  // namespace billow::cli

@@ -6,18 +6,24 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <billow/threads.hpp>
+#include <billow/host.hpp>
 #include <cstring>
+#include <system_error>
 
 namespace billow::cli {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 
+[[noreturn]] void fail_to_read(int problem) {
+  throw ReadError(fmt::format("cannot read it: {}", std::strerror(problem)),
+                  "check the disk that it is on");
+}
+
 /// Calls `read` until it gives a count.
-std::size_t read_patiently(int descriptor, const std::function<ssize_t()>& read) {
+std::size_t read_patiently(int descriptor, std::span<std::byte> to) {
   while (true) {
-    if (const ssize_t bytes = read(); bytes >= 0) {
+    if (const ssize_t bytes = read(descriptor, to.data(), to.size()); bytes >= 0) {
       return bytes;
     }
     if (errno == EAGAIN) {
@@ -25,8 +31,7 @@ std::size_t read_patiently(int descriptor, const std::function<ssize_t()>& read)
       pollfd readable{descriptor, POLLIN};
       poll(&readable, 1, -1);
     } else if (errno != EINTR) {
-      throw ReadError(fmt::format("cannot read it: {}", std::strerror(errno)),
-                      "check the disk that it is on");
+      fail_to_read(errno);
     }
   }
 }
@@ -45,6 +50,7 @@ InputFile::InputFile(fs::path path)
     close(descriptor_);
     throw ReadError("it is a directory", "name the files in it, or pass -r");
   }
+  origin_ = is_regular() ? lseek(descriptor_, 0, SEEK_CUR) : 0;
 }
 
 InputFile::~InputFile() {
@@ -52,27 +58,27 @@ InputFile::~InputFile() {
 }
 
 std::size_t InputFile::read(std::span<std::byte> to) const {
-  constexpr std::size_t part_bytes = 2 << 20;
-  // A file under /proc has no size, and has to be read in order.
-  if (!is_regular() || std::min<u64>(to.size(), status_.st_size) < 2 * part_bytes) {
-    return read_patiently(descriptor_, [&] { return ::read(descriptor_, to.data(), to.size()); });
+  constexpr std::size_t worth_threads = 2 << 20;
+  if (std::min<u64>(to.size(), size().value_or(0)) < worth_threads) {
+    return read_patiently(descriptor_, to);
   }
-  // One core reads the page cache more slowly than a GPU decodes.
-  const off_t start = lseek(descriptor_, 0, SEEK_CUR);
-  std::vector<std::size_t> parts((to.size() + part_bytes - 1) / part_bytes);
-  parallel_for(parts.size(), [&](std::size_t part) {
-    const std::size_t at = part * part_bytes;
-    parts[part] = read_patiently(descriptor_, [&] {
-      return pread(descriptor_, &to[at], std::min(part_bytes, to.size() - at),
-                   start + static_cast<off_t>(at));
-    });
-  });
-  std::size_t bytes = 0;
-  for (std::size_t part = 0; part < parts.size() && bytes == part * part_bytes; ++part) {
-    bytes += parts[part];
+  try {
+    const off_t start = lseek(descriptor_, 0, SEEK_CUR);
+    const std::size_t bytes = host::read_file(descriptor_, start, to);
+    lseek(descriptor_, start + static_cast<off_t>(bytes), SEEK_SET);
+    return bytes;
+  } catch (const std::system_error& problem) {
+    fail_to_read(problem.code().value());
   }
-  lseek(descriptor_, start + static_cast<off_t>(bytes), SEEK_SET);
-  return bytes;
+}
+
+std::optional<u64> InputFile::size() const {
+  return is_regular() && status_.st_size > origin_ ? std::optional<u64>(status_.st_size - origin_)
+                                                   : std::nullopt;
+}
+
+void InputFile::rewind() const {
+  lseek(descriptor_, origin_, SEEK_SET);
 }
 
 bool InputFile::is_ready_before(Clock::time_point deadline) const {
@@ -91,9 +97,7 @@ bool InputFile::is_standard_output() const {
 
 bool InputFile::has_changed() const {
   struct stat now{};
-  return stat(path_.c_str(), &now) != 0 || FileId(now) != FileId(status_) ||
-         now.st_size != status_.st_size || now.st_mtim.tv_sec != status_.st_mtim.tv_sec ||
-         now.st_mtim.tv_nsec != status_.st_mtim.tv_nsec;
+  return stat(path_.c_str(), &now) != 0 || !is_same_version(now, status_);
 }
 
 std::vector<std::byte> read_whole(std::string_view role, const fs::path& path) try {
@@ -112,47 +116,6 @@ std::vector<std::byte> read_whole(std::string_view role, const fs::path& path) t
 std::string read_text(std::string_view role, const fs::path& path) {
   const std::vector<std::byte> bytes = read_whole(role, path);
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
-
-void feed(Stream& stream, const InputFile& input, const FeedOptions& options) {
-  constexpr std::chrono::milliseconds longest_wait(200);
-  u64 next_flush = options.may_stop_early ? 256 << 10 : std::numeric_limits<u64>::max();
-  u64 size = 0;
-  bool has_ended = false;
-  while (true) {
-    std::optional<Clock::time_point> deadline;
-    stream.write_from([&](std::span<std::byte> space) -> std::size_t {
-      if (size == next_flush || (deadline && !input.is_ready_before(*deadline))) {
-        return 0;
-      }
-      const std::size_t bytes = input.read(space.first(std::min(space.size(), next_flush - size)));
-      if (!deadline && !input.is_regular()) {
-        deadline = Clock::now() + longest_wait;
-      }
-      has_ended = bytes == 0;
-      size += bytes;
-      options.after_read(size);
-      return bytes;
-    });
-    if (has_ended) {
-      return;
-    }
-    stream.flush();
-    options.after_flush();
-    next_flush *= size == next_flush ? 8 : 1;
-  }
-}
-
-std::optional<std::string> warning_for(const StreamSummary& summary) {
-  if (summary.trailing_bytes > 0) {
-    return fmt::format("{} bytes after the {} data were ignored{}", summary.trailing_bytes,
-                       name_of(summary.format),
-                       summary.another_stream_follows ? "; they begin with another stream" : "");
-  }
-  if (summary.lacks_end_marker) {
-    return "the BGZF data has no end marker, so it may have been cut short";
-  }
-  return std::nullopt;
 }
 
 }  // namespace billow::cli

@@ -1,6 +1,6 @@
 #pragma once
 
-/// Reading files and pipes, and feeding them to a stream.
+/// Reading files and pipes.
 
 #include <billow/decompress.hpp>
 #include <chrono>
@@ -26,6 +26,10 @@ class InputFile {
 
   /// Waits for input, and returns how much it read, which is zero only at the end.
   std::size_t read(std::span<std::byte> to) const;
+  /// The input that a regular file had when it was opened. One under /proc tells none.
+  std::optional<u64> size() const;
+  /// Goes back to where a regular file was when it was opened.
+  void rewind() const;
   /// Waits until `read` would not have to. Returns whether that was before the deadline.
   bool is_ready_before(std::chrono::steady_clock::time_point deadline) const;
 
@@ -42,26 +46,11 @@ class InputFile {
   fs::path path_;
   int descriptor_;
   struct stat status_{};
+  off_t origin_ = 0;  ///< Standard input may have been read from.
 };
 
 /// All of a file. An error names it by its `role`.
 std::vector<std::byte> read_whole(std::string_view role, const fs::path& path);
 std::string read_text(std::string_view role, const fs::path& path);
-
-struct FeedOptions {
-  /// Called after each read, with the bytes read so far.
-  std::function<void(u64)> after_read = [](u64) {};
-  /// Called once the stream's sink has had all that can be decoded so far.
-  std::function<void()> after_flush = [] {};
-  /// Flushes soon after the start, and then ever more seldom, for a sink that may need no more.
-  bool may_stop_early = false;
-};
-
-/// Writes all of `input` to `stream`. A stream waits for megabytes before it
-/// decodes, so this flushes it whenever input from a pipe has waited for a fraction of a second.
-void feed(Stream& stream, const InputFile& input, const FeedOptions& options);
-
-/// What a user has to be told about a stream that decoded without an error, if anything.
-std::optional<std::string> warning_for(const StreamSummary& summary);
 
 }  // namespace billow::cli

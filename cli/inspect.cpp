@@ -88,9 +88,18 @@ int list_devices(bool as_json) {
   if (as_json) {
     print_formatted("{}\n", all.dump(2));
   }
+  const auto print_note = [&](const std::string& line) {
+    as_json ? tell(line) : print(line + "\n");
+  };
+  print_note(fmt::format("   {:9}  {:9}  {}", "host", "libraries", host::libraries()));
   for (const std::string& reason : survey.absences) {
-    as_json ? fmt::print(stderr, "-  {}\n", reason) : print_formatted("-  {}\n", reason);
+    print_note("-  " + reason);
   }
+  const auto gpu = std::ranges::find(survey.devices, DeviceKind::gpu, &DeviceInfo::kind);
+  print_note(gpu == survey.devices.end()
+                 ? "auto takes the host, because no GPU was found"
+                 : fmt::format("auto starts on the host, and hands long work to device {}",
+                               gpu - survey.devices.begin()));
   return exit_ok;
 }
 

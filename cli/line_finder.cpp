@@ -36,7 +36,6 @@ bool is_whole_enough(const Query& query, std::string_view line, Extent place) {
                                  is_in_a_word(line, place.offset + place.size));
 }
 
-/// Places come by offset, and the shorter first.
 void add_leftmost_longest(std::vector<Extent>& chosen, Extent place) {
   if (!chosen.empty() && chosen.back().offset == place.offset) {
     chosen.back() = place;
@@ -48,8 +47,30 @@ void add_leftmost_longest(std::vector<Extent>& chosen, Extent place) {
 
 }  // namespace
 
-LineFinder::LineFinder(const Query& query, Detail detail, std::function<void(const Line&)> visit)
-    : query_(query), detail_(detail), visit_(std::move(visit)), search_(query.patterns, sinks()) {}
+void add_place(const Query& query, Extent place, Line& line, std::vector<Extent>& chosen) {
+  const std::string_view content =
+      line.text.substr(0, line.text.size() - (line.text.ends_with('\n') ? 1 : 0));
+  if (is_whole_enough(query, content, place)) {
+    line.has_match = true;
+    add_leftmost_longest(chosen, place);
+  }
+  // The empty pattern also stands at the end of the text, where no byte is for a search to find.
+  if (place.size == 0 && is_whole_enough(query, content, {content.size(), 0})) {
+    line.has_match = true;
+  }
+}
+
+LineFinder::LineFinder(const Query& query, Device device, const Patterns& patterns, Detail detail,
+                       std::function<void(const Line&)> visit, TextPlace start)
+    : query_(query),
+      device_(std::move(device)),
+      detail_(detail),
+      visit_([start, visit = std::move(visit)](Line line) {
+        line.number += start.lines;
+        line.offset += start.offset;
+        visit(line);
+      }),
+      search_(patterns, sinks()) {}
 
 SearchSinks LineFinder::sinks() {
   SearchSinks sinks;
@@ -89,7 +110,7 @@ void LineFinder::write(const Buffer<std::byte>& text) {
     search_.write(step);
     if (detail_ == Detail::all_lines) {
       text_.resize(text_.size() + step.size());
-      query_.device.read(std::as_writable_bytes(std::span(text_).last(step.size())), step);
+      device_.read(std::as_writable_bytes(std::span(text_).last(step.size())), step);
     }
     search_.flush();
     visit_complete_lines();
@@ -135,19 +156,11 @@ void LineFinder::visit_with_places(std::string_view text) {
             .text = text,
             .has_match = false,
             .offset = is_next ? offset_ : offset_of(text, matches_.front())};
-  const std::string_view content = text.substr(0, text.size() - (text.ends_with('\n') ? 1 : 0));
   places_.clear();
   for (; !matches_.empty() && matches_.front().line == line.number; matches_.pop_front()) {
     const Match& match = matches_.front();
-    const Extent place{match.offset - line.offset, query_.texts[match.pattern].size()};
-    if (is_whole_enough(query_, content, place)) {
-      line.has_match = true;
-      add_leftmost_longest(places_, place);
-    }
-    // The empty pattern also stands at the end of the text, where no byte is for a search to find.
-    if (place.size == 0 && is_whole_enough(query_, content, {content.size(), 0})) {
-      line.has_match = true;
-    }
+    add_place(query_, {match.offset - line.offset, query_.texts[match.pattern].size()}, line,
+              places_);
   }
   line.matches = places_;
   number_ = line.number;

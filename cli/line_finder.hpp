@@ -9,9 +9,7 @@ namespace billow::cli {
 
 /// What is searched for.
 struct Query {
-  const Device& device;
-  const Patterns& patterns;
-  std::span<const std::string> texts;  ///< Of the patterns. None holds a newline.
+  std::vector<std::string> texts;  ///< Of the patterns. None holds a newline.
   bool ignore_case = false;
   bool whole_words = false;
   bool whole_lines = false;
@@ -35,10 +33,21 @@ struct Line {
   std::span<const Extent> matches;
 };
 
+/// The start of a line in a text.
+struct TextPlace {
+  u64 lines = 0;  ///< Before it.
+  u64 offset = 0;
+};
+
+/// Tells `line` of a pattern that stands at `place` in it. Its `matches` grow in `chosen`. Places
+/// must come by offset, and the shorter first.
+void add_place(const Query& query, Extent place, Line& line, std::vector<Extent>& chosen);
+
 class LineFinder {
  public:
-  /// `visit` gets the lines in order.
-  LineFinder(const Query& query, Detail detail, std::function<void(const Line&)> visit);
+  /// `visit` gets the lines in order. The text begins at `start` of a longer one.
+  LineFinder(const Query& query, Device device, const Patterns& patterns, Detail detail,
+             std::function<void(const Line&)> visit, TextPlace start = {});
   LineFinder(const LineFinder&) = delete;
   LineFinder& operator=(const LineFinder&) = delete;
 
@@ -54,7 +63,8 @@ class LineFinder {
   void visit_with_places(std::string_view text);
   u64 offset_of(std::string_view line, const Match& first) const;
 
-  Query query_;
+  const Query& query_;
+  Device device_;
   Detail detail_;
   std::function<void(const Line&)> visit_;
   Search search_;

@@ -1,6 +1,8 @@
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <map>
 #include <sstream>
 
@@ -56,21 +58,36 @@ bool asks_to_decompress(const std::string& word) {
   return flags.starts_with('-') && flags.find_first_of("dtl") != std::string::npos;
 }
 
-Words with_subcommand(const CLI::App& app, Words words) {
-  const auto is_subcommand = [&](const std::string& word) {
+bool asks_for_help(const std::string& word) {
+  return word == "-h" || word == "--help" || word == "-V" || word == "--version";
+}
+
+/// Adds the subcommand that the flags imply. Returns whether that is to compress a pipe, which is
+/// what `tar -I billow` asks for by giving no word at all.
+bool add_implied_subcommand(const CLI::App& app, Words& words) {
+  const auto subcommand = std::ranges::find_if(words, [&](const std::string& word) {
     return !app.get_subcommands([&](const CLI::App* sub) { return sub->check_name(word); }).empty();
-  };
-  if (std::ranges::find_if(words, asks_to_decompress) <
-      std::ranges::find_if(words, is_subcommand)) {
+  });
+  const auto flag = std::ranges::find_if(words, asks_to_decompress);
+  if (flag < subcommand) {
     words.insert(words.begin(), "decompress");
+  } else if (subcommand != words.end()) {
+    // `tar -I 'billow compress'` extracts by adding `-d`.
+    if (*subcommand == "compress" && flag < std::ranges::find(words, "--") && *flag == "-d") {
+      *subcommand = "decompress";
+    }
+  } else if (isatty(STDIN_FILENO) == 0 && isatty(STDOUT_FILENO) == 0 &&
+             std::ranges::none_of(words, asks_for_help)) {
+    words.insert(words.begin(), "compress");
+    return true;
   }
-  return words;
+  return false;
 }
 
 void add_device_options(CLI::App& app, DeviceOptions& device) {
-  app.add_option(
-      "--device", device.select,
-      "auto, cuda, cuda:N, wgpu, reference, an index or part of a name (or set BILLOW_DEVICE)");
+  app.add_option("--device", device.select,
+                 "auto, host, cuda, cuda:N, wgpu, reference, an index or part of a name; auto:NAME "
+                 "says which GPU auto may use (or set BILLOW_DEVICE)");
   app.add_option_function<std::string>(
          "--certificate",
          [&](const std::string& path) {
@@ -90,8 +107,10 @@ void add_device_options(CLI::App& app, DeviceOptions& device) {
       ->type_name("SECONDS");
 }
 
-int run(Words words) {
-  CLI::App app("Decompresses and searches compressed data on a GPU.", "billow");
+/// It leaves its `chooser` to the caller, since that may still be opening a GPU.
+int run(Words words, std::optional<host::Chooser>& chooser) {
+  CLI::App app("Compresses, decompresses and searches data, on a GPU where that is faster.",
+               "billow");
   app.set_version_flag("-V,--version", "billow " BILLOW_VERSION);
   app.require_subcommand(0, 1)->fallthrough();
   app.get_formatter()->enable_default_flag_values(false);
@@ -101,6 +120,10 @@ int run(Words words) {
   CLI::App* decompress = app.add_subcommand("decompress", "Decompress files; -d for short");
   DecompressArguments arguments;
   add_decompress_options(*decompress, arguments);
+
+  CLI::App* compress = app.add_subcommand("compress", "Compress files");
+  CompressArguments compression;
+  add_compress_options(*compress, compression);
 
   CLI::App* grep = app.add_subcommand("grep", "Search files, compressed or not, as grep -F does");
   GrepArguments search;
@@ -135,12 +158,25 @@ int run(Words words) {
   wgsl->add_option("--workgroup-size", shader.workgroup_size,
                    "Needed unless the shader states it as a number");
 
+  const bool compresses_a_pipe = add_implied_subcommand(app, words);
+  const auto choose = [&](bool is_quiet, bool needs_kernels = false) -> const host::Chooser& {
+    return chooser.emplace(make_chooser(device, is_quiet, needs_kernels));
+  };
   const auto run_subcommand = [&] {
+    if (compresses_a_pipe && !compression.files.empty()) {
+      // A mistyped subcommand must not compress the files after it.
+      throw CLI::ValidationError(
+          fmt::format("`{}` is not a subcommand. To compress it, run `billow compress`",
+                      compression.files.front()));
+    }
+    if (compress->parsed()) {
+      return compress_files(choose(compression.quiet, compression.reproducible), compression);
+    }
     if (decompress->parsed()) {
-      return decompress_files(device, arguments);
+      return decompress_files(choose(arguments.quiet), arguments);
     }
     if (grep->parsed()) {
-      return grep_files(device, search);
+      return grep_files(choose(search.report == GrepReport::nothing), search);
     }
     if (certify->parsed()) {
       return certify_device(device, as_json);
@@ -165,7 +201,6 @@ int run(Words words) {
     return run_subcommand();
   };
 
-  words = with_subcommand(app, std::move(words));
   keep_as_text(app, words);
   std::ranges::reverse(words);
   try {
@@ -189,7 +224,12 @@ int main(int count, char** given) try {
   billow::cli::prepare_to_write();
   std::vector<std::string> words = billow::cli::words_for_name(given[0]);
   words.insert(words.end(), given + 1, given + count);
-  return billow::cli::run(std::move(words));
+  std::optional<billow::host::Chooser> chooser;
+  const int status = billow::cli::run(std::move(words), chooser);
+  if (chooser && chooser->is_busy()) {
+    std::_Exit(status);  // The host has finished before the GPU was ready.
+  }
+  return status;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "billow: %s\n",
                error.what());  // NOLINT(modernize-use-std-print): it must not throw.

@@ -35,12 +35,62 @@ void refuse(CLI::App& app, const std::string& names, const std::string& reason,
       ->group(hidden);
 }
 
-void add_decoding_options(CLI::App& app, Decoding& decoding, const std::string& dictionary_names,
-                          const std::string& memory_names) {
-  std::map<std::string, Format> by_name{{"auto", Format::automatic}};
+std::map<std::string, Format> formats_by_name() {
+  std::map<std::string, Format> by_name{{"auto", Format::automatic}, {"bgzf", Format::gzip}};
   for (const FormatInfo& format : formats()) {
     by_name.emplace(format.name, format.format);
   }
+  return by_name;
+}
+
+void add_memory_option(CLI::App& app, const std::string& names, u64& memory) {
+  app.add_option(names, memory, "Working memory, such as 256M (default 1G)")
+      ->transform(size_in_bytes())
+      ->type_name("SIZE");
+}
+
+/// What `compress` and `decompress` both take. Returns `-o`.
+CLI::Option* add_conversion_options(CLI::App& app, FileArguments& arguments) {
+  app.option_defaults()->take_last();
+  add_files(app, arguments.files, "With none, or -, standard input goes to standard output");
+  CLI::Option* to_stdout =
+      app.add_flag("-c,--stdout,--to-stdout", arguments.to_stdout, "Write to standard output");
+  CLI::Option* output =
+      app.add_option("-o,--output", arguments.output, "Write to this file")->excludes(to_stdout);
+  app.add_flag("--rm,!-k,!--keep", arguments.remove,
+               "Remove each input once its output is whole, or keep it (the default)");
+  app.add_flag("-q,--quiet", arguments.quiet, "Show errors only");
+  app.add_flag("-v,--verbose", arguments.verbose,
+               "Show each file's size, time and memory, and what ran and why");
+  app.add_flag("--progress,!--no-progress", arguments.shows_progress)->group(hidden);
+
+  // These tune other tools' use of a CPU, or leave out a name that Billow never stores.
+  app.validate_optional_arguments();
+  app.add_option("-T,--threads,-p,--processes")
+      ->expected(0, 1)
+      ->check(CLI::NonNegativeNumber)
+      ->group(hidden);
+  app.add_flag("-n,--no-name,--single-thread,--asyncio,--no-asyncio")->group(hidden);
+  return output;
+}
+
+/// Digits add up, so that zstd's `-19` is refused and not taken for `-9`.
+void add_level_options(CLI::App& app, u32& level) {
+  const auto digits = std::make_shared<u32>();
+  for (u32 digit = 0; digit < 10; ++digit) {
+    app.add_flag_callback(
+           fmt::format("-{}", digit), [=, &level] { level = *digits = (10 * *digits) + digit; },
+           digit == 1 ? "The fastest level" : "The smallest output; the default is -3")
+        ->trigger_on_parse()
+        ->group(digit == 1 || digit == 9 ? "OPTIONS" : hidden);
+  }
+  add_choice(app, "--fast", level, 1U)->group(hidden);
+  add_choice(app, "--best", level, 9U)->group(hidden);
+}
+
+void add_decoding_options(CLI::App& app, Decoding& decoding, const std::string& dictionary_names,
+                          const std::string& memory_names) {
+  const std::map<std::string, Format> by_name = formats_by_name();
   app.add_option_function<std::string>(
          "--format",
          [&decoding, by_name](const std::string& name) {
@@ -54,9 +104,7 @@ void add_decoding_options(CLI::App& app, Decoding& decoding, const std::string& 
   app.add_option("--max-output", decoding.options.max_output, "Fail on a file that gives more")
       ->transform(size_in_bytes())
       ->type_name("SIZE");
-  app.add_option(memory_names, decoding.options.memory, "Working memory, such as 256M (default 1G)")
-      ->transform(size_in_bytes())
-      ->type_name("SIZE");
+  add_memory_option(app, memory_names, decoding.options.memory);
   app.add_flag("!--no-verify", decoding.options.verify, "Skip checksums");
 }
 
@@ -72,20 +120,14 @@ void add_borrowed_options(CLI::App& app, DecompressArguments& arguments) {
       ->check(CLI::Range(10, 31).description(""))
       ->each([=](const std::string& window_log) { make_room_for_window(std::stoi(window_log)); });
   app.add_flag("--pass-through,!--no-pass-through", arguments.pass_through)->group(hidden);
-  app.add_flag("--progress,!--no-progress", arguments.shows_progress)->group(hidden);
   app.add_flag("--check,!--no-check", arguments.decoding.options.verify)->group(hidden);
   refuse(app, "-N,--name", "-N takes the output's name from the data, which Billow never does",
          "leave it out, or name the output with -o");
 
-  // These tune a CPU's work or a compressor's, and change no output. `tar -I` passes them on.
-  app.validate_optional_arguments();
-  app.add_option("-T,--threads,-p,--processes")
-      ->expected(0, 1)
-      ->check(CLI::NonNegativeNumber)
-      ->group(hidden);
+  // These are a compressor's, and change no output. `tar -I` passes them on.
   app.add_flag(
-         "-0,-1,-2,-3,-4,-5,-6,-7,-8,-9,-n,--no-name,--fast,--best,--ultra,--rsyncable,"
-         "--single-thread,--sparse,--no-sparse,--asyncio,--no-asyncio")
+         "-0,-1,-2,-3,-4,-5,-6,-7,-8,-9,--fast,--best,--ultra,--rsyncable,--seekable,"
+         "--reproducible,--sparse,--no-sparse")
       ->group(hidden);
 }
 
@@ -225,27 +267,45 @@ CLI::Validator size_in_bytes() {
 }
 
 void add_decompress_options(CLI::App& app, DecompressArguments& arguments) {
-  app.option_defaults()->take_last();
-  add_files(app, arguments.files, "With none, or -, standard input goes to standard output");
+  CLI::Option* output = add_conversion_options(app, arguments);
   app.add_flag("-d,--decompress,--uncompress")->group(hidden);
-  CLI::Option* to_stdout =
-      app.add_flag("-c,--stdout,--to-stdout", arguments.to_stdout, "Write to standard output");
-  CLI::Option* output =
-      app.add_option("-o,--output", arguments.output, "Write to this file")->excludes(to_stdout);
   app.add_flag("-f,--force", arguments.force,
                "Replace an output that exists; with -c, copy input that is not compressed");
-  app.add_flag("--rm,!-k,!--keep", arguments.remove,
-               "Remove each input once its output is whole, or keep it (the default)");
   app.add_flag("-t,--test", arguments.test, "Check the input, and write nothing")->excludes(output);
   app.add_flag("-l,--list", arguments.list, "Check it, and list its sizes")->excludes(output);
   app.add_flag("-r,--recursive", arguments.recursive,
                "Take the compressed files under each folder");
   app.add_option("-S,--suffix", arguments.suffix, "Take this suffix off too");
   app.add_flag("--needs-suffix", arguments.needs_suffix)->group(hidden);
-  app.add_flag("-q,--quiet", arguments.quiet, "Show errors only");
-  app.add_flag("-v,--verbose", arguments.verbose, "Show each file's size, time and memory");
   add_decoding_options(app, arguments.decoding, "-D,--dictionary", "-M,--memory,--memlimit");
   add_borrowed_options(app, arguments);
+}
+
+void add_compress_options(CLI::App& app, CompressArguments& arguments) {
+  CompressOptions& options = arguments.options;
+  add_conversion_options(app, arguments);
+  app.add_flag("-f,--force", arguments.force,
+               "Replace an output that exists, and write to a terminal");
+  app.add_flag("-r,--recursive", arguments.recursive, "Take the files under each folder");
+  app.add_option("-S,--suffix", arguments.suffix, "Put this suffix on, in place of the format's");
+  add_level_options(app, options.level);
+  std::map<std::string, Format> by_name = formats_by_name();
+  std::erase_if(by_name, [](const auto& entry) { return !can_compress(entry.second); });
+  app.add_option_function<std::string>(
+         "--format",
+         [&options, by_name](const std::string& name) {
+           options.format = by_name.at(name);
+           options.seekable = options.seekable || name == "bgzf";
+         },
+         "By default the suffix of -o decides, or else it is zstd")
+      ->transform(CLI::IsMember(by_name, CLI::ignore_case));
+  app.add_flag_callback(
+      "--seekable", [&] { options.seekable = true; }, "Write seekable zstd, or gzip as BGZF");
+  app.add_flag("--reproducible", arguments.reproducible,
+               "Use the kernels, whose bytes are the same on every device");
+  app.add_flag("--check,!--no-check", options.checksum,
+               "Give zstd and LZ4 a checksum (the default), or none");
+  add_memory_option(app, "-M,--memory", options.memory);
 }
 
 void add_grep_options(CLI::App& app, GrepArguments& arguments) {

@@ -13,6 +13,8 @@ CLI::Validator size_in_bytes();
 
 /// Those of `gzip -d` and `zstd -d`.
 void add_decompress_options(CLI::App& app, DecompressArguments& arguments);
+/// Those of `gzip` and `zstd`.
+void add_compress_options(CLI::App& app, CompressArguments& arguments);
 /// Those of `grep -F`.
 void add_grep_options(CLI::App& app, GrepArguments& arguments);
 

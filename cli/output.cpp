@@ -119,6 +119,8 @@ OutputFile::OutputFile(fs::path path, bool may_replace)
     throw WriteError("create " + path_.string(),
                      "name a file in a folder that you can write to, with -o");
   }
+  struct stat opened{};
+  is_device_ = !is_new_file() && fstat(descriptor_, &opened) == 0 && S_ISCHR(opened.st_mode);
 }
 
 OutputFile::~OutputFile() {

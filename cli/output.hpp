@@ -35,12 +35,17 @@ class OutputFile {
   bool is_new_file() const { return !temporary_.empty(); }
   bool is_standard_output() const { return path_ == "-"; }
   bool is_terminal() const;
+  /// Such as /dev/null.
+  bool is_device() const { return is_device_; }
+  /// Where a new file can be read before its `commit`.
+  const std::string& temporary_name() const { return temporary_; }
 
  private:
   fs::path path_;
   std::string temporary_;
   bool may_replace_;
   int descriptor_ = -1;
+  bool is_device_ = false;
 };
 
 /// Writes to standard output, with no buffer.

@@ -8,13 +8,16 @@ function(billow_precompile target)
   target_precompile_headers(${target} PRIVATE ${billow_common_headers} <billow/billow.hpp> ${ARGN})
 endfunction()
 
-# billow_layer(NAME [USES layer...] [LINKS library...] [HEADERS library...]) compiles src/NAME as
-# one layer.
+# billow_layer(NAME [INTO library] [USES layer...] [LINKS library...] [HEADERS library...]) compiles
+# src/NAME as one layer, of `billow` unless another library is named.
 #
 # A layer's include path holds links to its own folder and to those that it uses, and nothing else,
 # so an include that goes against the order does not compile.
 function(billow_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LINKS;HEADERS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" INTO "USES;LINKS;HEADERS")
+  if(NOT arg_INTO)
+    set(arg_INTO billow)
+  endif()
   set(target billow_${name})
   set(view ${PROJECT_BINARY_DIR}/layers/${name})
   file(MAKE_DIRECTORY ${view})
@@ -34,6 +37,6 @@ function(billow_layer name)
   else()
     target_precompile_headers(${target} REUSE_FROM billow_ir)
   endif()
-  target_sources(billow PRIVATE $<TARGET_OBJECTS:${target}>)
-  target_link_libraries(billow PRIVATE fmt::fmt ${arg_LINKS})
+  target_sources(${arg_INTO} PRIVATE $<TARGET_OBJECTS:${target}>)
+  target_link_libraries(${arg_INTO} PRIVATE fmt::fmt ${arg_LINKS})
 endfunction()

@@ -11,5 +11,5 @@ foreach(source ${examples})
 endforeach()
 
 # `./dev check install` builds and runs it as a project of its own.
-add_library(example_unpack OBJECT installed/unpack.cpp)
+add_library(example_unpack OBJECT installed/unpack.cpp installed/pack.cpp)
 target_link_libraries(example_unpack PRIVATE billow::billow billow_warnings)

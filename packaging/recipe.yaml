@@ -17,14 +17,20 @@ build:
 
 requirements:
   run:
+    - blosc 1.21.*
     - cuda-nvrtc >=12,<14
     - fmt 12.2.*
+    - libcrc32c 1.1.*
     - libstdcxx >=15
     - libvulkan-loader
+    - lz4-c 1.10.*
     - numpy
     - python 3.12.*
+    - snappy 1.2.*
     - wgpu-native 27.*
     - xxhash 0.8.*
+    - zlib-ng 2.3.*
+    - zstd 1.5.*
 
 about:
   summary: Decompresses zstd, LZ4, gzip, zlib and deflate data on any GPU

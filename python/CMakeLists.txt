@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS NOMINSIZE ${sources})
 target_compile_definitions(_native PRIVATE BILLOW_VERSION="${PROJECT_VERSION}")
-target_link_libraries(_native PRIVATE billow::billow billow_standalone billow_warnings)
+target_link_libraries(_native PRIVATE billow::host billow_standalone billow_warnings)
 set_target_properties(nanobind-static-abi3 PROPERTIES EXPORT_COMPILE_COMMANDS OFF COMPILE_WARNING_AS_ERROR OFF)
 
 if(SKBUILD)

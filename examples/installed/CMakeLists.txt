@@ -8,6 +8,12 @@ if(NOT BILLOW_URL)
   find_package(billow REQUIRED)
   target_link_libraries(unpack PRIVATE billow::billow)
   # [end]
+
+  add_executable(pack pack.cpp)
+  # [host]
+  find_package(billow REQUIRED COMPONENTS host)
+  target_link_libraries(pack PRIVATE billow::host)
+  # [end]
 else()
   # [fetch]
   include(FetchContent)

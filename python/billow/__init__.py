@@ -1,4 +1,4 @@
-"""Decompresses data, and reads Zarr, HDF5 and NumPy files, on a GPU."""
+"""Compresses and decompresses data, and reads Zarr, HDF5 and NumPy files, on a GPU."""
 
 from billow import _native
 from billow._batch import Batch, Status, decompress_batch
@@ -6,6 +6,7 @@ from billow._buffer import DeviceArray, DeviceBuffer
 from billow._containers import read_hdf5, read_zarr
 from billow._decode import decompress, decompress_to_device
 from billow._devices import DeviceInfo, devices, use_device
+from billow._encode import CompressOptions, compress, compress_batch
 from billow._error import DataError, Error, TruncatedError
 from billow._file import open
 from billow._files import decompress_files, slabs
@@ -16,6 +17,7 @@ __version__ = _native.version
 
 __all__ = [
     "Batch",
+    "CompressOptions",
     "DataError",
     "DeviceArray",
     "DeviceBuffer",
@@ -25,6 +27,8 @@ __all__ = [
     "Options",
     "Status",
     "TruncatedError",
+    "compress",
+    "compress_batch",
     "decompress",
     "decompress_batch",
     "decompress_files",

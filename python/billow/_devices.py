@@ -1,6 +1,6 @@
+import atexit
 import os
 import sys
-import threading
 from typing import NamedTuple
 
 from billow import _native
@@ -9,8 +9,8 @@ from billow._error import Error, warn
 
 class DeviceInfo(NamedTuple):
     name: str
-    backend: str  # "cuda", "wgpu" or "reference"
-    kind: str  # "gpu", "software" or "reference"
+    backend: str  # "cuda", "wgpu", "reference" or "host"
+    kind: str  # "gpu", "software", "reference" or "host"
     driver: str
 
 
@@ -24,35 +24,43 @@ def _to_name(select: object) -> str:
     return str(select).encode(errors="replace").decode()
 
 
+def warn_for(chooser: _native.Chooser) -> None:
+    """Issues the warnings that opening its device has given, perhaps on another thread."""
+    for complaint in chooser.take_warnings():
+        warn(complaint)
+
+
 class _Registry:
-    """The devices of this process, each opened on its first use."""
+    """The engines of this process by name. A device is opened on its first use."""
 
     def __init__(self) -> None:
         self.default = ""
-        self._opened: dict[str, _native.Device] = {}
-        self._renew_lock()
-        os.register_at_fork(after_in_child=self._renew_lock)
+        self._choosers: dict[str, _native.Chooser] = {}
+        os.register_at_fork(after_in_child=self._choosers.clear)
+        atexit.register(self._wait)
 
-    def _renew_lock(self) -> None:
-        self._lock = threading.Lock()
+    def _wait(self) -> None:
+        """A GPU may still be being made ready, with code that exit would tear down."""
+        for chooser in list(self._choosers.values()):
+            chooser.wait()
 
     def resolve(self, select: str | int | None) -> str:
         """The name that holds, once the defaults of the process and the environment are applied."""
         name = self.default if select is None else _to_name(select)
         return (name or _to_name(os.environ.get("BILLOW_DEVICE", "")) or "auto").lower()
 
+    def chooser(self, select: str | int | None) -> _native.Chooser:
+        """For work from host to host, which the host engine may do."""
+        name = self.resolve(select)
+        return self._choosers.get(name) or self._choosers.setdefault(
+            name, _native.Chooser(name, _python_path())
+        )
+
     def get(self, select: str | int | None) -> _native.Device:
-        name = self.default if select is None else _to_name(select)
-        with self._lock:
-            if name in self._opened:
-                return self._opened[name]
-            device, complaints = _native.open_device(name, _python_path())
-            if (ordinal := device.cuda_ordinal()) >= 0:
-                # All names of one GPU share its kernels and its pool of memory.
-                device = self._opened.setdefault(f"cuda:{ordinal}", device)
-            self._opened[name] = device
-        for complaint in complaints:
-            warn(complaint)
+        """For work that needs a device."""
+        chooser = self.chooser(select)
+        device = chooser.device()
+        warn_for(chooser)
         return device
 
 
@@ -88,8 +96,11 @@ def devices() -> list[DeviceInfo]:
 def use_device(select: str | int) -> DeviceInfo:
     """Opens a device, and makes it the default of this process.
 
-    `select` is "auto", a back end, "cuda:N", an index into `devices()`, or part of a name.
+    `select` is "auto", "host", a back end, "cuda:N", an index into `devices()`, or part of a name.
     """
-    info = DeviceInfo(*registry.get(select).describe())
+    if (device := device_or_none(select)) is None:
+        info = DeviceInfo("host", "host", "host", _native.host_libraries())
+    else:
+        info = DeviceInfo(*device.describe())
     registry.default = _to_name(select)
     return info

@@ -2,16 +2,21 @@ import builtins
 import contextlib
 import io
 import os
+import re
 import sys
 from collections.abc import Buffer, Callable, Sized
-from typing import IO, Literal, Unpack, overload
+from typing import IO, Any, Literal, Unpack, cast, overload
 
 from billow import _native
+from billow._devices import registry, warn_for
+from billow._encode import CompressOptions
 from billow._error import Error, invalid_argument, warn_of_missing_end_marker
-from billow._options import Format, Options, make_decoder
+from billow._options import Format, Options, make_settings
 from billow._source import Readable, Source
+from billow._writer import Writable, Writer
 
-type File = str | bytes | os.PathLike[str] | Readable
+type Path = str | bytes | os.PathLike[str]
+type File = Path | Readable
 
 _BUFFER_BYTES = 1 << 16
 _SKIP_BYTES = 4 << 20
@@ -22,20 +27,26 @@ class _Reader(io.RawIOBase):
 
     mode = "rb"
 
-    def __init__(self, file: File, decoder: _native.Decoder) -> None:
+    def __init__(self, file: File, format: Format, options: Options) -> None:
         self._cleanup = contextlib.ExitStack()
+        self._settings = make_settings(format, options)
+        self._chooser = registry.chooser(options.get("device"))
+        self._descriptor = None  # A file of its own can be read ahead, on other threads.
         if isinstance(file, str | bytes | os.PathLike):
             file = self._cleanup.enter_context(builtins.open(file, "rb", buffering=0))  # noqa: SIM115
+            self._descriptor = file.fileno()
         self.name = getattr(file, "name", "")
         self._source = Source(file)
-        self._decoder = decoder
         self._has_warned = False
         self._start()
 
     def _start(self) -> None:
         name = os.fsencode(self.name) if isinstance(self.name, str | bytes) else b""
         # An exception ends the stream. If it was not Billow's own, a new stream may get further.
-        self._stream: _native.Stream | None = _native.Stream(self._decoder, name)
+        self._stream: _native.Stream | None = _native.Stream(
+            self._chooser, self._settings, name, self._source.size, self._descriptor
+        )
+        warn_for(self._chooser)
         self._failure: Error | None = None
         self._position = 0
 
@@ -45,7 +56,7 @@ class _Reader(io.RawIOBase):
             if self._stream is None and self._failure is None:
                 problem = f"an earlier read was interrupted, and {problem}"
             raise io.UnsupportedOperation(problem)
-        self._source.rewind()
+        self._source.seek(0)
         self._start()
 
     def _pull[T: Sized](self, read: Callable[[_native.Stream], T], nothing: T) -> T:
@@ -86,11 +97,11 @@ class _Reader(io.RawIOBase):
 
     def readinto(self, buffer: Buffer, /) -> int:
         space = memoryview(buffer).cast("B")
-        fill = self._source.fill
-        return len(self._pull(lambda stream: space[: stream.read_into(space, fill)], space[:0]))
+        source = self._source
+        return len(self._pull(lambda stream: space[: stream.read_into(space, source)], space[:0]))
 
     def readall(self) -> bytes:
-        return self._pull(lambda stream: stream.read_all(self._source.fill), b"")
+        return self._pull(lambda stream: stream.read_all(self._source), b"")
 
     def tell(self) -> int:
         return self._position
@@ -130,20 +141,56 @@ def open(
 ) -> IO[str]: ...
 
 
+@overload
 def open(
-    file: File,
+    file: Path | Writable,
+    mode: Literal["w", "wb", "a", "ab", "x", "xb"],
+    *,
+    format: Format = "auto",
+    level: int | None = None,
+    **options: Unpack[CompressOptions],
+) -> IO[bytes]: ...
+
+
+@overload
+def open(
+    file: Path | Writable,
+    mode: Literal["wt", "at", "xt"],
+    *,
+    encoding: str | None = None,
+    errors: str | None = None,
+    newline: str | None = None,
+    format: Format = "auto",
+    level: int | None = None,
+    **options: Unpack[CompressOptions],
+) -> IO[str]: ...
+
+
+def open(
+    file: Any,
     mode: str = "rb",
     *,
     encoding: str | None = None,
     errors: str | None = None,
     newline: str | None = None,
     format: Format = "auto",
-    **options: Unpack[Options],
-) -> IO[bytes] | IO[str]:
-    """Opens a compressed file, by name or as a binary file object, for reading as it is decoded."""
-    if mode not in ("r", "rb", "rt"):
-        raise invalid_argument(f"the mode is {mode!r}, and Billow only reads", "pass 'rb' or 'rt'")
-    if not isinstance(file, str | bytes | os.PathLike) and not hasattr(file, "read"):
-        raise TypeError(f"`file` must be a path or have `read`, and is {type(file).__name__}")
-    binary = io.BufferedReader(_Reader(file, make_decoder(format, options)), _BUFFER_BYTES)
-    return io.TextIOWrapper(binary, encoding, errors, newline) if mode == "rt" else binary
+    **options: Any,
+) -> IO[Any]:
+    """Opens a compressed file, by name or as a binary file object, as `gzip.open` does.
+
+    For writing, "auto" is the format of the name's suffix, or else zstd.
+    """
+    if not re.fullmatch("[rwax][bt]?", mode):
+        raise invalid_argument(f"the mode is {mode!r}", "pass r, w, a or x, and then b or t")
+    method = "read" if mode[0] == "r" else "write"
+    if not isinstance(file, str | bytes | os.PathLike) and not hasattr(file, method):
+        raise TypeError(f"`file` must be a path or have `{method}`, and is {type(file).__name__}")
+    if mode[1:] == "t":
+        io.TextIOWrapper(io.BytesIO(), encoding, errors, newline)  # Before a file is emptied.
+    binary: Any
+    if method == "read":
+        binary = io.BufferedReader(_Reader(file, format, cast(Options, options)), _BUFFER_BYTES)
+    else:
+        level = options.pop("level", None)
+        binary = Writer(file, mode[0], format, level, cast(CompressOptions, options))
+    return io.TextIOWrapper(binary, encoding, errors, newline) if mode[1:] == "t" else binary

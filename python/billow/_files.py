@@ -9,28 +9,30 @@ from typing import Any, Unpack
 from billow import _native
 from billow._batch import Batch, Sizes, run_batch
 from billow._buffer import DeviceBuffer
+from billow._devices import registry
 from billow._error import DataError, TruncatedError, warn_of_missing_end_marker
-from billow._options import Format, Options, make_decoder
+from billow._options import Format, Options, make_decoder, make_settings
+from billow._source import Source
 
 type Path = str | bytes | os.PathLike[str]
 
-_HEAD_BYTES = 64 << 10
 
-
-def _format_of(path: bytes, decoder: _native.Decoder) -> Format:
-    stream = _native.Stream(decoder, path)
-    with open(path, "rb") as file:
-        stream.read_into(bytearray(1), lambda space: file.readinto(space[:_HEAD_BYTES]))
+def _format_of(path: bytes, options: Options) -> Format:
+    settings = make_settings("auto", options | {"memory": "16M"})
+    registry.get(options.get("device"))  # The batch will need it, whatever the file holds.
+    chooser = registry.chooser(options.get("device")).without_host()
+    stream = _native.Stream(chooser, settings, path, None, None)
+    with open(path, "rb", buffering=0) as file:
+        stream.read_into(bytearray(1), Source(file))
     return stream.format()
 
 
 def _common_format(paths: list[bytes], options: Options) -> Format:
     """That of the first file which begins well."""
-    decoder = make_decoder("auto", options | {"memory": "16M"})
     first_error = None
     for path in paths:
         try:
-            return _format_of(path, decoder)
+            return _format_of(path, options)
         except (DataError, TruncatedError) as error:
             message = f"{os.fsdecode(path)}: {error.message}"
             first_error = first_error or type(error)(error.code, message, error.fix)

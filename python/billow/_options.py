@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Buffer
+from collections.abc import Buffer, Mapping
 from typing import Any, TypedDict
 
 from billow import _native
@@ -11,6 +11,7 @@ from billow._error import invalid_argument
 
 type Format = str  # "auto", or one of `formats()`.
 
+_FORMATS = ["auto", *_native.format_names()]
 _LARGEST_SIZE = (1 << 64) - 1
 _SIZE_WITH_UNIT = re.compile(r"\s*(\d+(?:\.\d+)?)\s*(?:([KMGT])I?)?B?\s*", re.ASCII)
 
@@ -52,28 +53,35 @@ def to_size(name: str, value: Any) -> int:
     return min(size, _LARGEST_SIZE)
 
 
-def make_decoder(
-    format: Format, options: Options, device: _native.Device | None = None
-) -> _native.Decoder:
-    """With no `device`, it opens the one that the options name, once all else has passed."""
-    if unknown := options.keys() - Options.__optional_keys__:
-        known = ", ".join(Options.__annotations__)
-        raise TypeError(f"there is no option `{min(unknown)}`; the options are {known}")
-    names = ["auto", *formats()]
-    if format not in names:
+def require_known(options: Mapping[str, object], known: type) -> None:
+    if unknown := options.keys() - known.__annotations__.keys():
+        listed = ", ".join(known.__annotations__)
+        raise TypeError(f"there is no option `{min(unknown)}`; the options are {listed}")
+
+
+def make_settings(format: Format, options: Options) -> _native.Settings:
+    require_known(options, Options)
+    if format not in _FORMATS:
         raise invalid_argument(
-            f"there is no format `{format}`", f"choose one of {', '.join(names)}"
+            f"there is no format `{format}`", f"choose one of {', '.join(_FORMATS)}"
         )
     dictionary = options.get("dictionary")
     if not isinstance(dictionary, Buffer | None):
         raise TypeError(f"`dictionary` must be bytes, not {type(dictionary).__name__}")
     max_output, memory = options.get("max_output"), options.get("memory")
-    return _native.Decoder(
+    return _native.Settings(
         format=format,
         dictionary=b"" if dictionary is None else dictionary,
         verify=bool(options.get("verify", True)),
         allow_stray_bytes=bool(options.get("allow_stray_bytes")),
         max_output=None if max_output is None else to_size("max_output", max_output),
         memory=None if memory is None else to_size("memory", memory),
-        device=device or registry.get(options.get("device")),
     )
+
+
+def make_decoder(
+    format: Format, options: Options, device: _native.Device | None = None
+) -> _native.Decoder:
+    """With no `device`, it opens the one that the options name, once all else has passed."""
+    settings = make_settings(format, options)
+    return _native.Decoder(device or registry.get(options.get("device")), settings)

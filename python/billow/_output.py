@@ -29,11 +29,13 @@ def fill(
 
     `device` is the one that holds the input, if one does.
     """
-    device = device and _agreed(device, options, "the input")
+    device = device and agreed_device(device, options.get("device"), "the input")
     if out is None:
         return DeviceBuffer(decode(make_decoder(format, options, device), None))
     if isinstance(out, DeviceBuffer | DeviceArray):
-        decoder = make_decoder(format, options, _agreed(out._native.device(), options))
+        decoder = make_decoder(
+            format, options, agreed_device(out._native.device(), options.get("device"))
+        )
         return DeviceBuffer(decode(decoder, out._native), out)
     if (ordinal := _gpu_of(out)) is not None:
         return _fill_on_cuda(out, ordinal, format, options, decode)
@@ -73,9 +75,10 @@ def _gpu_of(out: Any) -> int | None:
     return None
 
 
-def _agreed(device: _native.Device, options: Options, what: str = "`out`") -> _native.Device:
+def agreed_device(
+    device: _native.Device, select: str | int | None, what: str = "`out`"
+) -> _native.Device:
     """`device`, which holds `what`, unless the caller has asked for another."""
-    select = options.get("device")
     allows_any = select in (None, "auto", device.describe()[1])
     if not allows_any and not registry.get(select).is_same(device):
         raise invalid_argument(f"{what} is not on the device `{select}`", "leave out `device`")
@@ -85,7 +88,7 @@ def _agreed(device: _native.Device, options: Options, what: str = "`out`") -> _n
 def _fill_on_cuda(
     out: Any, ordinal: int, format: Format, options: Options, decode: Decode
 ) -> DeviceBuffer:
-    device = _agreed(registry.get(f"cuda:{ordinal}"), options)
+    device = agreed_device(registry.get(f"cuda:{ordinal}"), options.get("device"))
     decoder = make_decoder(format, options, device)
     # PyTorch exports only tensors of the current GPU, and "the current stream" is that GPU's.
     with _cuda.current_gpu(ordinal):

@@ -7,7 +7,9 @@ as a pipe, only while more keeps coming.
 
 import contextlib
 import io
+import os
 import select
+import stat
 import time
 from collections.abc import Buffer
 from typing import Any, Protocol
@@ -32,13 +34,27 @@ def _ask(file: object, method: str) -> Any:
         return None
 
 
+def _size_of(file: object) -> int | None:
+    """Only where that is quick to tell: another file object may decode all of itself to seek."""
+    if type(file) is io.BytesIO:
+        position, end = file.tell(), file.seek(0, io.SEEK_END)
+        file.seek(position)
+        return end
+    raw = file.raw if type(file) is io.BufferedReader else file
+    if type(raw) is io.FileIO and stat.S_ISREG((status := os.fstat(raw.fileno())).st_mode):
+        return status.st_size or None  # One under /proc tells none.
+    return None
+
+
 class Source:
     def __init__(self, file: Readable) -> None:
         self._file: Any = file
-        self._origin = _ask(file, "tell") if _ask(file, "seekable") else None
+        self._origin: Any = _ask(file, "tell") if _ask(file, "seekable") else None
         self._descriptor: Any = None if self.can_rewind else _ask(file, "fileno")
         self._has_ended = False
         self._has_had_input = False
+        end = _size_of(file) if self.can_rewind else None
+        self.size = None if end is None else max(end - (self._origin or 0), 0)
 
     @property
     def is_empty(self) -> bool:
@@ -49,8 +65,9 @@ class Source:
     def can_rewind(self) -> bool:
         return self._origin is not None
 
-    def rewind(self) -> None:
-        self._file.seek(self._origin)
+    def seek(self, offset: int) -> None:
+        """From where the file was at first."""
+        self._file.seek(self._origin + offset)
         self._has_ended = False
 
     def fill(self, space: memoryview) -> int:

@@ -18,9 +18,8 @@ std::vector<std::string> format_names() {
   return names;
 }
 
-void construct(PyDecoder* self, const PyDevice& device, const std::string& format,
-               nb::handle dictionary, bool verify, bool allow_stray_bytes,
-               std::optional<u64> max_output, std::optional<u64> memory) {
+void construct(Settings* self, const std::string& format, nb::handle dictionary, bool verify,
+               bool allow_stray_bytes, std::optional<u64> max_output, std::optional<u64> memory) {
   const HostBytes given(dictionary);
   const auto kept =
       std::make_shared<const std::vector<std::byte>>(given.span().begin(), given.span().end());
@@ -30,7 +29,7 @@ void construct(PyDecoder* self, const PyDevice& device, const std::string& forma
                             .allow_stray_bytes = allow_stray_bytes};
   options.max_output = max_output.value_or(options.max_output);
   options.memory = memory.value_or(options.memory);
-  new (self) PyDecoder({*device, options, kept});
+  new (self) Settings{options, kept};
 }
 
 PyBuffer to_device(const PyDecoder& self, nb::handle data, const std::optional<PyBuffer>& out) {
@@ -41,6 +40,19 @@ PyBuffer to_device(const PyDecoder& self, nb::handle data, const std::optional<P
       {device, out ? (*out)->bytes.slice(0, decompress_to_device(device, input.span(),
                                                                  (*out)->bytes, self->options))
                    : decompress_to_device(device, input.span(), self->options)});
+}
+
+/// Whether data that has been decoded is BGZF without its end marker. Only a stream's summary tells
+/// that for sure, so the rare input that may be is decoded again.
+bool lacks_end_marker(const PyDecoder& self, nb::handle data) {
+  const HostBytes input(data);
+  if (!host::may_lack_end_marker(input.span())) {
+    return false;
+  }
+  const WithoutGil released;
+  Stream stream(self->device, self->options, Stream::DeviceSink([](const Buffer<std::byte>&) {}));
+  stream.write(input.span());
+  return stream.finish().lacks_end_marker;
 }
 
 /// The output, and each chunk's offset in it, size, status and bytes of input consumed.
@@ -159,9 +171,7 @@ BatchOutput resident_batch(const PyDecoder& self, const PyBuffer& input,
                            const std::vector<std::tuple<u64, u64>>& places, const Slots& slots,
                            const std::optional<PyBuffer>& out) {
   const WithoutGil released;
-  std::vector<Extent> extents(places.size());
-  std::ranges::transform(places, extents.begin(),
-                         [](const auto& place) { return std::make_from_tuple<Extent>(place); });
+  const std::vector<Extent> extents = to_extents(places);
   return decode_batch(*self, in_one_group(input->bytes, extents), slots, out);
 }
 
@@ -170,10 +180,15 @@ BatchOutput resident_batch(const PyDecoder& self, const PyBuffer& input,
 void bind_decoders(nb::module_& module) {
   using nb::arg;
   module.def("format_names", format_names);
+  nb::class_<Settings>(module, "Settings")
+      .def("__init__", construct, arg("format"), arg("dictionary"), arg("verify"),
+           arg("allow_stray_bytes"), arg("max_output").none(), arg("memory").none());
   nb::class_<PyDecoder>(module, "Decoder")
-      .def("__init__", construct, arg("device"), arg("format"), arg("dictionary"), arg("verify"),
-           arg("allow_stray_bytes"), arg("max_output").none(), arg("memory").none())
-      .def("to_bytes", to_bytes, arg().none())
+      .def("__init__",
+           [](PyDecoder* self, const PyDevice& device, const Settings& settings) {
+             new (self) PyDecoder({*device, settings.options, settings.dictionary});
+           })
+      .def("lacks_end_marker", lacks_end_marker)
       .def("to_device", to_device, arg().none(), arg().none())
       .def("device", [](const PyDecoder& self) { return PyDevice(self->device); })
       .def("memory", [](const PyDecoder& self) { return self->options.memory; })

@@ -5,6 +5,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <bit>
+#include <map>
 
 #include "objects.hpp"
 
@@ -28,19 +29,28 @@ std::vector<std::tuple<Description, int>> list_devices(
   return all;
 }
 
-/// The device, and the warnings that opening it gave. On CUDA, work goes to the legacy default
-/// stream, which DLPack has a name for.
-std::tuple<PyDevice, std::vector<std::string>> open_device(
-    const std::string& select, const std::vector<std::string>& python_path) {
+/// All names of one GPU share its kernels and its pool of memory.
+Device open_shared(const DeviceOptions& options) {
+  struct Gpus {
+    std::mutex mutex;
+    std::map<int, Device> by_ordinal;
+  };
+  static auto* const gpus = new Gpus;  // At exit, a driver's own globals may go first.
   require_usable_drivers();
-  std::vector<std::string> warnings;
-  const PyDevice device(
-      Device::open({.select = select,
-                    .while_waiting = check_signals,
-                    .use_default_cuda_stream = true,
-                    .python_path = python_path,
-                    .warn = [&](const std::string& text) { warnings.push_back(text); }}));
-  return {device, warnings};
+  const Device device = Device::open(options);
+  const int ordinal = device.info().cuda_ordinal;
+  const std::scoped_lock lock(gpus->mutex);
+  return ordinal < 0 ? device : gpus->by_ordinal.emplace(ordinal, device).first->second;
+}
+
+PyBuffer gather(const PyDevice& device, const nb::list& parts) {
+  std::vector<HostBytes> held;
+  std::vector<std::span<const std::byte>> spans;
+  for (const nb::handle part : parts) {
+    spans.emplace_back(held.emplace_back(part).span());
+  }
+  const WithoutGil released;
+  return PyBuffer({*device, device->gather(spans)});
 }
 
 PyBuffer allocate(const PyDevice& device, u64 size) {
@@ -85,17 +95,53 @@ void read_into(const PyBuffer& self, nb::handle host) {
 
 }  // namespace
 
+/// On CUDA, work goes to the legacy default stream, which DLPack has a name for.
+PyChooser::PyChooser(const std::string& select, const std::vector<std::string>& python_path)
+    : chooser_({.select = select,
+                .while_waiting = check_signals,
+                .use_default_cuda_stream = true,
+                .python_path = python_path,
+                .warn =
+                    [warnings = warnings_](const std::string& text) {
+                      const std::scoped_lock lock(warnings->mutex);
+                      warnings->texts.push_back(text);
+                    }},
+               open_shared) {
+  // This copy is never destroyed: that would wait for a thread, which a forked process lacks.
+  std::ignore = std::make_unique<host::Chooser>(chooser_).release();
+}
+
+PyChooser PyChooser::without_host() const {
+  PyChooser kernels = *this;
+  kernels.chooser_ = chooser_.without_host();
+  return kernels;
+}
+
+std::vector<std::string> PyChooser::take_warnings() const {
+  const std::scoped_lock lock(warnings_->mutex);
+  return std::exchange(warnings_->texts, {});
+}
+
 void bind_devices(nb::module_& module) {
   const nb::call_guard<WithoutGil> without_gil;
   module.def("require_usable_drivers", require_usable_drivers);
   module.def("list_devices", list_devices, without_gil);
-  module.def("open_device", open_device, without_gil);
+  module.def("host_libraries", host::libraries);
+  nb::class_<PyChooser>(module, "Chooser")
+      .def(nb::init<const std::string&, const std::vector<std::string>&>())
+      .def(
+          "device", [](const PyChooser& self) { return PyDevice((*self).device()); }, without_gil)
+      .def("without_host", &PyChooser::without_host)
+      .def("take_warnings", &PyChooser::take_warnings)
+      .def("wait", [](const PyChooser& self) { (*self).wait(); }, without_gil);
   module.def("take_dlpack", take_dlpack, nb::arg().none());
   nb::class_<PyDevice>(module, "Device")
       .def("describe", [](const PyDevice& self) { return describe(self->info()); })
       .def("cuda_ordinal", [](const PyDevice& self) { return self->info().cuda_ordinal; })
       .def("is_same", [](const PyDevice& self,
                          const PyDevice& other) { return &self->info() == &other->info(); })
+      .def("uploaded_bytes", [](const PyDevice& self) { return self->statistics().uploaded_bytes; })
+      .def("gather", gather)
       .def("allocate", allocate, without_gil)
       .def("wrap", wrap);
   nb::class_<ForeignArray>(module, "ForeignArray")

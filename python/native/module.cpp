@@ -1,4 +1,5 @@
 #include <array>
+#include <system_error>
 
 #include "objects.hpp"
 
@@ -27,6 +28,9 @@ nb::object to_text(const std::string& bytes) {
 
 void translate(const std::exception_ptr& thrown, void* /*payload*/) try {
   std::rethrow_exception(thrown);
+} catch (const std::system_error& error) {
+  errno = error.code().value();
+  PyErr_SetFromErrno(PyExc_OSError);
 } catch (const Error& error) {
   const nb::object type = nb::module_::import_("billow._error").attr(python_class_of(error));
   const nb::object made = type(code_names.at(static_cast<std::size_t>(error.code())),
@@ -44,6 +48,7 @@ NB_MODULE(_native, module) {
   module.attr("version") = BILLOW_VERSION;
   billow::python::bind_devices(module);
   billow::python::bind_decoders(module);
+  billow::python::bind_encoders(module);
   billow::python::bind_streams(module);
   billow::python::bind_arrays(module);
 }

@@ -54,6 +54,13 @@ std::vector<SourceRange> whole_ranges(std::span<const Source> sources) {
   return ranges;
 }
 
+std::vector<Extent> to_extents(const std::vector<std::tuple<u64, u64>>& places) {
+  std::vector<Extent> extents(places.size());
+  std::ranges::transform(places, extents.begin(),
+                         [](const auto& place) { return std::make_from_tuple<Extent>(place); });
+  return extents;
+}
+
 Format format_named(std::string_view name) {
   const auto found = std::ranges::find(formats(), name, &FormatInfo::name);
   return found != formats().end() ? found->format : Format::automatic;

@@ -5,8 +5,10 @@
 #include <nanobind/nanobind.h>
 
 #include <billow/billow.hpp>
+#include <billow/chooser.hpp>
 #include <billow/files.hpp>
 #include <memory>
+#include <mutex>
 #include <tuple>
 
 #include "gil.hpp"
@@ -44,6 +46,9 @@ class Sources {
 /// All of each source. A file that does not exist is an error.
 std::vector<SourceRange> whole_ranges(std::span<const Source> sources);
 
+/// From an offset and a size each.
+std::vector<Extent> to_extents(const std::vector<std::tuple<u64, u64>>& places);
+
 /// The Python side has checked that `name` is a format's, or "auto".
 Format format_named(std::string_view name);
 
@@ -77,6 +82,32 @@ struct Resident {
   Buffer<std::byte> bytes;
 };
 
+/// How to decompress, on whatever engine.
+struct Settings {
+  DecompressOptions options;  ///< Its dictionary is the next member.
+  std::shared_ptr<const std::vector<std::byte>> dictionary;
+};
+
+/// The engines of one device name. Unlike a device, it serves a forked process too.
+class PyChooser {
+ public:
+  PyChooser(const std::string& select, const std::vector<std::string>& python_path);
+
+  const host::Chooser& operator*() const { return chooser_; }
+  PyChooser without_host() const;
+  /// Those that opening a device has given since the last call.
+  std::vector<std::string> take_warnings() const;
+
+ private:
+  struct Warnings {
+    std::mutex mutex;
+    std::vector<std::string> texts;
+  };
+
+  std::shared_ptr<Warnings> warnings_ = std::make_shared<Warnings>();
+  host::Chooser chooser_;
+};
+
 struct Decoder {
   Device device;
   DecompressOptions options;  ///< Its dictionary is the next member.
@@ -87,11 +118,9 @@ using PyDevice = OfThisProcess<Device>;
 using PyBuffer = OfThisProcess<Resident>;
 using PyDecoder = OfThisProcess<Decoder>;
 
-/// All of the output, and whether the input is BGZF that lacks its end marker.
-std::tuple<nb::bytes, bool> to_bytes(const PyDecoder& decoder, nb::handle data);
-
 void bind_devices(nb::module_& module);
 void bind_decoders(nb::module_& module);
+void bind_encoders(nb::module_& module);
 void bind_streams(nb::module_& module);
 void bind_arrays(nb::module_& module);
 

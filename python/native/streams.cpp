@@ -1,97 +1,97 @@
-/// Decodes a stream on the caller's thread: to the host as the caller asks for output, or to slabs.
+/// Decodes a stream: to the host as the caller asks for output, or to slabs on a device.
 
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 
 #include <algorithm>
 #include <bit>
-#include <deque>
 
-#include "objects.hpp"
+#include "reader.hpp"
 
 namespace billow::python {
 namespace {
 
-/// All the output that is left. Its size is not known until the end, so it is collected in blocks.
-nb::bytes read_all(StreamReader& reader) {
-  constexpr std::size_t block_bytes = 8 << 20;
-  std::deque<std::unique_ptr<std::byte[]>> blocks;  // NOLINT(modernize-avoid-c-arrays)
-  std::size_t size = 0;
-  for (bool has_ended = false; !has_ended;) {
-    const WithoutGil released;
-    check_signals();
-    // NOLINTNEXTLINE(modernize-avoid-c-arrays): a vector would fill the block with zeros first.
-    blocks.push_back(std::make_unique_for_overwrite<std::byte[]>(block_bytes));
-    for (std::span space(blocks.back().get(), block_bytes); !space.empty() && !has_ended;) {
-      const std::size_t count = reader.read(space);
-      has_ended = count == 0;
-      space = space.subspan(count);
-      size += count;
-    }
-  }
-
-  const auto whole =
-      nb::steal<nb::bytes>(PyBytes_FromStringAndSize(nullptr, static_cast<Py_ssize_t>(size)));
-  if (!whole.is_valid()) {
-    throw nb::python_error();
-  }
-  std::span rest(reinterpret_cast<std::byte*>(PyBytes_AsString(whole.ptr())), size);
-  {
-    const WithoutGil released;
-    for (; !rest.empty(); blocks.pop_front()) {
-      const std::size_t count = std::min(rest.size(), block_bytes);
-      parallel_copy(rest, {blocks.front().get(), count});
-      rest = rest.subspan(count);
-    }
-  }
-  return whole;
+/// An input of known size, which any thread may read.
+ReaderInput input_at(u64 size, std::function<std::size_t(u64, std::span<std::byte>)> read_at) {
+  const auto position = std::make_shared<u64>();
+  return {.read =
+              [position, read_at = std::move(read_at)](std::span<std::byte> space) {
+                const std::size_t count = read_at(*position, space);
+                *position += count;
+                return count;
+              },
+          .size = size,
+          .rewind = [position] { *position = 0; }};
 }
 
-/// A stream whose input comes from `fill`, a Python function that puts bytes in a memoryview and
-/// returns their number. Each call brings its `fill`, so none can be used once that call is over.
+/// All of the output, and whether the input is BGZF that lacks its end marker.
+std::tuple<nb::bytes, bool> to_bytes(const PyChooser& chooser, const Settings& settings,
+                                     nb::handle data) {
+  const HostBytes held(data);
+  const auto read_at = [input = held.span()](u64 offset, std::span<std::byte> space) {
+    const std::size_t count = std::min(space.size(), input.size() - offset);
+    parallel_copy(space, input.subspan(offset, count));
+    return count;
+  };
+  Reader reader(*chooser, settings.options, input_at(held.span().size(), read_at));
+  const nb::bytes output = reader.read_all();
+  return {output, reader.summary().lacks_end_marker};
+}
+
+/// A stream from a regular file's descriptor, or else from a `billow._source.Source`. Each call
+/// brings that source, so none can be used once the call is over.
 class PulledStream {
  public:
-  PulledStream(const PyDecoder& decoder, const nb::bytes& name)
-      : decoder_(decoder),
+  PulledStream(const PyChooser& chooser, Settings settings, const nb::bytes& name,
+               std::optional<u64> size, std::optional<int> descriptor)
+      : settings_(std::move(settings)),
         name_(name.c_str(), name.size()),
-        reader_(StreamReader(decoder->device, named_options(),
-                             [this](std::span<std::byte> space) { return call_fill(space); })) {}
-  PulledStream(const PulledStream&) = delete;
-  PulledStream& operator=(const PulledStream&) = delete;
+        reader_(*chooser, named_options(),
+                size && descriptor ? input_at(*size, std::bind_front(host::read_file, *descriptor))
+                                   : python_input(size)) {}
 
-  std::size_t read_into(nb::handle output, nb::handle fill) {
+  std::size_t read_into(nb::handle output, nb::handle source) {
     const HostBytes space(output, true);
-    fill_ = fill;
+    source_ = source;
     const WithoutGil released;
-    return reader_->read(space.span());
+    return reader_.read(space.span());
   }
 
-  nb::bytes read_rest(nb::handle fill) {
-    fill_ = fill;
-    return read_all(*reader_);
+  nb::bytes read_all(nb::handle source) {
+    source_ = source;
+    return reader_.read_all();
   }
 
-  bool lacks_end_marker() { return reader_->summary().lacks_end_marker; }
-  std::string format() { return std::string(name_of(reader_->summary().format)); }
+  bool lacks_end_marker() { return reader_.summary().lacks_end_marker; }
+  std::string format() { return std::string(name_of(reader_.summary().format)); }
 
  private:
   DecompressOptions named_options() const {
-    DecompressOptions options = decoder_->options;
+    DecompressOptions options = settings_.options;
     options.name = name_;
     return options;
   }
 
-  std::size_t call_fill(std::span<std::byte> space) const {
-    const WithGil held;
-    const nb::object view = nb::steal(PyMemoryView_FromMemory(
-        reinterpret_cast<char*>(space.data()), static_cast<Py_ssize_t>(space.size()), PyBUF_WRITE));
-    return nb::cast<std::size_t>(call(fill_, view));
+  ReaderInput python_input(std::optional<u64> size) const {
+    const auto fill = [this](std::span<std::byte> space) {
+      const WithGil held;
+      const nb::object view =
+          nb::steal(PyMemoryView_FromMemory(reinterpret_cast<char*>(space.data()),
+                                            static_cast<Py_ssize_t>(space.size()), PyBUF_WRITE));
+      return nb::cast<std::size_t>(call(source_.attr("fill"), view));
+    };
+    const auto rewind = [this] {
+      const WithGil held;
+      call(source_.attr("seek"), nb::int_(0));
+    };
+    return {fill, size, rewind, true};
   }
 
-  PyDecoder decoder_;
+  Settings settings_;
   std::string name_;
-  nb::handle fill_;
-  OfThisProcess<StreamReader> reader_;
+  nb::handle source_;
+  Reader reader_;
 };
 
 /// Gives each slab of a file's output to `sink`. Returns whether some input was not decoded, and
@@ -119,25 +119,16 @@ std::tuple<bool, bool> decode_slabs(const PyDecoder& decoder, const nb::bytes& p
 
 }  // namespace
 
-std::tuple<nb::bytes, bool> to_bytes(const PyDecoder& decoder, nb::handle data) {
-  const HostBytes input(data);
-  std::span<const std::byte> unread = input.span();
-  StreamReader reader(decoder->device, decoder->options, [&](std::span<std::byte> space) {
-    const std::size_t count = std::min(space.size(), unread.size());
-    parallel_copy(space, unread.first(count));
-    unread = unread.subspan(count);
-    return count;
-  });
-  const nb::bytes output = read_all(reader);
-  return {output, reader.summary().lacks_end_marker};
-}
-
 void bind_streams(nb::module_& module) {
+  using nb::arg;
+  module.def("to_bytes", to_bytes, arg(), arg(), arg().none());
   module.def("decode_slabs", decode_slabs);
   nb::class_<PulledStream>(module, "Stream")
-      .def(nb::init<const PyDecoder&, const nb::bytes&>())
+      .def(nb::init<const PyChooser&, Settings, const nb::bytes&, std::optional<u64>,
+                    std::optional<int>>(),
+           arg(), arg(), arg(), arg().none(), arg().none())
       .def("read_into", &PulledStream::read_into)
-      .def("read_all", &PulledStream::read_rest)
+      .def("read_all", &PulledStream::read_all)
       .def("format", &PulledStream::format)
       .def("lacks_end_marker", &PulledStream::lacks_end_marker);
 }

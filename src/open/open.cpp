@@ -54,12 +54,12 @@ struct Request {
   std::string text;  ///< In lower case. For "cuda:N" it is "cuda".
   std::optional<int> cuda_ordinal;
 
-  bool is_auto() const { return text == "auto"; }
+  bool is_auto() const { return text == "auto" || text == "gpu"; }
   bool names_backend() const { return std::ranges::count(backends, text) > 0; }
 
   bool matches(std::size_t index, const DeviceInfo& info) const {
     if (is_auto()) {
-      return info.kind != DeviceKind::reference;
+      return text == "gpu" ? info.kind == DeviceKind::gpu : info.kind != DeviceKind::reference;
     }
     if (is_small_number(text)) {
       return text == std::to_string(index);
@@ -118,8 +118,16 @@ Device open_candidate(const runtime::Candidate& candidate, const DeviceOptions& 
 
 Request request_of(const DeviceOptions& options) {
   const char* const from_environment = std::getenv("BILLOW_DEVICE");
-  const std::string text = lower_case(
+  std::string text = lower_case(
       options.select.empty() && from_environment != nullptr ? from_environment : options.select);
+  if (text == "host") {
+    throw Error(ErrorCode::no_device, "the device `host` was named, and this work needs kernels",
+                "name another device, or `auto`");
+  }
+  // That prefix lets a chooser give small work to the host. Kernels go to the device after it.
+  if (constexpr std::string_view automatic = "auto:"; text.starts_with(automatic)) {
+    text.erase(0, automatic.size());
+  }
   constexpr std::string_view numbered = "cuda:";
   if (text.starts_with(numbered) && is_small_number(text.substr(numbered.size()))) {
     return {"cuda", std::stoi(text.substr(numbered.size()))};
@@ -128,12 +136,12 @@ Request request_of(const DeviceOptions& options) {
 }
 
 /// Whoever has NVIDIA's driver expects CUDA, and would otherwise learn of its loss by the speed.
-void warn_if_cuda_is_passed_over(const DeviceInfo& opened, const std::optional<Error>& cuda_failure,
-                                 const DeviceOptions& options) {
-  if (options.warn && opened.backend != "cuda" && cuda_failure &&
-      cuda_failure->code() != ErrorCode::uncertified && cuda::has_driver()) {
-    options.warn(fmt::format("using {} through {} instead of CUDA: {}", opened.name, opened.backend,
-                             cuda_failure->what()));
+void warn_that_cuda_is_passed_over(const std::string& instead,
+                                   const std::optional<Error>& cuda_failure,
+                                   const DeviceOptions& options) {
+  if (options.warn && cuda_failure && cuda_failure->code() != ErrorCode::uncertified &&
+      cuda::has_driver()) {
+    options.warn(fmt::format("using {} instead of CUDA: {}", instead, cuda_failure->what()));
   }
 }
 
@@ -194,13 +202,17 @@ Device Device::open(const DeviceOptions& options) {
         cuda_failure = backend == "cuda" ? error : cuda_failure;
       }
       if (device) {
-        if (request.is_auto()) {
-          warn_if_cuda_is_passed_over(candidate.info, cuda_failure, options);
+        if (request.is_auto() && backend != "cuda") {
+          warn_that_cuda_is_passed_over(fmt::format("{} through {}", candidate.info.name, backend),
+                                        cuda_failure, options);
         }
         return *device;
       }
       names.push_back(fmt::format("{} ({})", names.size(), candidate.info.name));
     }
+  }
+  if (request.text == "gpu") {
+    warn_that_cuda_is_passed_over("no GPU", cuda_failure, options);
   }
   if (first_refusal) {
     std::rethrow_exception(first_refusal);

@@ -1,7 +1,11 @@
 #include "search/automaton.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <numeric>
+
+#include "billow/error.hpp"
 
 namespace billow::search {
 namespace {
@@ -9,6 +13,17 @@ namespace {
 constexpr u32 table_size = 256;
 /// 4 MiB of them, which a GPU's last cache holds.
 constexpr u64 max_tables = 1024;
+
+constexpr u64 max_pattern_bytes = 64 << 10;
+constexpr u64 max_total_bytes = 4 << 20;
+static_assert(max_total_bytes < no_output);
+
+void require_at_most(u64 bytes, u64 limit, const char* what, const char* fix) {
+  if (bytes > limit) {
+    throw Error(ErrorCode::limit_exceeded,
+                fmt::format("{} {} bytes, and the limit is {}", what, bytes, limit), fix);
+  }
+}
 
 /// A node of the trie. They are numbered breadth first, so siblings are neighbours, in the order of
 /// their bytes, and a failure link leads to a lower number.
@@ -139,6 +154,17 @@ class Layout {
 };
 
 }  // namespace
+
+void require_within_limits(std::span<const std::string> patterns) {
+  u64 total = 0;
+  u64 longest = 0;
+  for (const std::string& pattern : patterns) {
+    total += pattern.size();
+    longest = std::max(longest, pattern.size());
+  }
+  require_at_most(longest, max_pattern_bytes, "a pattern has", "search for a part of it");
+  require_at_most(total, max_total_bytes, "the patterns have", "search for some at a time");
+}
 
 Automaton::Automaton(std::span<const std::string> patterns) {
   const Layout layout(build_trie(patterns, outputs));

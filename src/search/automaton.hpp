@@ -35,6 +35,9 @@ struct Output {
   u32 shorter;  ///< The longest output that is a prefix of it, or `no_output`.
 };
 
+/// Throws if the patterns are too long for an automaton.
+void require_within_limits(std::span<const std::string> patterns);
+
 struct Automaton {
   explicit Automaton(std::span<const std::string> patterns);
 

@@ -1,7 +1,5 @@
 #include "search/patterns.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstring>
 
@@ -10,19 +8,8 @@ namespace {
 
 using namespace search;
 
-constexpr u64 max_pattern_bytes = 64 << 10;
-constexpr u64 max_total_bytes = 4 << 20;
-static_assert(max_total_bytes < no_output);
-
 /// Fewer would spend more of the walk on the overlap, and more would leave too few lanes.
 constexpr u32 min_segment_rows = 4;
-
-void require_at_most(u64 bytes, u64 limit, const char* what, const char* fix) {
-  if (bytes > limit) {
-    throw Error(ErrorCode::limit_exceeded,
-                fmt::format("{} {} bytes, and the limit is {}", what, bytes, limit), fix);
-  }
-}
 
 std::string folded(std::string text) {
   for (char& letter : text) {
@@ -52,16 +39,13 @@ std::vector<u32> filter_of(std::span<const std::string> patterns, const Shape& s
 Patterns::State::State(Device on, std::span<const std::string> patterns,
                        const PatternOptions& options)
     : device(std::move(on)) {
-  u64 total = 0;
-  u64 shortest = max_pattern_bytes;
+  require_within_limits(patterns);
+  u64 shortest = ~u64{0};
   u64 longest = 1;
   for (const std::string& pattern : patterns) {
-    total += pattern.size();
     shortest = std::min(shortest, pattern.size());
     longest = std::max(longest, pattern.size());
   }
-  require_at_most(longest, max_pattern_bytes, "a pattern has", "search for a part of it");
-  require_at_most(total, max_total_bytes, "the patterns have", "search for some at a time");
   for (const std::string& pattern : patterns) {
     sorted.push_back(options.ignore_case ? folded(pattern) : pattern);
   }

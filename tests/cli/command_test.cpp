@@ -69,7 +69,7 @@ TEST_F(Command, CertifiesADeviceAndDecodesUnderItsCertificate) {
 
 TEST_F(Command, RefusesACertificateThatIsNotOne) {
   put("a.gz", gzipped);
-  EXPECT_EQ(shell("$billow --certificate /dev/null -d a.gz"), 1);
+  EXPECT_EQ(shell("$billow --device auto --certificate /dev/null -d a.gz"), 1);
   EXPECT_THAT(error, HasSubstr("the certificate cannot be read"));
   EXPECT_THAT(files(), UnorderedElementsAre("a.gz"));
 }
@@ -132,7 +132,7 @@ TEST_F(Command, TakesTheFlagsOfGzipAndZstd) {
 }
 
 TEST_F(Command, KeepsToItsTimeout) {
-  if (best_device().info().kind != DeviceKind::software) {
+  if (device == "host" || best_device().info().kind != DeviceKind::software) {
     GTEST_SKIP() << "only a driver on the CPU is sure to take a millisecond";
   }
   put("a.gz", encode(Format::gzip, Data(4 << 20)));
@@ -224,7 +224,7 @@ TEST_F(Command, TakesRawDataAndADictionary) {
 }
 
 TEST_F(Command, RefusesWrongArgumentsWithStatusOne) {
-  for (const std::string arguments : {"", "-d --format xz", "-d --memory lots", "-d a b -o c",
+  for (const std::string arguments : {"a.gz", "-d --format xz", "-d --memory lots", "-d a b -o c",
                                       "-d .", "--device abacus -d", "explain nothing"}) {
     EXPECT_EQ(shell("$billow " + arguments), 1) << arguments;
     EXPECT_NE(error, "") << arguments;

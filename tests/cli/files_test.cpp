@@ -72,8 +72,9 @@ TEST_F(Command, LosesNothingToASignalWhileItWrites) {
     const int writer = open((logs / "pipe").c_str(), O_RDWR | O_CLOEXEC);
     // With room for it all, the write ends even if the command has died.
     ASSERT_GE(fcntl(writer, F_SETPIPE_SZ, static_cast<int>(input.size())), 0);
-    const stock::Process process({program, "-df", "--memory", "1M", "-o", folder / "a"},
-                                 {.in = logs / "pipe"});
+    const stock::Process process(
+        {program, "--device", device, "-df", "--memory", "1M", "-o", folder / "a"},
+        {.in = logs / "pipe"});
     ASSERT_EQ(write(writer, input.data(), input.size() - 1), input.size() - 1);
     for (int tries = 0; tries < 3000 && !has_written(); ++tries) {
       std::this_thread::sleep_for(std::chrono::milliseconds(10));

@@ -2,6 +2,7 @@
 
 #include <zlib.h>
 
+#include "billow/host.hpp"
 #include "codec/format.hpp"
 #include "support/batch.hpp"
 #include "support/stricter_rules.hpp"
@@ -88,6 +89,23 @@ void compare(const TestBatch& batch, Format format) {
   }
 }
 
+/// The host engine gives the kernels' bytes, and refuses what they do but for the stricter rules.
+void compare_with_host(const TestBatch& batch, Format format) {
+  for (std::size_t chunk = 0; chunk < batch.chunks.size(); ++chunk) {
+    const View input =
+        View(batch.input).subspan(batch.chunks[chunk].input.offset, batch.chunks[chunk].input.size);
+    const ChunkStatus status = batch.results[chunk].status;
+    try {
+      const Data output = host::decompress(input, {.format = format, .max_output = slot_bytes});
+      EXPECT_TRUE(status == ChunkStatus::ok ? bool(same(output, batch.output_of(chunk)))
+                                            : breaks_a_stricter_rule(format, input))
+          << "chunk " << chunk;
+    } catch (const Error& error) {
+      EXPECT_NE(status, ChunkStatus::ok) << "chunk " << chunk << ": " << error.what();
+    }
+  }
+}
+
 /// BILLOW_MUTATIONS and BILLOW_FIRST_MUTATION ask for a longer run.
 TEST_P(Damaged, ChunksAreJudgedAsByTheStockDecoder) {
   constexpr u32 in_a_batch = 1000;
@@ -99,6 +117,7 @@ TEST_P(Damaged, ChunksAreJudgedAsByTheStockDecoder) {
     TestBatch batch = damaged_chunks(valid.at(seed % 2), in_a_batch, seed);
     batch.run(best_device(), {.format = GetParam()});
     compare(batch, GetParam());
+    compare_with_host(batch, GetParam());
   }
 }
 

@@ -14,6 +14,26 @@ EXAMPLES = Path(__file__).parents[2] / "examples" / "python"
 
 
 @pytest.fixture(scope="session")
+def kernel_device():
+    """The name of the device that the tests' kernels run on."""
+    named = os.environ.get("BILLOW_DEVICE", "auto")
+    return billow.devices()[0].backend if named == "auto" else named
+
+
+@pytest.fixture(autouse=True)
+def on_kernels(kernel_device, monkeypatch):
+    """`auto` would give the tests' small inputs to the host, so each test has its device named."""
+    monkeypatch.setenv("BILLOW_DEVICE", kernel_device)
+
+
+@pytest.fixture(params=["kernels", "host"])
+def engine(request, monkeypatch):
+    """Runs a test on the host engine too."""
+    if request.param == "host":
+        monkeypatch.setenv("BILLOW_DEVICE", "host")
+
+
+@pytest.fixture(scope="session")
 def table():
     numbers = random.Random(1)
     rows = (f"{row},{numbers.randrange(1000)},né{row % 7}\r\n" for row in range(60_000))

@@ -82,8 +82,9 @@ def test_the_code_of_cuinit_is_reported(machine, code, words):
     assert f"cuInit failed with {words}" in line
 
 
-def test_the_command_warns_when_cuda_is_passed_over(machine, tmp_path):
+def test_the_command_warns_when_cuda_is_passed_over(machine, tmp_path, monkeypatch):
     machine.describe(gpus=61)
+    monkeypatch.setenv("BILLOW_HEAD_START", "0")  # It looks for a GPU even for this small file.
     path = tmp_path / "a.gz"
     path.write_bytes(gzip.compress(b"abc"))
     done = command("-dc", path)

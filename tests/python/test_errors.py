@@ -28,7 +28,11 @@ def read_chunk(data, **options):
     return billow.decompress_batch([data], "gzip", **options).check()[0]
 
 
-STREAMS = [billow.decompress, read_file, read_device]
+def read_on_host(data, **options):
+    return billow.decompress(data, device="host", **options)
+
+
+STREAMS = [billow.decompress, read_file, read_device, read_on_host]
 
 
 @pytest.mark.parametrize("read", [*STREAMS, read_chunk])
@@ -62,7 +66,7 @@ def bgzf_block(data):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("read", [billow.decompress, read_file])
+@pytest.mark.parametrize("read", STREAMS)
 def test_bgzf_without_its_end_marker_gets_a_warning(read):
     assert read(bgzf_block(b"one") + bgzf_block(b"")) == b"one"
     with pytest.warns(RuntimeWarning, match="no end marker") as caught:

@@ -13,6 +13,8 @@ import billow
 
 SMALL = 1 << 20
 
+pytestmark = pytest.mark.usefixtures("engine")
+
 
 @pytest.fixture
 def path(tmp_path, table):
@@ -75,8 +77,8 @@ def test_a_pipe_and_an_empty_file_are_read():
 def test_mistakes_are_reported_at_once(path):
     with pytest.raises(FileNotFoundError):
         billow.open(path.with_name("missing"))
-    with pytest.raises(billow.Error, match="only reads"):
-        billow.open(path, "wb")
+    with pytest.raises(billow.Error, match="the mode is"):
+        billow.open(path, "rw")
 
 
 def test_a_process_may_end_with_a_file_half_read(run_python, tmp_path):

@@ -16,6 +16,8 @@ import billow
 
 SMALL = 1 << 20
 
+pytestmark = pytest.mark.usefixtures("engine")
+
 
 class OnlyRead:
     """Has no other method, gives at most `most` bytes at a time, and notes who calls it."""

@@ -8,6 +8,11 @@ namespace billow::test {
 namespace fs = std::filesystem;
 using stock::read_file;
 
+inline std::string named_device() {
+  const char* const name = std::getenv("BILLOW_DEVICE");
+  return name != nullptr && name != std::string_view("auto") ? name : best_device().info().backend;
+}
+
 /// The command, run as its users run it.
 class Command : public testing::Test {
  protected:
@@ -17,10 +22,11 @@ class Command : public testing::Test {
     const std::string prelude = R"sh(
       cd "$1" || exit
       billow=$2
+      export BILLOW_DEVICE=$3
       await() { until eval "$1"; do ((SECONDS < 60)) && sleep 0.01 || return; done; }
     )sh";
     const int status = stock::Process({"bash", "-o", "pipefail", "-c", prelude + script, "bash",
-                                       folder.path(), program},
+                                       folder.path(), program, device},
                                       {.out = logs / "out", .error = logs / "error"})
                            .wait();
     out = text_of(read_file(logs / "out"));
@@ -42,6 +48,9 @@ class Command : public testing::Test {
   }
 
   const std::string program = fs::read_symlink("/proc/self/exe").replace_filename("billow");
+  /// It is always named, since `auto` would give the tests' small inputs to the host. The suites
+  /// `Command` and `Grep` run a second time, with BILLOW_DEVICE=host.
+  const std::string device = named_device();
   const Data original = text(50'000);
   const Data gzipped = encode(Format::gzip, original);
   stock::TemporaryFolder folder;

@@ -1,0 +1,225 @@
+"""Times the device `auto` beside the stock tools, and adds the rows to a file of results."""
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import tarfile
+import tempfile
+import time
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numcodecs
+
+import billow
+
+Row = dict[str, Any]
+Words = Sequence[str | Path]
+
+SUFFIXES = {"gzip": ".gz", "zstd": ".zst", "lz4": ".lz4"}
+SIZES = {"1 KB": 10**3, "100 KB": 10**5, "10 MB": 10**7, "100 MB": 10**8, "400 MB": 4 * 10**8}
+SIZES |= {"1 GB": 10**9, "10 GB": 10**10}
+SMALL_FILES, SMALL_FILE_BYTES = 2000, 20_000
+# These hide every GPU from CUDA and from Vulkan.
+NO_GPU = {"CUDA_VISIBLE_DEVICES": "", "VK_DRIVER_FILES": os.devnull}
+
+
+def row(case: str, format: str, engine: str, seconds: float, size: int, **figures: float) -> Row:
+    print(f"{case:22} {format:5} {engine:14} {seconds:10.6f} s", *figures.values(), flush=True)
+    return {
+        "case": case,
+        "format": format,
+        "engine": engine,
+        "mode": "auto",
+        "verify": True,
+        "gbps": round(size / seconds / 1e9, 3),
+        "seconds": round(seconds, 6),
+    } | figures
+
+
+def timed(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    result = work()  # It is freed outside the timing.
+    seconds = time.perf_counter() - start
+    del result
+    return seconds
+
+
+def run(words: Words, environment: dict[str, str] | None = None, output: Any = os.devnull) -> float:
+    """Every command verifies its checksum, so an exit of zero means the right output."""
+    variables = os.environ | (environment or {})
+    with open(output, "wb") as file:
+        return timed(lambda: subprocess.run(words, env=variables, stdout=file, check=True))
+
+
+def median(measure: Callable[[], float], runs: int) -> float:
+    return statistics.median(measure() for _ in range(runs))
+
+
+class Cases:
+    def __init__(self, folder: Path, command: Path, sizes: dict[str, int]) -> None:
+        self.folder = folder
+        self.command = command
+        self.sizes = sizes
+
+    def file(self, size: int, format: str | None = None) -> Path:
+        return self.folder / f"{size}{SUFFIXES[format] if format else ''}"
+
+    def prepare(self, corpus: Path) -> None:
+        """10 GB is ten members or frames. All else is as the stock tool writes it by default."""
+        with billow.open(corpus, device="host") as packed, tarfile.open(fileobj=packed) as tar:
+            members = sorted(tar.getmembers(), key=lambda member: Path(member.name).name)
+            joined = b"".join(file.read() for file in map(tar.extractfile, members) if file)
+        data = memoryview(joined * (10**9 // len(joined) + 1))
+        step = len(joined) // SMALL_FILES
+        for size in SIZES.values():
+            if size <= 10**9:
+                self.file(size).write_bytes(data[:size])
+
+        def compress(format: str) -> None:
+            tool = {"gzip": ["pigz"], "zstd": ["zstd", "-T0"], "lz4": ["lz4"]}[format]
+            for size in SIZES.values():
+                if size <= 10**9:
+                    run([*tool, "-c", self.file(size)], output=self.file(size, format))
+                elif size in self.sizes.values():
+                    run(["cat", *[self.file(10**9, format)] * 10], output=self.file(size, format))
+            (self.folder / format).mkdir()
+            names = [self.folder / format / f"{number:04}" for number in range(SMALL_FILES)]
+            for number, name in enumerate(names):
+                name.write_bytes(data[number * step :][:SMALL_FILE_BYTES])
+            run([format, "-q", *(["-m"] if format == "lz4" else []), *names])
+
+        list(ThreadPoolExecutor().map(compress, SUFFIXES))
+
+    def ways(self, format: str) -> dict[str, tuple[Words, dict[str, str]]]:
+        return {
+            "auto": ([self.command], {}),
+            "auto-no-gpu": ([self.command], NO_GPU),
+            "stock": ([format], {}),
+        }
+
+    def one_file(self) -> Iterator[Row]:
+        """Long runs that use one core go side by side."""
+
+        def once(name: str, format: str, engine: str, run: Callable[[], float], size: int) -> Row:
+            return row(name, format, engine, run(), size)
+
+        on_one_core = []
+        for name, size in self.sizes.items():
+            for format in SUFFIXES:
+                for engine, (words, environment) in self.ways(format).items():
+                    measure = partial(run, [*words, "-dc", self.file(size, format)], environment)
+                    if size >= 4 * 10**8 and engine != "auto":
+                        on_one_core.append(partial(once, name, format, engine, measure, size))
+                    else:
+                        seconds = median(measure, 9 if size <= 10**7 else 3 if size < 10**9 else 1)
+                        yield row(name, format, engine, seconds, size)
+        with ThreadPoolExecutor(max((os.cpu_count() or 1) // 2, 1)) as pool:
+            yield from pool.map(lambda make_row: make_row(), reversed(on_one_core))
+
+    def many_files(self) -> Iterator[Row]:
+        for format, suffix in SUFFIXES.items():
+            names = sorted((self.folder / format).glob("*" + suffix))
+            ways = self.ways(format)
+            ways["gpu"] = ([self.command, "--device", "gpu"], {})
+            for engine, (words, environment) in ways.items():
+                several = ["-m"] if engine == "stock" and format == "lz4" else []
+
+                def measure(words: Words, environment: dict[str, str], names: list[Path]) -> float:
+                    for name in names:
+                        name.with_suffix("").unlink(missing_ok=True)
+                    return run([*words, "-dkq", *names], environment)
+
+                seconds = median(partial(measure, [*words, *several], environment, names), 3)
+                yield row("2,000 files", format, engine, seconds, SMALL_FILES * SMALL_FILE_BYTES)
+
+    def first_run(self) -> Iterator[Row]:
+        """With no kernel in Billow's cache or the driver's, and then with them all."""
+        for format in SUFFIXES:
+            for engine in ("auto", "gpu"):
+                words: Words = [self.command, "--device", engine, "-dc", self.file(10**9, format)]
+                with tempfile.TemporaryDirectory() as cache:
+                    cold = run(words, {"BILLOW_CACHE": cache, "CUDA_CACHE_DISABLE": "1"})
+                yield row("first run", format, engine, cold, 10**9, warm=round(run(words), 6))
+
+    def in_python(self) -> Iterator[Row]:
+        def in_a_loop(path: Path) -> None:
+            with billow.open(path) as file:
+                while file.read(1 << 20):
+                    pass
+
+        original = self.file(10**9).read_bytes()
+        small_ways: dict[str, tuple[bytes, Callable[[bytes], object]]] = {
+            "gzip": (zlib.compress(original[:4096], wbits=31), partial(zlib.decompress, wbits=31)),
+            "zstd": (numcodecs.Zstd(3).encode(original[:4096]), numcodecs.Zstd().decode),
+        }
+        for format, (small, stock) in small_ways.items():
+            for engine, call in {"auto": billow.decompress, "stock": stock}.items():
+                seconds = median(partial(timed, partial(call, small)), 2000)
+                yield row("decompress 4 KiB", format, engine, seconds, 4096)
+        for format in SUFFIXES:
+            path = self.file(10**9, format)
+            decompress = partial(billow.decompress, path.read_bytes())
+            if decompress() != original:  # It also leaves the GPU ready.
+                raise RuntimeError(f"the output of {format} is wrong")
+            ways: dict[str, Callable[[], object]] = {
+                "decompress": decompress,
+                "open": partial(in_a_loop, path),
+            }
+            for case, work in ways.items():
+                yield row(case, format, "auto", median(partial(timed, work), 3), 10**9)
+
+    def compress(self) -> Iterator[Row]:
+        """Each output is then tested by the stock tool."""
+        peers = {"zstd": ["zstd", "-T16"], "gzip": ["pigz"], "lz4": ["lz4"]}
+        size = 10**9
+        outputs = []
+        for format, peer in peers.items():
+            ours: Words = [self.command, "compress", "--format", format, "--device"]
+            ways = {name: [*ours, name] for name in ("auto", "gpu", "host")} | {"stock": [*peer]}
+            for engine, words in ways.items():
+                output = self.folder / f"{engine}{SUFFIXES[format]}"
+                seconds = run([*words, "-c", self.file(size)], output=output)
+                ratio = round(size / output.stat().st_size, 3)
+                outputs.append([peer[0], "-tq", output])
+                yield row("compress", format, engine, seconds, size, ratio=ratio)
+        list(ThreadPoolExecutor().map(run, outputs))
+
+
+def main() -> None:
+    known = ["one_file", "many_files", "first_run", "in_python", "compress"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--corpus", type=Path, required=True, help="a .tar.zst of files")
+    parser.add_argument("--json", type=Path, required=True, help="the output of billow-bench")
+    parser.add_argument("--command", type=Path, default=Path("build/bin/billow"))
+    parser.add_argument("--cases", nargs="*", choices=known, default=known)
+    parser.add_argument("--largest", type=float, default=1e10, help="the most bytes in one file")
+    parser.add_argument("--inputs", type=Path, help="a folder to keep the inputs in, for next time")
+    arguments = parser.parse_args()
+    results = json.loads(arguments.json.read_text())
+    sizes = {name: size for name, size in SIZES.items() if size <= arguments.largest}
+    cases = Cases(arguments.inputs or Path(tempfile.mkdtemp()), arguments.command, sizes)
+    try:
+        if not cases.file(10**9).exists():
+            cases.folder.mkdir(exist_ok=True)
+            cases.prepare(arguments.corpus)
+        for case in arguments.cases:
+            for new in getattr(cases, case)():
+                same = {key: new[key] for key in ("mode", "case", "format", "engine")}.items()
+                others = [old for old in results["rows"] if not same <= old.items()]
+                results["rows"] = [*others, new]
+                arguments.json.write_text(json.dumps(results, indent=1) + "\n")
+    finally:
+        if not arguments.inputs:
+            shutil.rmtree(cases.folder)
+
+
+if __name__ == "__main__":
+    main()

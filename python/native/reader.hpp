@@ -1,0 +1,53 @@
+#pragma once
+
+#include "objects.hpp"
+#include "read_ahead.hpp"
+
+namespace billow::python {
+
+/// Where a reader gets compressed bytes.
+struct ReaderInput {
+  host::Source read;
+  std::optional<u64> size;
+  std::function<void()> rewind;  ///< Needed if there is a size.
+  bool needs_python = false;     ///< It is then called only on the caller's thread.
+};
+
+/// Decodes a stream to the host, on the engines that a chooser picks.
+class Reader {
+ public:
+  /// The options' dictionary and name must outlive it.
+  Reader(const host::Chooser& chooser, const DecompressOptions& options, ReaderInput input);
+  Reader(const Reader&) = delete;
+  Reader& operator=(const Reader&) = delete;
+
+  /// Fills some or all of `output`, and returns how many bytes. None means the end. It is called
+  /// without the GIL.
+  std::size_t read(std::span<std::byte> output);
+  /// All that is left.
+  nb::bytes read_all();
+  /// It is complete once `read` has returned none.
+  StreamSummary summary() const;
+
+ private:
+  bool is_at_end();
+  void hand_over(const Device& device);
+  std::size_t replay(std::span<std::byte> space);
+  std::size_t pull(std::span<std::byte> output);
+  u64 room_for_the_rest() const;
+
+  DecompressOptions options_;
+  ReaderInput input_;
+  std::span<const std::byte> unread_;  ///< Of the piece at hand.
+  u64 position_ = 0;
+
+  /// It stays until a device has had the input that it kept.
+  std::optional<host::HeadStart> on_host_;
+  std::span<const std::byte> to_replay_;
+  u64 to_skip_ = 0;  ///< The device's output that the host has already given.
+  /// One of these, once a device has taken over.
+  std::optional<OfThisProcess<StreamReader>> pulled_;
+  std::optional<OfThisProcess<std::unique_ptr<ReadAhead>>> ahead_;
+};
+
+}  // namespace billow::python

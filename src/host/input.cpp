@@ -1,0 +1,95 @@
+#include "host/input.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <system_error>
+
+#include "billow/threads.hpp"
+
+namespace billow::host {
+namespace {
+
+std::size_t read_at(int descriptor, u64 offset, std::span<std::byte> to) {
+  for (;;) {
+    if (const ssize_t bytes = pread(descriptor, to.data(), to.size(), static_cast<off_t>(offset));
+        bytes >= 0) {
+      return bytes;
+    }
+    if (errno != EINTR) {
+      throw std::system_error(errno, std::generic_category());
+    }
+  }
+}
+
+}  // namespace
+
+View Input::peek(u64 count) {
+  while (end_ - begin_ < count && !has_ended_) {
+    make_room();
+    const std::size_t bytes = source_(buffer_.all().subspan(end_, piece_bytes));
+    has_ended_ = bytes == 0;
+    end_ += bytes;
+  }
+  return buffered();
+}
+
+void Input::make_room() {
+  if (begin_ > 0) {
+    std::memmove(buffer_.all().data(), buffered().data(), end_ - begin_);
+    end_ -= std::exchange(begin_, 0);
+  }
+  if (end_ + piece_bytes > buffer_.all().size()) {
+    buffer_.reserve((2 * end_) + piece_bytes, end_);
+  }
+}
+
+void Input::drop(u64 count) {
+  begin_ += count;
+  position_ += count;
+}
+
+u64 Input::skip(u64 count) {
+  const u64 start = position_;
+  while (position_ - start < count && !is_at_end()) {
+    drop(at_most(buffered(), count - (position_ - start)).size());
+  }
+  return position_ - start;
+}
+
+Source source_of(View bytes) {
+  return [bytes](std::span<std::byte> space) mutable {
+    const View piece = at_most(bytes, space.size());
+    parallel_copy(space, piece);
+    bytes = bytes.subspan(piece.size());
+    return piece.size();
+  };
+}
+
+std::size_t read_file(int descriptor, u64 offset, std::span<std::byte> to) {
+  constexpr std::size_t part_bytes = 1 << 20;
+  std::vector<std::size_t> parts((to.size() + part_bytes - 1) / part_bytes);
+  parallel_for(parts.size(), [&](std::size_t part) {
+    const std::span<std::byte> rest = to.subspan(part * part_bytes);
+    parts[part] = read_at(descriptor, offset + (part * part_bytes),
+                          rest.first(std::min(part_bytes, rest.size())));
+  });
+  std::size_t bytes = 0;
+  for (std::size_t part = 0; part < parts.size() && bytes == part * part_bytes; ++part) {
+    bytes += parts[part];
+  }
+  return bytes;
+}
+
+void prefer_huge_pages([[maybe_unused]] std::span<std::byte> memory) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t huge_page = 2 << 20;
+  if (memory.size() >= 2 * huge_page) {
+    // Whole pages keep the allocator's mapping in one piece, so that it can still be resized.
+    const std::size_t before = reinterpret_cast<std::uintptr_t>(memory.data()) % getpagesize();
+    madvise(memory.data() - before, memory.size() + before, MADV_HUGEPAGE);
+  }
+#endif
+}
+
+}  // namespace billow::host
