@@ -67,7 +67,8 @@ billow_layer(codec USES parallel LINKS xxhash::xxhash)
 billow_layer(seek USES codec LINKS xxhash::xxhash)
 billow_layer(search USES parallel)
 billow_layer(array USES codec)
-billow_layer(catalog USES codec search array)
+billow_layer(parquet USES io array)
+billow_layer(catalog USES codec search array parquet)
 
 # A library of its own, so that no call which is given a `Device` can reach it.
 if(BILLOW_HOST)

@@ -45,6 +45,7 @@ dependencies:
   - h5py=3.16.0
   - hdf5plugin=6.0.0
   - pyarrow=25.0.0
+  - polars=1.44.2
   - distributed=2026.8.0
   - pytest=9.1.1
   # Packages

@@ -4,10 +4,21 @@
 #include "../cli/patterns.hpp"
 #include "codec/formats/detect.hpp"
 #include "conform/certificate.hpp"
+#include "parquet/leaf.hpp"
 #include "search/automaton.hpp"
 
 namespace billow {
 namespace {
+
+/// The first byte is the number of values that the footer states, and the rest a column chunk.
+void list_parquet_pages(std::span<const std::byte> bytes) {
+  const u64 values = bytes.empty() ? 0 : std::to_integer<u64>(bytes.front());
+  const std::array<Source, 1> sources{bytes};
+  const std::array fields{parquet::Field{.chunks = {{{0, 1, bytes.size()}, values, values}}}};
+  std::array<parquet::Column, 1> columns;
+  std::vector<parquet::Leaf> leaves = parquet::leaves_of(fields, columns);
+  parquet::list_pages({sources}, leaves);
+}
 
 void parse(int parser, const std::string& text) {
   const std::span<const std::byte> bytes = std::as_bytes(std::span(text));
@@ -27,6 +38,9 @@ void parse(int parser, const std::string& text) {
     case 3:
       search::Automaton(cli::patterns_of_file(text));
       break;
+    case 4:
+      list_parquet_pages(bytes);
+      break;
     default:
       cli::decompressed_name(text);
   }
@@ -36,7 +50,7 @@ void parse(int parser, const std::string& text) {
 }  // namespace billow
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) try {
-  billow::parse(size > 0 ? data[0] % 5 : 0,
+  billow::parse(size > 0 ? data[0] % 6 : 0,
                 std::string(data + std::min<std::size_t>(size, 1), data + size));
   return 0;
 } catch (const billow::Error&) {

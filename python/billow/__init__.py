@@ -11,12 +11,15 @@ from billow._error import DataError, Error, TruncatedError
 from billow._file import open
 from billow._files import decompress_files, slabs
 from billow._options import Format, Options, formats
+from billow._parquet import parquet_batches, read_parquet
 from billow._read_numpy import read_npy, read_npz
+from billow._table import Column, Table
 
 __version__ = _native.version
 
 __all__ = [
     "Batch",
+    "Column",
     "CompressOptions",
     "DataError",
     "DeviceArray",
@@ -26,6 +29,7 @@ __all__ = [
     "Format",
     "Options",
     "Status",
+    "Table",
     "TruncatedError",
     "compress",
     "compress_batch",
@@ -36,9 +40,11 @@ __all__ = [
     "devices",
     "formats",
     "open",
+    "parquet_batches",
     "read_hdf5",
     "read_npy",
     "read_npz",
+    "read_parquet",
     "read_zarr",
     "slabs",
     "use_device",

@@ -3,12 +3,19 @@ from collections.abc import Callable
 from typing import Any
 
 from billow._layout import Chunking, Layout, Slice, StoredArray, Table
+from billow._parquet_fields import Field
 from billow._source import Source as FileSource
 
 type Description = tuple[str, str, str, str]
 type Source = bytes | memoryview  # A path, or the bytes themselves.
 type Slots = tuple[list[int] | None, int]
 type BatchOutput = tuple[Buffer, list[int], list[int], list[int], list[int]]
+# Its length, nulls and width; its validity, offsets, values and views; and its children.
+type ReadColumn = tuple[
+    int, int, int, Buffer | None, Buffer | None, Buffer | None, Buffer | None, list[ReadColumn]
+]
+# Its length, nulls, buffers and children, and its dictionary if it has one.
+type ExportedArray = tuple[int, int, list[Buffer | None], list[ExportedArray], list[ExportedArray]]
 
 version: str
 
@@ -24,6 +31,14 @@ def touched_chunks(chunk_shape: tuple[int, ...], selection: list[Slice], /) -> l
 def decode_slabs(
     decoder: Decoder, path: bytes, sink: Callable[[Buffer], None], /
 ) -> tuple[bool, bool]: ...
+def upload(device: Device, data: HostBuffer, /) -> Buffer: ...
+def read_parquet_columns(
+    decoder: Decoder, sources: list[Source], names: list[str], fields: list[Field], /
+) -> list[ReadColumn]: ...
+def fill_nulls(
+    values: Buffer, validity: Buffer | None, length: int, width: int, fill: int, /
+) -> Buffer: ...
+def export_arrow_array(device: Device, array: ExportedArray, /) -> object: ...
 
 class Chooser:
     def __init__(self, select: str, python_path: list[str], /) -> None: ...

@@ -3,6 +3,7 @@
 #include "array/place.hpp"
 #include "billow/decompress.hpp"
 #include "codec/kernels.hpp"
+#include "parquet/read.hpp"
 #include "search/kernels.hpp"
 
 std::vector<billow::Kernel> billow::built_in_kernels() {
@@ -12,5 +13,6 @@ std::vector<billow::Kernel> billow::built_in_kernels() {
   const std::vector<Kernel> checksums = array::checksum_kernels();
   all.insert(all.end(), checksums.begin(), checksums.end());
   all.insert(all.end(), {array::list_blocks_kernel(), array::place_kernel()});
+  std::ranges::copy(parquet::all_kernels(), std::back_inserter(all));
   return all;
 }

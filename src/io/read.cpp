@@ -158,6 +158,15 @@ void io::read_ranges(std::span<const Source> sources, std::span<const SourceRang
   parallel_for(tasks.size(), [&](std::size_t task) { run_task(sources, tasks[task], to); });
 }
 
+io::SourceReader io::reader_of(const Source& source) {
+  if (const auto* path = std::get_if<std::string>(&source)) {
+    return std::bind_front(&File::read, std::make_shared<File>(*path));
+  }
+  return [&source](u64 offset, std::span<std::byte> to) {
+    run_task({&source, 1}, std::array{Read{{0, offset, to.size()}}}, to);
+  };
+}
+
 std::vector<std::optional<u64>> source_sizes(std::span<const Source> sources) {
   std::vector<std::optional<u64>> sizes(sources.size());
   parallel_for((sources.size() + task_reads - 1) / task_reads, [&](std::size_t task) {

@@ -7,6 +7,7 @@
 #include "array/stored_arrays.hpp"
 #include "billow/compress.hpp"
 #include "codec/formats/blosc/blosclz.hpp"
+#include "parquet/stored_tables.hpp"
 #include "support/batch.hpp"
 
 namespace billow::test {
@@ -130,6 +131,7 @@ TEST(BuiltInKernels, AllRunCleanOnTheReference) {
          compress_small_inputs(device);
          search_some_text(device);
          read_small_arrays(device);
+         read_small_tables(device);
        })) {
     ran.insert(run.kernel);
   }

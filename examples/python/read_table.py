@@ -1,0 +1,16 @@
+"""Run it in a folder that has `sales`, which is partitioned by year."""
+
+import numpy
+import pyarrow
+
+# [use]
+import billow
+
+table = billow.read_parquet("sales", ["price", "note"], filters=[("year", ">=", 2024)])
+prices = numpy.from_dlpack(table["price"], device="cpu")  # Or torch.from_dlpack, with no copy.
+offsets, text = table["note"].offsets, table["note"].values
+on_host = pyarrow.table(table)  # Or polars.DataFrame(table).
+# [end]
+
+assert bytes(text.data)[: offsets.numpy()[1]].decode() == on_host["note"][0].as_py()
+print(prices.sum())
