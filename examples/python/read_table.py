@@ -12,5 +12,6 @@ offsets, text = table["note"].offsets, table["note"].values
 on_host = pyarrow.table(table)  # Or polars.DataFrame(table).
 # [end]
 
-assert bytes(text.data)[: offsets.numpy()[1]].decode() == on_host["note"][0].as_py()
+first_note = numpy.asarray(text)[: numpy.asarray(offsets)[1]].tobytes().decode()
+assert first_note == on_host["note"][0].as_py()
 print(prices.sum())

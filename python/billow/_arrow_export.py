@@ -23,6 +23,7 @@ def _bytes_of(array: DeviceArray | Column | None) -> DeviceBuffer:
 def _buffers_of(column: Column) -> list[DeviceBuffer | None]:
     """In Arrow's order. For views of text, the last stands for all of `_view_buffers`."""
     type = storage_of(column.type)
+    arrays: list[DeviceArray | Column | None]
     match layout_of(type):
         case Layout.NULL:
             return []

@@ -99,7 +99,7 @@ class Reader:
         pairs = zip(self._schema, columns, strict=True)
         fields = [field.with_type(column.type) for field, column in pairs]
         length = sum(group.metadata.num_rows for group in groups)
-        rows = struct_of(fields, length, columns, decoder and decoder.device())
+        rows = struct_of(fields, length, columns, None if decoder is None else decoder.device())
         return Table(pa.schema(fields, self._schema.metadata), rows)
 
     def _on_device(self, groups: list[RowGroup], decoder: _native.Decoder) -> list[Column]:
