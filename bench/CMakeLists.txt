@@ -13,7 +13,7 @@ add_test(NAME demo COMMAND billow-demo)
 
 add_executable(billow-bench
   main.cpp algorithms.cpp batches.cpp by_hand.cpp commands.cpp inputs.cpp measure.cpp runtime.cpp slow_inputs.cpp
-  search.cpp streams.cpp)
+  encode.cpp search.cpp streams.cpp)
 billow_precompile(billow-bench)
 add_dependencies(billow-bench billow-cli)
 target_compile_definitions(billow-bench PRIVATE BILLOW_COMMAND="$<TARGET_FILE:billow-cli>")

@@ -15,6 +15,9 @@ void run_slow_inputs(Bench& bench);
 /// `command`: whole processes on files of several sizes.
 void run_commands(Bench& bench);
 
+/// `encode-small` and `encode-large` in batches, `encode-levels`, and `encode-stream`.
+void run_encoders(Bench& bench);
+
 /// `algorithms`: reduce and scan, beside CUB.
 void run_algorithms(Bench& bench);
 /// `search` in resident text, and `grep`: the command on gzipped logs, beside ripgrep.
@@ -27,5 +30,18 @@ std::vector<std::string> rapidgzip_command(const std::filesystem::path& file);
 
 /// Adds nvCOMP's row, if the benchmark was built with it.
 void measure_nvcomp(Bench& bench, const Row& row, const Batch& batch);
+
+/// Chunks to compress.
+struct Uncompressed {
+  double ratio(std::span<const Extent> results) const;
+  bool is_what_decodes(View output, std::span<const Extent> results) const;
+
+  Format format;
+  View original;
+  std::vector<Extent> chunks;
+};
+
+/// The same for its encoders. Only that of deflate has algorithms.
+void measure_nvcomp_encoder(Bench& bench, const Row& row, const Uncompressed& batch, int algorithm);
 
 }  // namespace billow::bench

@@ -5,6 +5,9 @@ namespace billow::bench {
 
 void measure_nvcomp(Bench& /*bench*/, const Row& /*row*/, const Batch& /*batch*/) {}
 
+void measure_nvcomp_encoder(Bench& /*bench*/, const Row& /*row*/, const Uncompressed& /*batch*/,
+                            int /*algorithm*/) {}
+
 CubCalls cub_calls(u64 /*count*/) {
   return {};
 }

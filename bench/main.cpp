@@ -53,9 +53,12 @@ int run(int count, char** words) {
   app.add_option("--json", json, "Where to write the results");
   app.add_option("--cases", bench.cases)
       ->delimiter(',')
-      ->check(CLI::IsMember({"small-chunks", "tiny-chunks", "large-chunks", "few-chunks",
-                             "shuffled", "runs", "noise", "files", "stream", "awkward", "slow",
-                             "slow-batch", "command", "runtime", "algorithms", "search", "grep"}));
+      ->check(CLI::IsMember({"small-chunks", "tiny-chunks",  "large-chunks", "few-chunks",
+                             "shuffled",     "runs",         "noise",        "files",
+                             "stream",       "awkward",      "slow",         "slow-batch",
+                             "command",      "runtime",      "algorithms",   "search",
+                             "grep",         "encode-small", "encode-large", "encode-levels",
+                             "encode-stream"}));
   app.add_option("--formats", bench.formats)
       ->delimiter(',')
       ->check(CLI::IsMember({"lz4", "deflate", "zstd", "snappy"}));
@@ -80,8 +83,9 @@ int run(int count, char** words) {
   if (bench.corpus.empty()) {
     throw std::runtime_error("the corpus is empty");
   }
-  for (const auto run_cases : {run_runtime, run_batches, run_streams, run_awkward_streams,
-                               run_slow_inputs, run_commands, run_algorithms, run_searches}) {
+  for (const auto run_cases :
+       {run_runtime, run_batches, run_streams, run_awkward_streams, run_slow_inputs, run_commands,
+        run_encoders, run_algorithms, run_searches}) {
     run_cases(bench);
   }
   return 0;

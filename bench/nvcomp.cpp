@@ -90,10 +90,105 @@ void measure_with(Bench& bench, Row row, const Batch& batch, TempSize temp_size,
            }});
 }
 
+template <class T>
+std::vector<T> download(const std::shared_ptr<T>& memory, u64 count) {
+  std::vector<T> host(count);
+  require(cudaMemcpy(host.data(), memory.get(), count * sizeof(T), cudaMemcpyDeviceToHost));
+  return host;
+}
+
+/// It leaves each result in a slot of its own, where Billow also packs them.
+template <class TempSize, class Bound, class Compress, class Options>
+void measure_encoder(Bench& bench, Row row, const Uncompressed& batch, TempSize temp_size,
+                     Bound bound, Compress compress, Options options) {
+  const std::size_t count = batch.chunks.size();
+  const std::size_t largest = batch.chunks[0].size;
+  std::size_t slot_bytes = 0;
+  std::size_t temp_bytes = 0;
+  require(bound(largest, options, &slot_bytes));
+  require(temp_size(count, largest, options, &temp_bytes, batch.original.size()));
+  slot_bytes = (slot_bytes + 15) / 16 * 16;
+  const auto input = allocate<std::byte>(batch.original.size());
+  require(cudaMemcpy(input.get(), batch.original.data(), batch.original.size(),
+                     cudaMemcpyHostToDevice));
+  const auto output = allocate<std::byte>(count * slot_bytes);
+  std::vector<void*> from;
+  std::vector<void*> to;
+  std::vector<std::size_t> input_sizes;
+  for (const Extent& chunk : batch.chunks) {
+    from.push_back(input.get() + chunk.offset);
+    to.push_back(output.get() + (to.size() * slot_bytes));
+    input_sizes.push_back(chunk.size);
+  }
+  const auto temp = allocate<std::byte>(temp_bytes);
+  const auto sizes = allocate<std::size_t>(count);
+  const auto statuses = allocate<nvcompStatus_t>(count);
+  const std::tuple tables{upload(from), upload(input_sizes), upload(to)};
+  const auto run = [&] {
+    require(compress(get<0>(tables).get(), get<1>(tables).get(), largest, count, temp.get(),
+                     temp_bytes, get<2>(tables).get(), sizes.get(), options, statuses.get(),
+                     nullptr));
+    require(cudaDeviceSynchronize());
+  };
+  const auto results = [&] {
+    std::vector<Extent> extents;
+    for (const std::size_t size : download(sizes, count)) {
+      extents.push_back({extents.size() * slot_bytes, size});
+    }
+    return extents;
+  };
+
+  run();
+  row.engine = "nvcomp";
+  row.figures["ratio"] = batch.ratio(results());
+  row.figures["scratch_mib"] = static_cast<double>(temp_bytes >> 20);
+  bench.measure(row, {.output_bytes = batch.original.size(), .run = run, .is_right = [&] {
+                        return batch.is_what_decodes(download(output, count * slot_bytes),
+                                                     results());
+                      }});
+}
+
+bool has_device() {
+  int devices = 0;
+  return cudaGetDeviceCount(&devices) == cudaSuccess && devices > 0;
+}
+
 }  // namespace
 
+void measure_nvcomp_encoder(Bench& bench, const Row& row, const Uncompressed& batch,
+                            int algorithm) {
+  if (!has_device()) {
+    return;
+  }
+  switch (batch.format) {
+    case Format::zstd:
+      measure_encoder(bench, row, batch, nvcompBatchedZstdCompressGetTempSizeAsync,
+                      nvcompBatchedZstdCompressGetMaxOutputChunkSize,
+                      nvcompBatchedZstdCompressAsync, nvcompBatchedZstdCompressDefaultOpts);
+      break;
+    case Format::deflate: {
+      Row with_level = row;
+      with_level.figures["level"] = algorithm;
+      measure_encoder(bench, with_level, batch, nvcompBatchedDeflateCompressGetTempSizeAsync,
+                      nvcompBatchedDeflateCompressGetMaxOutputChunkSize,
+                      nvcompBatchedDeflateCompressAsync,
+                      nvcompBatchedDeflateCompressOpts_t{.algorithm = algorithm});
+      break;
+    }
+    case Format::snappy:
+      measure_encoder(bench, row, batch, nvcompBatchedSnappyCompressGetTempSizeAsync,
+                      nvcompBatchedSnappyCompressGetMaxOutputChunkSize,
+                      nvcompBatchedSnappyCompressAsync, nvcompBatchedSnappyCompressDefaultOpts);
+      break;
+    default:
+      measure_encoder(bench, row, batch, nvcompBatchedLZ4CompressGetTempSizeAsync,
+                      nvcompBatchedLZ4CompressGetMaxOutputChunkSize, nvcompBatchedLZ4CompressAsync,
+                      nvcompBatchedLZ4CompressDefaultOpts);
+  }
+}
+
 void measure_nvcomp(Bench& bench, const Row& row, const Batch& batch) {
-  if (int devices = 0; cudaGetDeviceCount(&devices) != cudaSuccess || devices == 0) {
+  if (!has_device()) {
     return;
   }
   switch (batch.format) {
