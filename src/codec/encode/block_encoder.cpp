@@ -120,7 +120,7 @@ class BlockEncoder final : public Encoder {
                     .has_checksum = static_cast<u32>(format_.checksum != nullptr),
                     .earlier_bytes = static_cast<u32>(stream.earlier_bytes),
                     .blocks = matching.blocks,
-                    .bodies = scratch.bodies,
+                    .bodies = scratch.bodies.slice(0, wave.blocks.size()),
                     .checksums = scratch.checksums,
                     .progress = progress,
                     .pieces = scratch.pieces,

@@ -1,12 +1,12 @@
 #include "codec/encode/block_sums.hpp"
 
 #include "codec/bits/field.hpp"
-#include "parallel/warp.hpp"
 
 namespace billow::codec {
 namespace {
 
 constexpr u32 sum_lanes = max_block_input / max_run_bytes;
+constexpr u32 hash_lanes = 64;
 
 Val<bool> is_whole_frame(const Val<InputBlock>& block) {
   return has(block.flags, block_flag::opens_frame) && has(block.flags, block_flag::closes_frame);
@@ -50,11 +50,12 @@ void finish_frame(const ParallelChecksum& checksum, const Parameters<BlockSumArg
   });
 }
 
-void hash_frame(const SerialChecksum& checksum, const Parameters<BlockSumArguments>& p) {
+void hash_frame(const WorkgroupHash& checksum, const Parameters<BlockSumArguments>& p) {
   const Val<InputBlock> block = p.blocks[group_index()];
-  if_(has(block.flags, block_flag::closes_frame) && local_index() == 0, [&] {
-    p.checksums[group_index()] =
+  if_(has(block.flags, block_flag::closes_frame), [&] {
+    const Val<u32> result =
         checksum.hash(SummedBytes(p.input), block.input - block.before, block.before + block.size);
+    if_(local_index() == 0, [&] { p.checksums[group_index()] = result; });
   });
 }
 
@@ -66,10 +67,9 @@ BlockSummer::BlockSummer(const ParallelChecksum& checksum)
       each_frame_(std::in_place, "finish_" + std::string(checksum.name),
                   KernelOptions{.workgroup_size = 32}, std::bind_front(finish_frame, checksum)) {}
 
-BlockSummer::BlockSummer(const SerialChecksum& checksum)
-    : each_block_("hash_frames_" + std::string(checksum.name),
-                  {.workgroup_size = parallel::warp_lanes}, std::bind_front(hash_frame, checksum)) {
-}
+BlockSummer::BlockSummer(const WorkgroupHash& checksum)
+    : each_block_("hash_frames_" + std::string(checksum.name), {.workgroup_size = hash_lanes},
+                  std::bind_front(hash_frame, checksum)) {}
 
 void BlockSummer::record(Commands& commands, u64 blocks, const BlockSumArguments& arguments) const {
   commands.run(each_block_, groups(blocks), arguments);

@@ -2,7 +2,7 @@
 
 /// The checksums of the frames that are being written.
 
-#include "codec/checksum/checksum.hpp"
+#include "codec/checksum/xxhash.hpp"
 #include "codec/lz/blocks.hpp"
 
 namespace billow::codec {
@@ -15,7 +15,7 @@ BILLOW_ARGUMENTS(BlockSumArguments, (In<InputBlock>, blocks), (In<u32>, input),
 class BlockSummer {
  public:
   explicit BlockSummer(const ParallelChecksum& checksum);
-  explicit BlockSummer(const SerialChecksum& checksum);
+  explicit BlockSummer(const WorkgroupHash& checksum);
 
   void record(Commands& commands, u64 blocks, const BlockSumArguments& arguments) const;
   std::vector<Kernel> kernels() const;

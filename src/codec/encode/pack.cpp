@@ -20,7 +20,7 @@ void lay_out(void (*frame)(const FramedBlock&, PieceList&), const Parameters<Lay
     const Val<u32> number = first + local_index();
     const Val<bool> exists = number < p.blocks.size();
     const Val<InputBlock> block = p.blocks[number];
-    const Val<BlockBody> body = select(exists, p.bodies[number], Val<BlockBody>{});
+    const Val<BlockBody> body = p.bodies[number];
     const Val<bool> starts_chunk = has(block.flags, block_flag::starts_chunk);
     const Preceding<UnmatchedTail> tails = workgroup_exclusive_scan(
         Val<UnmatchedTail>{
@@ -30,12 +30,14 @@ void lay_out(void (*frame)(const FramedBlock&, PieceList&), const Parameters<Lay
     PieceList list(p.pieces, number * max_pieces, block);
     if_(exists, [&] {
       const Val<bool> has_checksum = p.has_checksum != 0;
+      Var<u32> checksum;
+      if_(has_checksum && has(block.flags, block_flag::closes_frame),
+          [&] { checksum = p.checksums[number]; });
       frame({.block = block,
              .body = body,
              .variant = p.variant,
              .has_checksum = has_checksum,
-             .checksum = select(has_checksum && has(block.flags, block_flag::closes_frame),
-                                p.checksums[number], 0),
+             .checksum = checksum,
              .frame_bytes = p.earlier_bytes + block.before + block.size + block.after,
              .unmatched_before = select(starts_chunk, 0, tails.exclusive.bytes)},
             list);

@@ -26,8 +26,8 @@ Val<u32> MatchedBlock::count_matches() const {
   Var<u32> total;
   for (u32 section = 0; section < sections_per_block; ++section) {
     if_(local_index() == 0, [&] { earlier_matches_[section] = total; });
-    total += select(section * match_section_bytes < block_.size,
-                    matched_.match_counts[group_index() * sections_per_block + section], 0);
+    if_(section * match_section_bytes < block_.size,
+        [&] { total += matched_.match_counts[group_index() * sections_per_block + section]; });
   }
   barrier();
   return total;

@@ -166,7 +166,7 @@ std::unique_ptr<Encoder> frame_encoder(const CompressOptions& options) {
                         .variant = static_cast<u32>(Framing::frames),
                         .overhead = {.per_chunk = 15, .per_block = 4},
                         .stream = {options.checksum ? Kind::many_chunks : Kind::one_frame},
-                        .checksum = options.checksum ? block_summer<xxh32>() : nullptr,
+                        .checksum = options.checksum ? block_summer<xxh32_by_workgroup>() : nullptr,
                         .looks_back = false},
                        options);
 }

@@ -99,7 +99,7 @@ std::unique_ptr<Encoder> frame_encoder(const CompressOptions& options) {
        .overhead = {.per_chunk = max_frame_overhead, .per_block = block_header_bytes},
        .stream = {.kind = StreamShape::Kind::many_chunks,
                   .ending = options.seekable ? seek_table : nullptr},
-       .checksum = options.checksum ? block_summer<xxh64>() : nullptr},
+       .checksum = options.checksum ? block_summer<xxh64_by_workgroup>() : nullptr},
       options);
 }
 
