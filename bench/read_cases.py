@@ -1,9 +1,10 @@
-"""Times reads of 1 GiB from the page cache to a tensor on the GPU, beside CPU readers."""
+"""Times reads and writes of 1 GiB between the page cache and a GPU's tensor, beside CPU tools."""
 
 import argparse
 import io
 import json
 import resource
+import shutil
 import statistics
 import tempfile
 import time
@@ -18,6 +19,7 @@ import h5py
 import numpy as np
 import tensorstore
 import torch
+import zarr
 
 import billow
 
@@ -30,6 +32,11 @@ BLOSC_SETTINGS = {"cname": "lz4", "clevel": 5, "shuffle": "shuffle", "typesize":
 BLOSC = [BYTES, {"name": "blosc", "configuration": BLOSC_SETTINGS}]
 SHARD_SETTINGS = {"chunk_shape": [128, 128], "codecs": ZSTD}
 SHARDS = [{"name": "sharding_indexed", "configuration": SHARD_SETTINGS}]
+LAYOUTS: dict[str, tuple[int, list[Any]]] = {
+    "zstd": (CHUNK, ZSTD),
+    "blosc": (CHUNK, BLOSC),
+    "shards": (COLUMNS, SHARDS),
+}
 
 
 def make_field() -> Any:
@@ -43,11 +50,12 @@ def zarr_spec(path: Path) -> dict[str, Any]:
     return {"driver": "zarr3", "kvstore": {"driver": "file", "path": str(path)}}
 
 
-def write_zarr(path: Path, field: np.ndarray, side: int, codecs: list[Any]) -> None:
+def create_zarr(path: Path, side: int, codecs: list[Any]) -> Any:
+    """Like Zarr and Billow, it will not wait for the disk."""
     grid = {"name": "regular", "configuration": {"chunk_shape": [side, side]}}
-    metadata = {"shape": field.shape, "data_type": "float32", "chunk_grid": grid, "codecs": codecs}
-    spec = zarr_spec(path) | {"metadata": metadata, "context": {"file_io_sync": False}}
-    tensorstore.open(spec, create=True).result().write(field).result()
+    metadata = {"shape": [ROWS, COLUMNS], "data_type": "float32", "chunk_grid": grid}
+    settings = {"metadata": metadata | {"codecs": codecs}, "context": {"file_io_sync": False}}
+    return tensorstore.open(zarr_spec(path) | settings, create=True).result()
 
 
 def write_hdf5(path: Path, field: np.ndarray) -> None:
@@ -84,9 +92,8 @@ def write_npz(path: Path, field: np.ndarray) -> None:
 
 
 def write_files(folder: Path, field: np.ndarray) -> None:
-    write_zarr(folder / "zstd", field, CHUNK, ZSTD)
-    write_zarr(folder / "blosc", field, CHUNK, BLOSC)
-    write_zarr(folder / "shards", field, COLUMNS, SHARDS)
+    for name, (side, codecs) in LAYOUTS.items():
+        create_zarr(folder / name, side, codecs).write(field).result()
     write_hdf5(folder / "field.h5", field)
     write_npz(folder / "field.npz", field)
 
@@ -182,7 +189,39 @@ def ten_times(folder: Path, expected: Any) -> Row:
     return new_row("read-zarr-long", "zstd", "billow", gbps) | memory
 
 
-def measure_all(folder: Path, expected: Any) -> list[Row]:
+def compare_writes(case: str, format: str, path: Path, layout: str, field: Any) -> list[Row]:
+    """The median of three writes after a first, each to an empty array. tensorstore checks one."""
+    writers: dict[str, Callable[[Any], Any]] = {
+        "billow": lambda _: billow.write_zarr(zarr.open_array(path, mode="r+"), field),
+        "peer": lambda store: store.write(field.cpu().numpy()).result(),
+    }
+    rows = []
+    for engine, write in writers.items():
+        times = []
+        for _ in range(4):
+            shutil.rmtree(path, ignore_errors=True)
+            store = create_zarr(path, *LAYOUTS[layout])
+            start = time.perf_counter()
+            write(store)
+            times.append(time.perf_counter() - start)
+        if engine == "billow" and not field.equal(torch.from_numpy(store.read().result()).cuda()):
+            raise RuntimeError("Billow wrote the wrong array")
+        gbps = round(field.nbytes / statistics.median(times[1:]) / 1e9, 3)
+        ratio = round(field.nbytes / sum(file.stat().st_size for file in path.rglob("c/*/*")), 3)
+        print(f"{case:18} {format:8} {engine:8} {gbps:7.2f} GB/s, ratio {ratio}", flush=True)
+        rows.append(new_row(case, format, engine, gbps) | {"ratio": ratio})
+    return rows
+
+
+def measure_writes(path: Path, field: Any) -> list[Row]:
+    return [
+        *compare_writes("write-zarr", "zstd", path, "zstd", field),
+        *compare_writes("write-zarr", "blosc", path, "blosc", field),
+        *compare_writes("write-zarr-shards", "zstd", path, "shards", field),
+    ]
+
+
+def measure_reads(folder: Path, expected: Any) -> list[Row]:
     hdf5, npz = folder / "field.h5", folder / "field.npz"
 
     def with_h5py() -> Any:
@@ -217,7 +256,8 @@ def main() -> None:
     expected = make_field()
     with tempfile.TemporaryDirectory() as folder:
         write_files(Path(folder), expected.cpu().numpy())
-        rows = measure_all(Path(folder), expected)
+        rows = measure_reads(Path(folder), expected)
+        rows += measure_writes(Path(folder, "written"), expected)
     cases = {row["case"] for row in rows}
     results["rows"] = [row for row in results["rows"] if row["case"] not in cases] + rows
     arguments.json.write_text(json.dumps(results, indent=1) + "\n")

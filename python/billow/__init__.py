@@ -3,7 +3,7 @@
 from billow import _native
 from billow._batch import Batch, Status, decompress_batch
 from billow._buffer import DeviceArray, DeviceBuffer
-from billow._containers import read_hdf5, read_zarr
+from billow._containers import read_hdf5, read_zarr, write_zarr
 from billow._decode import decompress, decompress_to_device
 from billow._devices import DeviceInfo, devices, use_device
 from billow._encode import CompressOptions, compress, compress_batch
@@ -48,4 +48,5 @@ __all__ = [
     "read_zarr",
     "slabs",
     "use_device",
+    "write_zarr",
 ]

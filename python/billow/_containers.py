@@ -1,4 +1,4 @@
-"""The readers of Zarr and HDF5. Each imports its format's library when it is first called."""
+"""The calls for Zarr and HDF5. Each imports its format's library when it is first called."""
 
 import contextlib
 import functools
@@ -23,6 +23,18 @@ def read_zarr(
         read_chunks(chunks_of(array), target)
 
     return read_selection(str(array.store_path), array, selection, out, options, read)
+
+
+def write_zarr(
+    array: Any, data: Any, selection: Selection = ..., **options: Unpack[ReadOptions]
+) -> None:
+    """Does `array[selection] = data`, and encodes the chunks on the device.
+
+    `array` is a `zarr.Array`, or the path or store of one. `data` is on a device or on the host.
+    """
+    from billow._zarr_write import write_selection
+
+    write_selection(array, data, selection, options)
 
 
 def read_hdf5(

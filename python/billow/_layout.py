@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, SupportsIndex
 import numpy as np
 import numpy.typing as npt
 
+from billow import _native
 from billow._buffer import DLPACK_CODES
 from billow._error import invalid_argument
 
@@ -62,6 +63,20 @@ class StoredArray(NamedTuple):
     format: str | None = None
     crc32: int | None = None
     header_bytes: int = 0
+
+
+class Values(NamedTuple):
+    buffer: _native.Buffer
+    first: int
+    strides: list[int]
+
+
+class Compression(NamedTuple):
+    level: int = 3
+    checksum: bool = False
+    blosc_codec: str = "lz4"
+    blosc_shuffle: int = 1  # None, bytes or bits.
+    blosc_element_bytes: int = 1
 
 
 class Unsupported(Exception):

@@ -2,7 +2,7 @@ from collections.abc import Buffer as HostBuffer
 from collections.abc import Callable
 from typing import Any
 
-from billow._layout import Chunking, Layout, Slice, StoredArray, Table
+from billow._layout import Chunking, Compression, Layout, Slice, StoredArray, Table, Values
 from billow._parquet_fields import Field
 from billow._source import Source as FileSource
 
@@ -27,6 +27,9 @@ def written_formats() -> list[tuple[str, list[str]]]: ...
 def format_by_magic(head: HostBuffer, /) -> str: ...
 def to_bytes(chooser: Chooser, settings: Settings, data: HostBuffer, /) -> tuple[bytes, bool]: ...
 def take_dlpack(capsule: object, /) -> ForeignArray | None: ...
+def take_strided(capsule: object, /) -> tuple[object, int, list[int], list[int], int, int]: ...
+def upload(device: Device, data: memoryview, /) -> Buffer: ...
+def write_files(files: list[tuple[bytes, list[Any]]], /) -> None: ...
 def touched_chunks(chunk_shape: tuple[int, ...], selection: list[Slice], /) -> list[list[int]]: ...
 def decode_slabs(
     decoder: Decoder, path: bytes, sink: Callable[[Buffer], None], /
@@ -130,6 +133,26 @@ class Writer:
     def write(self, data: HostBuffer, /) -> bytes: ...
     def flush(self) -> bytes: ...
     def finish(self) -> bytes: ...
+
+class ArrayWriter:
+    def __init__(
+        self,
+        decoder: Decoder,
+        layout: Layout,
+        chunking: Chunking,
+        compression: Compression,
+        omits_filled: bool,
+        /,
+    ) -> None: ...
+    def encode(
+        self,
+        selection: list[Slice],
+        values: Values,
+        sources: list[Source],
+        table: Table,
+        sink: Callable[[tuple[Table, Any]], None],
+        /,
+    ) -> tuple[int, int] | None: ...
 
 class Stream:
     def __init__(

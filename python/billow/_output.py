@@ -37,7 +37,7 @@ def fill(
             format, options, agreed_device(out._native.device(), options.get("device"))
         )
         return DeviceBuffer(decode(decoder, out._native), out)
-    if (ordinal := _gpu_of(out)) is not None:
+    if (ordinal := gpu_of(out)) is not None:
         return _fill_on_cuda(out, ordinal, format, options, decode)
     host = host_bytes(out)
     output = decode(make_decoder(format, options, device), None)
@@ -50,14 +50,14 @@ def fill(
 
 def is_resident(data: Any) -> bool:
     """Whether it is an array on a device."""
-    return hasattr(data, "_native") or _gpu_of(data) is not None
+    return hasattr(data, "_native") or gpu_of(data) is not None
 
 
 def resident(data: Any) -> DeviceBuffer:
     """The bytes of an array that is on a device, with no copy."""
     if isinstance(data, DeviceBuffer | DeviceArray):
         return DeviceBuffer(data._native, data)
-    if (ordinal := _gpu_of(data)) is None:
+    if (ordinal := gpu_of(data)) is None:
         raise TypeError(f"`extents` needs an array on a device, not {type(data).__name__}")
     with _cuda.current_gpu(ordinal):
         memory = _on_cuda(data, "the input")
@@ -65,7 +65,7 @@ def resident(data: Any) -> DeviceBuffer:
     return DeviceBuffer(device.wrap(memory.address, memory.size), memory.keeper)
 
 
-def _gpu_of(out: Any) -> int | None:
+def gpu_of(out: Any) -> int | None:
     if hasattr(out, "__dlpack_device__"):
         kind, ordinal = out.__dlpack_device__()
         return int(ordinal) if kind in (DLPackDevice.CUDA, DLPackDevice.CUDA_MANAGED) else None
@@ -85,6 +85,13 @@ def agreed_device(
     return device
 
 
+def settle_after(failure: BaseException, ordinal: int) -> None:
+    """After Ctrl-C, say, kernels may still be using an array that the caller now frees."""
+    if not isinstance(failure, Error) or failure.code not in ("device_lost", "timeout"):
+        with _cuda.current_gpu(ordinal):
+            _cuda.wait_for(_cuda.LEGACY_DEFAULT_STREAM)
+
+
 def _fill_on_cuda(
     out: Any, ordinal: int, format: Format, options: Options, decode: Decode
 ) -> DeviceBuffer:
@@ -96,9 +103,7 @@ def _fill_on_cuda(
         try:
             output = decode(decoder, device.wrap(memory.address, memory.size))
         except BaseException as failure:
-            if not isinstance(failure, Error) or failure.code not in ("device_lost", "timeout"):
-                # After Ctrl-C, say, kernels may still be writing to what the caller now frees.
-                _cuda.wait_for(_cuda.LEGACY_DEFAULT_STREAM)
+            settle_after(failure, ordinal)
             raise
     return DeviceBuffer(output, memory.keeper)
 

@@ -28,7 +28,7 @@ from billow._layout import (
     layout_of,
     select,
 )
-from billow._options import Options
+from billow._options import Options, require_known
 from billow._output import fill, host_bytes, is_resident
 
 # What the formats' own libraries raise for damaged data.
@@ -119,9 +119,7 @@ def _read_on_host(
 
 def is_for_the_host(array: Any, options: ReadOptions) -> bool:
     """Whether the format's own library is to do the work, with an array that is read to or from."""
-    if unknown := options.keys() - ReadOptions.__optional_keys__:
-        known = ", ".join(ReadOptions.__annotations__)
-        raise TypeError(f"there is no option `{min(unknown)}`; the options are {known}")
+    require_known(options, ReadOptions)
     return not is_resident(array) and device_or_none(options.get("device")) is None
 
 

@@ -1,8 +1,9 @@
 """Finds the chunks of a Zarr array that a selection touches, and reads them."""
 
+import functools
 import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import google_crc32c
@@ -44,9 +45,13 @@ def chunks_of(array: Any) -> StoredChunks:
     )
 
 
-def _parse_index(data: bytes, size: int, sharding: Sharding, subject: str) -> Table:
+def index_bytes(sharding: Sharding) -> int:
+    return 16 * math.prod(sharding.chunks_per_shard) + 4 * sharding.has_checksum
+
+
+def parse_index(data: bytes, sharding: Sharding, subject: str) -> Table:
     """The offset and size of each inner chunk, by its coordinates along the array's axes."""
-    if len(data) != size:
+    if len(data) != index_bytes(sharding):
         raise error_for(Status.TRUNCATED, subject)
     if sharding.has_checksum:
         data, stated = data[:-4], int.from_bytes(data[-4:], "little")
@@ -59,27 +64,34 @@ def _parse_index(data: bytes, size: int, sharding: Sharding, subject: str) -> Ta
     return entries.transpose(*np.argsort(sharding.index_order), len(shape))
 
 
-def _in_shards(
-    stored: StoredChunks, sharding: Sharding, touched: list[list[int]]
-) -> tuple[list[str], Table]:
-    """The keys of the shards, and the table of the touched chunks in them."""
-    # For each axis and each shard along it: its coordinate, its rows of the grid, and its chunks.
+def touched_shards(
+    sharding: Sharding, touched: list[list[int]]
+) -> Iterator[tuple[tuple[int, slice, Any], ...]]:
+    """For each shard and each axis: its coordinate, its part of `touched`, and where those chunks
+    are in the shard.
+    """
     axes = []
     for coordinates, per_shard in zip(touched, sharding.chunks_per_shard, strict=True):
         shards, inner = np.divmod(coordinates, per_shard)
         cuts = [0, *(np.diff(shards).nonzero()[0] + 1), len(shards)]
         axes.append([(shards[a], slice(a, b), inner[a:b]) for a, b in itertools.pairwise(cuts)])
+    return itertools.product(*axes)
+
+
+def _in_shards(
+    stored: StoredChunks, sharding: Sharding, touched: list[list[int]]
+) -> tuple[list[str], Table]:
+    """The keys of the shards, and the table of the touched chunks in them."""
     table = new_table(math.prod(map(len, touched)))
     grid = table.reshape(*map(len, touched), -1)
-    size = 16 * math.prod(sharding.chunks_per_shard) + 4 * sharding.has_checksum
     keys: list[str] = []
-    for batch in itertools.batched(itertools.product(*axes), _INDEXES_AT_ONCE):
+    for batch in itertools.batched(touched_shards(sharding, touched), _INDEXES_AT_ONCE):
         named = [stored.key_of(tuple(a[0] for a in parts)) for parts in batch]
-        indexes = stored.store.indexes(named, size, sharding.is_at_end)
+        indexes = stored.store.indexes(named, index_bytes(sharding), sharding.is_at_end)
         for parts, key, data in zip(batch, named, indexes, strict=True):
             if data is None:
                 continue
-            index = _parse_index(data, size, sharding, stored.name_index(key))
+            index = parse_index(data, sharding, stored.name_index(key))
             entries = index[np.ix_(*(part[2] for part in parts))]
             rows = grid[tuple(part[1] for part in parts)]
             rows[..., SOURCE] = np.where(entries[..., 0] == ABSENT, ABSENT, np.uint64(len(keys)))
@@ -96,22 +108,24 @@ def _one_to_a_key(stored: StoredChunks, touched: list[list[int]]) -> tuple[list[
     return keys, table
 
 
+def name_of_chunk(stored: StoredChunks, touched: list[list[int]], number: int) -> str:
+    places = np.unravel_index(number, list(map(len, touched))) if touched else ()
+    coordinates = tuple(along[at] for along, at in zip(touched, places, strict=True))
+    if (sharding := stored.encoding.sharding) is None:
+        return stored.name_chunk(stored.key_of(coordinates), None)
+    shard, inside = np.divmod(coordinates, sharding.chunks_per_shard)
+    return stored.name_chunk(stored.key_of(tuple(shard.tolist())), tuple(inside.tolist()))
+
+
 def read_chunks(stored: StoredChunks, target: Target) -> None:
-    layout, chunk_shape, codecs, sharding = stored.encoding
+    layout, chunk_shape, codecs, _, sharding = stored.encoding
     store = stored.store
     touched = target.touched(chunk_shape)
     keys, table = (
         _in_shards(stored, sharding, touched) if sharding else _one_to_a_key(stored, touched)
     )
 
-    def name_of(number: int) -> str:
-        key = keys[table[number, SOURCE]]
-        if sharding is None:
-            return stored.name_chunk(key, None)
-        places = np.unravel_index(number, list(map(len, touched)))
-        axes = zip(touched, places, sharding.chunks_per_shard, strict=True)
-        return stored.name_chunk(key, tuple(along[at] % count for along, at, count in axes))
-
+    name_of = functools.partial(name_of_chunk, stored, touched)
     chunking = Chunking(chunk_shape, codecs, target.element(stored.fill_value))
     at_once = len(table) if isinstance(store, Folder) else target.chunks_at_once(chunk_shape)
     in_order = table[table[:, SOURCE].argsort(kind="stable")]

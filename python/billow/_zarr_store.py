@@ -1,8 +1,9 @@
-"""The two ways to reach a Zarr array's bytes. Both give sources for the native module."""
+"""The two ways to reach a Zarr array's bytes: to give the native module sources, or to write."""
 
 import asyncio
+import contextlib
 import os
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
 import zarr
@@ -15,6 +16,7 @@ from billow._layout import ABSENT, OFFSET, SIZE, SOURCE, WHOLE_SOURCE, Table
 from billow._zarr_internals import sync
 
 type Sources = list[_native.Source]
+type Changes = list[tuple[str, list[Any]]]  # A key and the pieces of its value. None delete it.
 type Run = Callable[[Coroutine[Any, Any, Any]], Any]  # Waits for a coroutine on the store's loop.
 
 
@@ -40,6 +42,23 @@ class Folder:
         """Takes a table whose sources are numbers of `keys`. Gives sources, and their table."""
         return [self._prefix + key.encode() for key in keys], table
 
+    def values(self, keys: list[str]) -> list[memoryview | None]:
+        found: list[memoryview | None] = [None] * len(keys)
+        for number, key in enumerate(keys):
+            with (
+                contextlib.suppress(FileNotFoundError),
+                open(self._prefix + key.encode(), "rb") as file,
+            ):
+                found[number] = memoryview(file.read())
+        return found
+
+    def change(self, changes: Changes) -> None:
+        files = [(self._prefix + key.encode(), pieces) for key, pieces in changes]
+        _native.write_files([file for file in files if file[1]])
+        for path in (path for path, pieces in files if not pieces):
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(path)
+
 
 class AnyStore:
     """A store that is read through its `get`, as many values at once as Zarr allows."""
@@ -48,19 +67,35 @@ class AnyStore:
         self._place = place
         self._run = run
 
-    def _get(self, requests: list[tuple[str, Any]]) -> list[memoryview | None]:
-        async def get_all() -> list[memoryview | None]:
+    def _each[T](self, call: Callable[[str, Any], Awaitable[T]], requests: list[Any]) -> list[T]:
+        async def call_all() -> list[T]:
             turns = asyncio.Semaphore(zarr.config.get("async.concurrency") or len(requests))
 
-            async def get(key: str, part: Any) -> memoryview | None:
+            async def in_turn(request: Any) -> T:
                 async with turns:
-                    value = await (self._place / key).get(cpu.buffer_prototype, part)
-                return None if value is None else memoryview(value.as_numpy_array())
+                    return await call(*request)
 
-            return await asyncio.gather(*(get(*request) for request in requests))
+            return await asyncio.gather(*map(in_turn, requests))
 
-        values: list[memoryview | None] = self._run(get_all())
-        return values
+        results: list[T] = self._run(call_all())
+        return results
+
+    def _get(self, requests: list[tuple[str, Any]]) -> list[memoryview | None]:
+        async def get(key: str, part: Any) -> memoryview | None:
+            value = await (self._place / key).get(cpu.buffer_prototype, part)
+            return None if value is None else memoryview(value.as_numpy_array())
+
+        return self._each(get, requests)
+
+    def values(self, keys: list[str]) -> list[memoryview | None]:
+        return self._get([(key, None) for key in keys])
+
+    def change(self, changes: Changes) -> None:
+        async def put(key: str, pieces: list[Any]) -> None:
+            place = self._place / key
+            await (place.set(cpu.Buffer.from_bytes(b"".join(pieces))) if pieces else place.delete())
+
+        self._each(put, changes)
 
     def indexes(self, keys: list[str], size: int, is_at_end: bool) -> list[bytes | None]:
         part = SuffixByteRequest(size) if is_at_end else RangeByteRequest(0, size)

@@ -4,7 +4,8 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
-#include <billow/array.hpp>
+#include <billow/array_writer.hpp>
+#include <bit>
 
 #include "objects.hpp"
 
@@ -18,6 +19,8 @@ using PyCodec = std::tuple<u32, std::string, u32, u32>;
 using PyChunking = std::tuple<std::vector<u64>, std::vector<PyCodec>, nb::bytes>;
 using PyStoredArray =
     std::tuple<nb::object, u64, u64, std::optional<std::string>, std::optional<u32>, u64>;
+using PyValues = std::tuple<PyBuffer, u64, std::vector<std::int64_t>>;
+using PyCompression = std::tuple<u32, bool, std::string, u32, u32>;
 /// A row for each chunk, with the fields of a `StoredChunk`.
 using ChunkTable = nb::ndarray<const u64, nb::shape<-1, 5>, nb::c_contig, nb::device::cpu>;
 
@@ -41,6 +44,26 @@ Chunking to_chunking(const PyChunking& given) {
   return chunking;
 }
 
+std::vector<StoredChunk> to_chunks(const ChunkTable& table) {
+  std::vector<StoredChunk> chunks;
+  chunks.reserve(table.shape(0));
+  for (std::size_t row = 0; row < table.shape(0); ++row) {
+    chunks.push_back({table(row, 0), {table(row, 1), table(row, 2), table(row, 3)}, table(row, 4)});
+  }
+  return chunks;
+}
+
+/// The number and the status of the first bad chunk, if there is one.
+using Fault = std::optional<std::tuple<u64, u32>>;
+
+Fault first_fault(const std::function<void()>& work) try {
+  const WithoutGil released;
+  work();
+  return std::nullopt;
+} catch (const ChunkError& error) {
+  return std::tuple(error.number(), static_cast<u32>(error.status()));
+}
+
 /// One selection of one array, and the buffer that it is read to.
 class ArrayReader {
  public:
@@ -52,24 +75,12 @@ class ArrayReader {
         verify_(decoder->options.verify),
         memory_(decoder->options.memory) {}
 
-  /// The number and the status of the first bad chunk, if there is one.
-  std::optional<std::tuple<u64, u32>> chunks(const PyChunking& given, const nb::list& sources,
-                                             const ChunkTable& table) const {
+  Fault chunks(const PyChunking& given, const nb::list& sources, const ChunkTable& table) const {
     const Chunking chunking = to_chunking(given);
     const Sources held(sources);
-    std::vector<StoredChunk> stored;
-    stored.reserve(table.shape(0));
-    for (std::size_t row = 0; row < table.shape(0); ++row) {
-      stored.push_back(
-          {table(row, 0), {table(row, 1), table(row, 2), table(row, 3)}, table(row, 4)});
-    }
-    try {
-      const WithoutGil released;
-      read_chunks(output_->device, layout_, chunking, held.list(), stored, target());
-    } catch (const ChunkError& error) {
-      return std::tuple(error.number(), static_cast<u32>(error.status()));
-    }
-    return std::nullopt;
+    return first_fault([&] {
+      read_chunks(output_->device, layout_, chunking, held.list(), to_chunks(table), target());
+    });
   }
 
   void whole(const PyStoredArray& given) const {
@@ -94,6 +105,86 @@ class ArrayReader {
   u64 memory_;
 };
 
+/// A NumPy array over memory that `owner` keeps alive.
+template <class Element, class Owner>
+nb::object view_of(Owner owner, const void* elements, std::initializer_list<std::size_t> shape) {
+  const nb::capsule keeper(new OfThisProcess(std::move(owner)), [](void* held) noexcept {
+    delete static_cast<OfThisProcess<Owner>*>(held);
+  });
+  return nb::cast(nb::ndarray<nb::numpy, const Element>(elements, shape, keeper));
+}
+
+/// What all blocks of a write to one array share.
+class ArrayWriter {
+ public:
+  ArrayWriter(const PyDecoder& decoder, const PyLayout& layout, const PyChunking& chunking,
+              const PyCompression& compression, bool omits_filled)
+      : layout_(std::make_from_tuple<ArrayLayout>(layout)), chunking_(to_chunking(chunking)) {
+    const auto& [level, checksum, blosc_codec, shuffle, element_bytes] = compression;
+    options_ = {
+        .compression = {.level = level,
+                        .checksum = checksum,
+                        .memory = decoder->options.memory,
+                        .blosc = {format_named(blosc_codec),
+                                  static_cast<BloscOptions::Shuffle>(shuffle), element_bytes}},
+        .omits_filled = omits_filled,
+        .verify = decoder->options.verify};
+  }
+
+  /// `sink` gets pairs: an offset and a size for each of some chunks, and their bytes.
+  Fault encode(const std::vector<PySlice>& selection, const PyValues& given,
+               const nb::list& sources, const ChunkTable& table, nb::handle sink) const {
+    const auto& [input, first, strides] = given;
+    const ArrayValues values{to_selection(selection), input->bytes, first, strides};
+    const Sources held(sources);
+    const auto deliver = [&](std::span<const Extent> chunks, const Staging& bytes) {
+      std::vector<Extent> extents(chunks.begin(), chunks.end());
+      const Extent* const rows = extents.data();
+      const WithGil with_gil;
+      call(sink, nb::make_tuple(view_of<u64>(std::move(extents), rows, {chunks.size(), 2}),
+                                view_of<u8>(bytes, bytes.bytes().data(), {bytes.size()})));
+    };
+    return first_fault([&] {
+      encode_chunks(input->device, layout_, chunking_, held.list(), to_chunks(table), values,
+                    options_, deliver);
+    });
+  }
+
+ private:
+  ArrayLayout layout_;
+  Chunking chunking_;
+  EncodeOptions options_;
+};
+
+/// Each is a path, and a list of the buffers that it is to hold.
+void write_all(const std::vector<std::tuple<nb::bytes, nb::list>>& given) {
+  std::vector<HostBytes> held;
+  std::vector<NewFile> files;
+  for (const auto& [path, pieces] : given) {
+    files.push_back({std::string(path.c_str(), path.size())});
+    for (const nb::handle piece : pieces) {
+      files.back().pieces.emplace_back(held.emplace_back(piece).span());
+    }
+  }
+  const WithoutGil released;
+  write_files(files);
+}
+
+PyBuffer upload(const PyDevice& device, nb::handle data) {
+  const Sources source(nb::make_tuple(data));
+  const WithoutGil released;
+  return PyBuffer({*device, upload_ranges(*device, source.list(), whole_ranges(source.list()))});
+}
+
+/// Takes over a DLPack capsule. Gives an owner of the array, its address, its shape, its strides in
+/// elements, and the code and bits of its dtype.
+auto take_strided(const nb::ndarray<nb::ro>& array) {
+  return std::tuple(view_of<u8>(array, "", {0}), std::bit_cast<std::uintptr_t>(array.data()),
+                    std::vector(array.shape_ptr(), array.shape_ptr() + array.ndim()),
+                    std::vector(array.stride_ptr(), array.stride_ptr() + array.ndim()),
+                    array.dtype().code, array.dtype().bits);
+}
+
 }  // namespace
 
 void bind_arrays(nb::module_& module) {
@@ -106,6 +197,13 @@ void bind_arrays(nb::module_& module) {
                     const PyBuffer&>())
       .def("read_chunks", &ArrayReader::chunks)
       .def("read_array", &ArrayReader::whole);
+  nb::class_<ArrayWriter>(module, "ArrayWriter")
+      .def(nb::init<const PyDecoder&, const PyLayout&, const PyChunking&, const PyCompression&,
+                    bool>())
+      .def("encode", &ArrayWriter::encode);
+  module.def("write_files", write_all);
+  module.def("upload", upload);
+  module.def("take_strided", take_strided, nb::arg().noconvert());
 }
 
 }  // namespace billow::python

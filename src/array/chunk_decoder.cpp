@@ -5,22 +5,12 @@
 #include "array/blocks.hpp"
 #include "array/checksums.hpp"
 #include "array/grid.hpp"
-#include "codec/bits/buffers.hpp"
-#include "codec/filter/shuffle.hpp"
 
 namespace billow::array {
 namespace {
 
 using codec::FilterJob;
 using codec::ShuffleKind;
-
-constexpr u64 checksum_bytes = 4;
-/// A bit shuffle works on this many elements at a time.
-constexpr u32 bit_group = 8;
-
-u64 slot_for(u64 room) {
-  return (room + 15) / 16 * 16;
-}
 
 /// More than any of the compressors makes of this many bytes.
 u64 most_compressed(u64 bytes) {
@@ -31,41 +21,6 @@ u64 most_compressed(u64 bytes) {
 u32 bit_block_bytes(const Codec& codec) {
   const u32 usual = std::max(8192 / codec.element_bytes / bit_group * bit_group, 128U);
   return (codec.block_elements != 0 ? codec.block_elements : usual) * codec.element_bytes;
-}
-
-void check_codec(const Codec& codec) {
-  constexpr u32 most = 1 << 20;
-  require(codec.element_bytes > 0 && codec.element_bytes <= most &&
-              codec.block_elements % bit_group == 0 &&
-              u64{codec.block_elements} * codec.element_bytes <= ~u32{0},
-          "a shuffle has an element or a block of an impossible size",
-          "give it elements of up to 1 MiB, and blocks of a multiple of 8 of them");
-}
-
-/// Starts to move each job's bytes from one buffer to another, undoing its shuffle.
-void run_filter(const Device& device, std::vector<FilterJob> jobs, const Buffer<std::byte>& from,
-                const Buffer<std::byte>& to) {
-  if (jobs.empty()) {
-    return;
-  }
-  const codec::BoundBytes source(from);
-  const codec::BoundBytes target(to);
-  u64 bytes = 0;
-  for (FilterJob& job : jobs) {
-    job.from += source.begin;
-    job.to += target.begin;
-    bytes += job.bytes;
-  }
-  constexpr u64 part_bytes = 16 << 10;
-  const u64 parts = (bytes / jobs.size() / part_bytes) + 1;
-  Commands commands = device.commands();
-  commands.run(codec::unshuffle(), groups(jobs.size() * parts),
-               {.parts_per_job = parts, .jobs = jobs, .from = source.words, .to = target.words});
-  commands.submit();
-}
-
-FilterJob job_for(u64 from, u64 to, u64 bytes, const codec::Shuffle& shuffle = {}) {
-  return {static_cast<u32>(from), static_cast<u32>(to), static_cast<u32>(bytes), shuffle};
 }
 
 /// A chunk that holds too much, or has bytes after it, is as corrupt as any other.

@@ -2,16 +2,9 @@
 
 /// Undoes a list of codecs, for a group of chunks at a time.
 
-#include "billow/array.hpp"
+#include "array/chunk_group.hpp"
 
 namespace billow::array {
-
-/// Chunks in one buffer, at some stage of their decoding.
-struct ChunkGroup {
-  Buffer<std::byte> bytes;
-  std::vector<Extent> extents;
-  std::vector<u64> numbers;  ///< For errors.
-};
 
 class ChunkDecoder {
  public:

@@ -8,13 +8,9 @@
 namespace billow::array {
 namespace {
 
-u64 distance_of(const Slice& slice) {
-  return slice.step < 0 ? 0 - static_cast<u64>(slice.step) : slice.step;
-}
-
 /// How many of the slice's indices, from `index` on, lie below `size`.
 u64 indices_inside(const Slice& slice, u64 index, u64 size) {
-  return ((slice.step < 0 ? index : size - 1 - index) / distance_of(slice)) + 1;
+  return ((slice.step < 0 ? index : size - 1 - index) / magnitude(slice.step)) + 1;
 }
 
 std::vector<AxisPart> parts_along(u64 chunk_size, const Slice& slice) {
@@ -71,6 +67,21 @@ std::vector<u64> strides_of(std::span<const u64> shape, std::span<const u32> ord
   return strides;
 }
 
+u64 magnitude(u64 stride) {
+  return std::min(stride, 0 - stride);
+}
+
+Extent extent_of(u64 first, std::span<const u64> counts, std::span<const u64> strides,
+                 u32 element_bytes) {
+  Extent extent{first, element_bytes};
+  for (std::size_t axis = 0; axis < counts.size(); ++axis) {
+    const u64 bytes = (counts[axis] - 1) * magnitude(strides[axis]);
+    extent.offset -= magnitude(strides[axis]) != strides[axis] ? bytes : 0;
+    extent.size += bytes;
+  }
+  return extent;
+}
+
 u64 bytes_of(std::span<const u64> shape, u32 element_bytes) {
   u64 bytes = std::ranges::count(shape, 0) > 0 ? 0 : element_bytes;
   for (const u64 size : shape) {
@@ -80,34 +91,38 @@ u64 bytes_of(std::span<const u64> shape, u32 element_bytes) {
 }
 
 ChunkGrid::ChunkGrid(const ArrayLayout& layout, std::span<const u64> chunk_shape,
-                     const ArrayTarget& target)
+                     std::span<const Slice> selection)
     : chunk_bytes_(bytes_of(chunk_shape, layout.element_bytes)) {
   const std::size_t rank = layout.shape.size();
   check_elements(layout);
-  require(chunk_shape.size() == rank && target.selection.size() == rank,
+  require(chunk_shape.size() == rank && selection.size() == rank,
           "the array, its chunks and the selection differ in rank", "give each the same axes");
   std::vector<u64> counts;
   for (std::size_t axis = 0; axis < rank; ++axis) {
-    const Slice& slice = target.selection[axis];
+    const Slice& slice = selection[axis];
     require(
         slice.count == 0 || (slice.step != 0 && slice.start < layout.shape[axis] &&
                              slice.count <= indices_inside(slice, slice.start, layout.shape[axis])),
         "a slice leaves the array, or has no step", "correct its start, count or step");
     counts.push_back(slice.count);
   }
-  const u64 output_bytes = bytes_of(counts, layout.element_bytes);
-  require(output_bytes <= target.output.size(), "the selection does not fit the output",
-          "make the output larger");
-  require(target.output.offset() % std::min(layout.element_bytes, 4U) == 0,
-          "the output starts inside an element", "start it at a multiple of an element's size");
-
+  selected_bytes_ = bytes_of(counts, layout.element_bytes);
   chunk_strides_ = strides_of(chunk_shape, axis_order_of(layout), layout.element_bytes);
   to_strides_ = strides_of(counts, c_order(rank), layout.element_bytes);
   for (std::size_t axis = 0; axis < rank; ++axis) {
-    const Slice& slice = target.selection[axis];
-    axes_.push_back(parts_along(chunk_shape[axis], output_bytes == 0 ? Slice{} : slice));
+    const Slice& slice = selection[axis];
+    axes_.push_back(parts_along(chunk_shape[axis], selected_bytes_ == 0 ? Slice{} : slice));
     from_strides_.push_back(chunk_strides_[axis] * slice.step);
   }
+}
+
+ChunkGrid::ChunkGrid(const ArrayLayout& layout, std::span<const u64> chunk_shape,
+                     const ArrayTarget& target)
+    : ChunkGrid(layout, chunk_shape, target.selection) {
+  require(selected_bytes_ <= target.output.size(), "the selection does not fit the output",
+          "make the output larger");
+  require(target.output.offset() % std::min(layout.element_bytes, 4U) == 0,
+          "the output starts inside an element", "start it at a multiple of an element's size");
 }
 
 u64 ChunkGrid::size() const {

@@ -24,7 +24,10 @@ struct Box {
 /// The chunks that a selection touches, numbered in C order.
 class ChunkGrid {
  public:
-  /// Checks all three, and that the target's output is large enough.
+  /// Checks all three.
+  ChunkGrid(const ArrayLayout& layout, std::span<const u64> chunk_shape,
+            std::span<const Slice> selection);
+  /// It also checks that the target's output suits.
   ChunkGrid(const ArrayLayout& layout, std::span<const u64> chunk_shape, const ArrayTarget& target);
 
   u64 size() const;
@@ -44,6 +47,7 @@ class ChunkGrid {
   std::vector<u64> from_strides_;
   std::vector<u64> to_strides_;
   u64 chunk_bytes_;
+  u64 selected_bytes_ = 0;
 };
 
 /// The layout's axes from the slowest to the fastest.
@@ -51,6 +55,11 @@ std::vector<u32> axis_order_of(const ArrayLayout& layout);
 /// The bytes from one element to the next along each axis, for an array of `shape` in that order.
 std::vector<u64> strides_of(std::span<const u64> shape, std::span<const u32> order,
                             u32 element_bytes);
+/// The size of a stride or step that wraps if it is negative.
+u64 magnitude(u64 stride);
+/// The bytes that elements with these strides touch. No count may be zero.
+Extent extent_of(u64 first, std::span<const u64> counts, std::span<const u64> strides,
+                 u32 element_bytes);
 /// The size of an array, or an error if that overflows.
 u64 bytes_of(std::span<const u64> shape, u32 element_bytes);
 

@@ -1,6 +1,7 @@
 #include "array/place.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "billow/billow.hpp"
 #include "codec/bits/buffers.hpp"
@@ -73,14 +74,110 @@ const TypedKernel<PlaceArguments>& kernel() {
   return made;
 }
 
-}  // namespace
+/// The bytes of each buffer that some boxes touch.
+struct Reach {
+  Extent from;
+  Extent to;
 
-/// What boxes are taken from.
-struct Placer::Origin {
-  codec::BoundBytes bytes;
-  std::span<const u64> strides;
+  u64 longer() const { return std::max(from.size, to.size); }
+};
+
+Extent joined(const Extent& one, const Extent& other) {
+  const u64 begin = std::min(one.offset, other.offset);
+  return {begin, std::max(one.offset + one.size, other.offset + other.size) - begin};
+}
+
+/// Either buffer may be larger than a binding, so each dispatch takes the boxes in a window of
+/// both.
+struct Mover {
+  void move(std::vector<Box> boxes) const {
+    const u64 most = most_bound_bytes(device);
+    for (std::size_t number = 0; number < boxes.size(); ++number) {
+      while (reach_of(boxes[number]).longer() > most) {
+        boxes.push_back(halve(boxes[number]));
+      }
+    }
+    const bool reads_more = from.bytes.size() > std::max(to.bytes.size(), most);
+    std::ranges::sort(boxes, {}, reads_more ? &Box::from : &Box::to);
+    for (std::span<const Box> rest = boxes; !rest.empty();) {
+      Reach window = reach_of(rest.front());
+      std::size_t count = 1;
+      for (; count < rest.size(); ++count) {
+        const Reach more = reach_of(rest[count]);
+        const Reach wider{joined(window.from, more.from), joined(window.to, more.to)};
+        if (wider.longer() > most) {
+          break;
+        }
+        window = wider;
+      }
+      dispatch(rest.first(count), window);
+      rest = rest.subspan(count);
+    }
+  }
+
+  Reach reach_of(const Box& box) const {
+    return {extent_of(box.from, box.counts, from.strides, element_bytes),
+            extent_of(box.to, box.counts, to.strides, element_bytes)};
+  }
+
+  /// Cuts the axis that reaches furthest, and returns the second half.
+  Box halve(Box& box) const {
+    const auto reach_along = [&](std::size_t axis) {
+      return (box.counts[axis] - 1) *
+             std::max(magnitude(from.strides[axis]), magnitude(to.strides[axis]));
+    };
+    const std::size_t axis =
+        std::ranges::max(std::views::iota(std::size_t{0}, box.counts.size()), {}, reach_along);
+    Box rest = box;
+    box.counts[axis] /= 2;
+    rest.counts[axis] -= box.counts[axis];
+    rest.from += box.counts[axis] * from.strides[axis];
+    rest.to += box.counts[axis] * to.strides[axis];
+    return rest;
+  }
+
+  void dispatch(std::span<const Box> boxes, const Reach& window) const {
+    const codec::BoundBytes source(from.bytes.slice(window.from.offset, window.from.size));
+    const codec::BoundBytes target(to.bytes.slice(window.to.offset, window.to.size));
+    const std::size_t rank = to.strides.size();
+    std::vector<AxisStrides> strides;
+    for (std::size_t axis = rank; axis-- > 0;) {
+      strides.push_back({static_cast<u32>(from.strides[axis]), static_cast<u32>(to.strides[axis])});
+    }
+    std::vector<PlacedBox> placed;
+    std::vector<u32> counts;
+    u64 all_elements = 0;
+    for (const Box& box : boxes) {
+      const u64 elements = bytes_of(box.counts, 1);
+      placed.push_back({static_cast<u32>(source.begin + box.from - window.from.offset),
+                        static_cast<u32>(target.begin + box.to - window.to.offset),
+                        static_cast<u32>(elements)});
+      counts.insert(counts.end(), box.counts.rbegin(), box.counts.rend());
+      all_elements += elements;
+    }
+    const u64 parts = ((all_elements - 1) / (boxes.size() * lanes * elements_per_lane)) + 1;
+    Commands commands = device.commands();
+    commands.run(kernel(), groups(boxes.size() * parts),
+                 {.parts_per_box = parts,
+                  .rank = rank,
+                  .element_bytes = element_bytes,
+                  .swapped_bytes = swapped_bytes,
+                  .boxes = placed,
+                  .strides = strides,
+                  .counts = counts,
+                  .from = source.words,
+                  .to = target.words});
+    commands.submit();
+  }
+
+  const Device& device;
+  const Strided& from;
+  const Strided& to;
+  u32 element_bytes;
   u32 swapped_bytes;
 };
+
+}  // namespace
 
 Kernel place_kernel() {
   return kernel();
@@ -92,105 +189,39 @@ u64 most_bound_bytes(const Device& device) {
   return std::min(device.info().limits.binding_bytes - (2 * codec::BoundBytes::alignment), most);
 }
 
-Placer::Placer(Device device, const ArrayLayout& layout, const ChunkGrid& grid,
-               Buffer<std::byte> output)
-    : device_(std::move(device)),
-      output_(std::move(output)),
-      grid_(grid),
-      element_bytes_(layout.element_bytes),
-      swapped_bytes_(layout.swapped_bytes) {}
-
-void Placer::place(const Buffer<std::byte>& decoded, std::vector<Box> boxes) const {
-  run({codec::BoundBytes(decoded), grid_.from_strides(), swapped_bytes_}, std::move(boxes));
+void move_boxes(const Device& device, const ArrayLayout& layout, const Strided& from,
+                const Strided& to, std::vector<Box> boxes) {
+  Mover{device, from, to, layout.element_bytes, layout.swapped_bytes}.move(std::move(boxes));
 }
 
-void Placer::fill(std::span<const std::byte> element, std::vector<Box> boxes) const {
+void fill_boxes(const Device& device, std::span<const std::byte> element, const Strided& to,
+                std::vector<Box> boxes) {
   if (boxes.empty()) {
     return;
   }
-  std::vector<std::byte> whole(element.begin(), element.end());
-  whole.resize(element_bytes_);
   for (Box& box : boxes) {
     box.from = 0;
   }
-  const std::vector<u64> no_strides(grid_.to_strides().size());
-  run({codec::BoundBytes(device_.upload(whole)), no_strides, 0}, std::move(boxes));
+  const std::vector<u64> no_strides(to.strides.size());
+  const Strided from{device.upload(element), no_strides};
+  Mover{device, from, to, static_cast<u32>(element.size()), 0}.move(std::move(boxes));
 }
 
-u64 Placer::reach_of(const Box& box) const {
-  u64 reach = element_bytes_;
-  for (std::size_t axis = 0; axis < box.counts.size(); ++axis) {
-    reach += (box.counts[axis] - 1) * grid_.to_strides()[axis];
-  }
-  return reach;
+Placer::Placer(Device device, const ArrayLayout& layout, const ChunkGrid& grid,
+               Buffer<std::byte> output)
+    : device_(std::move(device)),
+      layout_(layout),
+      grid_(grid),
+      output_{std::move(output), grid.to_strides()} {}
+
+void Placer::place(const Buffer<std::byte>& decoded, std::vector<Box> boxes) const {
+  move_boxes(device_, layout_, {decoded, grid_.from_strides()}, output_, std::move(boxes));
 }
 
-/// The output may be larger than a binding, so each dispatch takes the boxes in one window of it.
-void Placer::run(const Origin& origin, std::vector<Box> boxes) const {
-  const u64 most = most_bound_bytes(device_);
-  // A box that alone reaches too far is halved along its slowest axis.
-  for (std::size_t number = 0; number < boxes.size(); ++number) {
-    while (reach_of(boxes[number]) > most) {
-      Box rest = boxes[number];
-      const auto slowest = std::ranges::find_if(rest.counts, [](u64 count) { return count > 1; });
-      const std::size_t axis = slowest - rest.counts.begin();
-      const u64 kept = rest.counts[axis] / 2;
-      boxes[number].counts[axis] = kept;
-      rest.counts[axis] -= kept;
-      rest.from += kept * origin.strides[axis];
-      rest.to += kept * grid_.to_strides()[axis];
-      boxes.push_back(std::move(rest));
-    }
-  }
-  std::ranges::sort(boxes, {}, &Box::to);
-  for (std::span<const Box> rest = boxes; !rest.empty();) {
-    Extent window{rest.front().to, 0};
-    std::size_t count = 0;
-    for (; count < rest.size(); ++count) {
-      const u64 reach = rest[count].to + reach_of(rest[count]) - window.offset;
-      if (reach > most) {
-        break;
-      }
-      window.size = std::max(window.size, reach);
-    }
-    dispatch(origin, rest.first(count), window);
-    rest = rest.subspan(count);
-  }
-}
-
-void Placer::dispatch(const Origin& origin, std::span<const Box> boxes,
-                      const Extent& window) const {
-  const codec::BoundBytes to(output_.slice(window.offset, window.size));
-  const std::size_t rank = origin.strides.size();
-  std::vector<AxisStrides> strides;
-  for (std::size_t axis = rank; axis-- > 0;) {
-    strides.push_back(
-        {static_cast<u32>(origin.strides[axis]), static_cast<u32>(grid_.to_strides()[axis])});
-  }
-  std::vector<PlacedBox> placed;
-  std::vector<u32> counts;
-  u64 all_elements = 0;
-  for (const Box& box : boxes) {
-    const u64 elements = bytes_of(box.counts, 1);
-    placed.push_back({static_cast<u32>(origin.bytes.begin + box.from),
-                      static_cast<u32>(to.begin + box.to - window.offset),
-                      static_cast<u32>(elements)});
-    counts.insert(counts.end(), box.counts.rbegin(), box.counts.rend());
-    all_elements += elements;
-  }
-  const u64 parts = ((all_elements - 1) / (boxes.size() * lanes * elements_per_lane)) + 1;
-  Commands commands = device_.commands();
-  commands.run(kernel(), groups(boxes.size() * parts),
-               {.parts_per_box = parts,
-                .rank = rank,
-                .element_bytes = element_bytes_,
-                .swapped_bytes = origin.swapped_bytes,
-                .boxes = placed,
-                .strides = strides,
-                .counts = counts,
-                .from = origin.bytes.words,
-                .to = to.words});
-  commands.submit();
+void Placer::fill(std::span<const std::byte> element, std::vector<Box> boxes) const {
+  std::vector<std::byte> whole(element.begin(), element.end());
+  whole.resize(layout_.element_bytes);
+  fill_boxes(device_, whole, output_, std::move(boxes));
 }
 
 }  // namespace billow::array

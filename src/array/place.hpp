@@ -1,33 +1,38 @@
 #pragma once
 
-/// Moves boxes of elements from decoded chunks to their places in the output.
+/// Moves boxes of elements between chunks and their places in an array.
 
 #include "array/grid.hpp"
 
 namespace billow::array {
 
+/// A buffer of any size, and the bytes from one element of a box to the next along each axis.
+struct Strided {
+  Buffer<std::byte> bytes;
+  std::span<const u64> strides;  ///< A negative one wraps.
+};
+
+/// Starts to move the boxes, and to swap their elements' bytes if the layout says so.
+void move_boxes(const Device& device, const ArrayLayout& layout, const Strided& from,
+                const Strided& to, std::vector<Box> boxes);
+/// Starts to set every element of the boxes to this one, whose bytes are not swapped.
+void fill_boxes(const Device& device, std::span<const std::byte> element, const Strided& to,
+                std::vector<Box> boxes);
+
+/// Those two, for a selection that is being read.
 class Placer {
  public:
   Placer(Device device, const ArrayLayout& layout, const ChunkGrid& grid, Buffer<std::byte> output);
 
-  /// Starts to move boxes from `decoded`, which must fit one binding.
   void place(const Buffer<std::byte>& decoded, std::vector<Box> boxes) const;
-  /// Starts to set every element of these boxes to a little-endian one.
+  /// An empty `element` is zero.
   void fill(std::span<const std::byte> element, std::vector<Box> boxes) const;
 
  private:
-  struct Origin;
-
-  /// The bytes of the output from a box's first element to the end of its last.
-  u64 reach_of(const Box& box) const;
-  void run(const Origin& origin, std::vector<Box> boxes) const;
-  void dispatch(const Origin& origin, std::span<const Box> boxes, const Extent& window) const;
-
   Device device_;
-  Buffer<std::byte> output_;
+  ArrayLayout layout_;
   const ChunkGrid& grid_;
-  u32 element_bytes_;
-  u32 swapped_bytes_;
+  Strided output_;
 };
 
 Kernel place_kernel();

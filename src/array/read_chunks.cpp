@@ -14,12 +14,6 @@ namespace {
 
 using namespace array;
 
-/// A group has at most three buffers at once: as it was stored, and before and after one step. Each
-/// takes one part in this many of the budget, and a decompressor takes half.
-constexpr u64 buffer_share = 8;
-/// What a chunk is counted as, however small it is, for the sake of its entries in tables.
-constexpr u64 least_chunk_bytes = 1024;
-
 std::string_view problem_of(ChunkStatus status) {
   switch (status) {
     case ChunkStatus::truncated:
@@ -37,25 +31,6 @@ std::string_view problem_of(ChunkStatus status) {
   }
 }
 
-/// Gives each chunk its true size, or marks it as absent.
-void find_sizes(std::span<const Source> sources, std::span<StoredChunk> chunks) {
-  const std::vector<std::optional<u64>> sizes = source_sizes(sources);
-  for (StoredChunk& chunk : chunks) {
-    SourceRange& range = chunk.range;
-    if (range.source == StoredChunk::absent) {
-      continue;
-    }
-    require(range.source < sizes.size(), "a chunk's source is not in the list",
-            "correct its number");
-    const std::optional<u64> size = sizes[range.source];
-    if (range.size == StoredChunk::whole_source) {
-      range = {size ? range.source : StoredChunk::absent, 0, size.value_or(0)};
-    } else if (!size || range.offset > *size || range.size > *size - range.offset) {
-      throw ChunkError(chunk.number, ChunkStatus::truncated);
-    }
-  }
-}
-
 std::vector<Codec> applied_codecs(std::span<const Codec> codecs, u64 skipped) {
   std::vector<Codec> applied;
   for (const Codec& codec : codecs) {
@@ -65,15 +40,6 @@ std::vector<Codec> applied_codecs(std::span<const Codec> codecs, u64 skipped) {
     skipped >>= 1;
   }
   return applied;
-}
-
-void require_bindable(const Device& device, u64 bytes) {
-  if (bytes > most_bound_bytes(device)) {
-    throw Error(ErrorCode::limit_exceeded,
-                fmt::format("a chunk has {} bytes, and {} takes at most {}", bytes,
-                            device.info().name, most_bound_bytes(device)),
-                "store the array in smaller chunks");
-  }
 }
 
 /// Reads chunks that have the same codecs. One chunk alone is a group, whatever the budget.
@@ -95,13 +61,7 @@ void read_alike(const Device& device, const ChunkGrid& grid, const ChunkDecoder&
   }
 
   upload_groups(device, sources, groups, [&](std::size_t number, const Buffer<std::byte>& bytes) {
-    ChunkGroup group{.bytes = bytes};
-    u64 offset = 0;
-    for (const StoredChunk& chunk : chunks.first(groups[number].size())) {
-      group.extents.push_back({offset, chunk.range.size});
-      group.numbers.push_back(chunk.number);
-      offset += chunk.range.size;
-    }
+    ChunkGroup group = group_of(chunks.first(groups[number].size()), bytes);
     chunks = chunks.subspan(groups[number].size());
     decoder.decode(group);
     std::vector<Box> boxes;
@@ -136,20 +96,15 @@ void read_chunks(const Device& device, const ArrayLayout& layout, const Chunking
                  std::span<const Source> sources, std::span<const StoredChunk> chunks,
                  const ArrayTarget& target) {
   const ChunkGrid grid(layout, chunking.shape, target);
-  require(chunking.fill.empty() || chunking.fill.size() == layout.element_bytes,
-          "the fill value is not one element", "give it `element_bytes` bytes, or none");
-  std::vector<StoredChunk> sized(chunks.begin(), chunks.end());
-  find_sizes(sources, sized);
+  require_fill_of(layout, chunking);
+  std::vector<StoredChunk> sized = with_sizes(grid, sources, chunks);
   // In the order of storage, neighbours are read as one.
   std::ranges::sort(sized, {}, [](const StoredChunk& chunk) {
     return std::tuple(chunk.range.source, chunk.range.offset);
   });
   std::vector<StoredChunk> absent;
   std::map<u64, std::vector<StoredChunk>> by_skipped_codecs;
-  const u64 touched = grid.size();
   for (const StoredChunk& chunk : sized) {
-    require(chunk.number < touched, "a chunk is not one that the selection touches",
-            "number the chunks by `touched_chunks`");
     const bool is_absent = chunk.range.source == StoredChunk::absent;
     (is_absent ? absent : by_skipped_codecs[chunk.skipped_codecs]).push_back(chunk);
   }

@@ -3,6 +3,7 @@
 
 #include "billow/array.hpp"
 #include "array/stored_arrays.hpp"
+#include "billow/array_writer.hpp"
 #include "support/batch.hpp"
 
 namespace billow::test {
@@ -52,9 +53,32 @@ void read_a_selection(const Device& device) {
   EXPECT_THAT(device.read(output), ElementsAre(6, 5, 4, 0x107, 0x107, 0x107));
 }
 
+/// Five big-endian numbers in chunks of three, shuffled and summed. The values come backwards.
+void write_a_selection(const Device& device) {
+  const std::array<u16, 3> values{0x107, 0x107, 0x102};
+  const std::array<u8, 6> stored{0, 0, 0, 1, 2, 3};
+  std::vector<Data> written;
+  const auto write = [&](const std::vector<Codec>& codecs, const StoredChunk& first) {
+    encode_chunks(device, {{5}, 2, 2}, {{3}, codecs, data_of("\x07\x01")},
+                  std::array{Source(std::as_bytes(std::span(stored)))},
+                  std::array{first, StoredChunk{1, {StoredChunk::absent}}},
+                  {{{2, 3}}, device.upload(values).as<std::byte>(), 4, {-2}}, {},
+                  [&](std::span<const Extent> chunks, const Staging& bytes) {
+                    for (const auto& [offset, size] : chunks) {
+                      written.push_back(joined({bytes.bytes().subspan(offset, size)}));
+                    }
+                  });
+  };
+  write({{CodecKind::byte_shuffle, {}, 2}}, {0, all_of_first});
+  write({{CodecKind::fletcher32}}, {0, {StoredChunk::absent}});
+  EXPECT_THAT(written, ElementsAre(bytes({0, 0, 1, 1, 2, 2}), Data(),
+                                   bytes({1, 7, 1, 7, 1, 2, 0x10, 3, 0x25, 6}), Data()));
+}
+
 }  // namespace
 
 void read_small_arrays(const Device& device) {
+  write_a_selection(device);
   read_framed_bytes(device);
   read_a_selection(device);
 }

@@ -4,7 +4,7 @@
 
 namespace billow::test {
 
-/// Reads small arrays that between them need every kernel of the array readers, and checks them.
+/// Reads and writes small arrays that between them need every kernel of src/array, and checks them.
 void read_small_arrays(const Device& device);
 
 }  // namespace billow::test

@@ -63,3 +63,27 @@ def test_the_blocks_of_a_dask_array_are_cupys(tmp_path):
     zarr.create_array(tmp_path, data=VALUES, chunks=(2, 2, 7))
     total = billow_dask.from_zarr(tmp_path, (2, 4, 7)).sum(axis=0).compute()
     assert np.array_equal(total.get(), VALUES.sum(axis=0))
+
+
+def test_any_view_of_a_tensor_can_be_written(tmp_path):
+    array = zarr.create_array(tmp_path, shape=(7, 5), chunks=(2, 3), dtype="f4")
+    values = np.arange(105, dtype="f4").reshape(3, 5, 7)
+    tensor = torch.tensor(values, device="cuda", requires_grad=True)
+    for data, expected in [
+        (tensor[1].T, values[1].T),
+        (tensor[2, :, 3].expand(7, 5), values[2, :, 3]),
+        (cupy.asarray(values)[0, ::-1, ::-1].T, values[0, ::-1, ::-1].T),
+    ]:
+        billow.write_zarr(array, data)
+        assert (array[...] == expected).all()
+    with pytest.raises(billow.Error, match="bfloat16"):
+        billow.write_zarr(array, tensor[1].T.bfloat16())
+
+
+def test_a_tensor_that_is_written_may_pass_four_gibibytes(tmp_path):
+    array = zarr.create_array(tmp_path, shape=(3, 1 << 29), chunks=(3, 1 << 20), dtype="i4")
+    tensor = torch.zeros(array.shape, dtype=torch.int32, device="cuda")
+    tensor[:, -1000:] = torch.arange(3000).reshape(3, -1)
+    billow.write_zarr(array, tensor)
+    assert array.nchunks_initialized == 1
+    assert np.array_equal(array[:, -1000:], np.arange(3000).reshape(3, -1))
