@@ -33,7 +33,7 @@ struct Sizes {
   u64 output = 0;  ///< Bytes of each leaf's widest buffer, apart from text.
 
   void grow_to(const Sizes& other);
-  /// The most device memory that a batch of these sizes takes, apart from its codec's.
+  /// The device memory that they take, apart from a codec's and from a copy of the stored bytes.
   u64 scratch_bytes() const;
 };
 

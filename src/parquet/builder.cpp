@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "parquet/arrays.hpp"
+#include "parquet/capacity.hpp"
 
 namespace billow::parquet {
 
@@ -41,7 +42,7 @@ void LeafBuilder::check_counts(const DecodedSegment& decoded) {
   after += decoded.counts;
   if (capacity_ && (after.text_bytes > capacity_->text_bytes ||
                     !std::ranges::equal(after.passing, capacity_->passing, std::less_equal{}))) {
-    files_.reject(leaf_, *decoded.pages().front().page, "the file changed while it was being read");
+    throw Outgrown(decoded.pages().front());
   }
 }
 

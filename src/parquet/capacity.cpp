@@ -30,10 +30,18 @@ std::vector<Planned> by_leaf(std::span<const Batch> batches) {
   return all;
 }
 
-bool can_outgrow_its_page(const Leaf& leaf, const Page& page) {
-  const bool expands_dictionary = page.dictionary != nothing && leaf.field->layout == Layout::text;
-  return leaf.text_test != nothing &&
-         (expands_dictionary || page.header.encoding == Encoding::delta_byte_array);
+bool shares_prefixes(const Leaf& leaf, const Page& page) {
+  return leaf.text_test != nothing && page.header.encoding == Encoding::delta_byte_array;
+}
+
+/// Twice what a page's text would take if its dictionary's entries were equally common.
+u64 guess_for(const Leaf& leaf, const Page& page) {
+  if (page.dictionary == nothing || leaf.field->layout != Layout::text) {
+    return 0;
+  }
+  const Page& dictionary = leaf.pages[page.dictionary];
+  const u64 mean = dictionary.bytes() / std::max(dictionary.header.num_values, 1U);
+  return 2 * mean * page.header.num_values;
 }
 
 void add_bounds(const Leaf& leaf, const Page& page, Counts& most) {
@@ -67,18 +75,14 @@ u64 waste_of(const Leaf& leaf, const Counts& most) {
 /// Whether a bound might ask for large offsets where the true size does not.
 bool blurs_offset_width(const Leaf& leaf, const Counts& most, u64 waste, const Budget& budget) {
   const u64 limit = budget.max_small_offset;
-  const auto outgrows = [&](const Page& page) { return can_outgrow_its_page(leaf, page); };
-  const bool is_surely_large = most.text_bytes > limit + waste;
-  const bool may_be_large = most.text_bytes > limit || (most.text_bytes > limit / 2 &&
-                                                        std::ranges::any_of(leaf.pages, outgrows));
-  return (may_be_large && !is_surely_large) ||
+  return (most.text_bytes > limit && most.text_bytes <= limit + waste) ||
          (leaf.max_repetition > 0 && most.passing[row_test] > limit);
 }
 
 }  // namespace
 
 Capacities find_capacities(const Device& device, const Files& files, std::span<const Batch> batches,
-                           const Budget& budget, bool verify) {
+                           const Budget& budget, bool verify, bool may_guess) {
   Capacities found;
   std::vector<LeafPage> to_count;
   for (const Planned& planned : by_leaf(batches)) {
@@ -87,19 +91,29 @@ Capacities find_capacities(const Device& device, const Files& files, std::span<c
     }
     const Leaf& leaf = *planned.leaf;
     Counts most(leaf);
+    u64 guessed = 0;
+    bool has_estimate = true;
     for (const Page* page : planned.pages) {
       add_bounds(leaf, *page, most);
+      guessed += std::min(guess_for(leaf, *page), budget.memory);
+      has_estimate &= !shares_prefixes(leaf, *page);
     }
-    const u64 waste = waste_of(leaf, most);
-    const bool counts_all = found.waste + waste > budget.memory / waste_share ||
-                            blurs_offset_width(leaf, most, waste, budget);
-    found.waste += counts_all ? 0 : waste;
+    const u64 waste = waste_of(leaf, most) + guessed;
+    most.text_bytes += guessed;
+    if (has_estimate && (may_guess || guessed == 0) &&
+        found.waste + waste <= budget.memory / waste_share &&
+        !blurs_offset_width(leaf, most, waste, budget)) {
+      found.of_leaf.emplace(&leaf, most);
+      found.waste += waste;
+      continue;
+    }
+    // The first pass cuts its batches elsewhere, and so may repeat fewer dictionaries.
     Counts& capacity = found.of_leaf.try_emplace(&leaf, leaf).first->second;
     for (const Page* page : planned.pages) {
-      if (!page->is_dictionary() && (counts_all || can_outgrow_its_page(leaf, *page))) {
-        to_count.push_back({&leaf, page});
-      } else {
+      if (page->is_dictionary()) {
         add_bounds(leaf, *page, capacity);
+      } else {
+        to_count.push_back({&leaf, page});
       }
     }
   }

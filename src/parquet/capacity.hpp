@@ -5,8 +5,8 @@
 /// A buffer that grew would need its memory twice, so its size is settled before it is written. For
 /// a leaf that lies in one batch, that batch's counts do it. For the others, headers give bounds:
 /// no array has more elements than its leaf has entries, and stored text is no larger than its
-/// page. Pages are read a first time, just to be counted, where there is no such bound or where
-/// the bounds would waste too much.
+/// page. Text from a dictionary has no useful bound, and gets a generous guess. Where all that
+/// would waste too much, the leaf's pages are read a first time, just to be counted.
 
 #include <map>
 
@@ -19,7 +19,14 @@ struct Capacities {
   u64 waste = 0;                          ///< About the most bytes that may go unused.
 };
 
+/// Thrown when a leaf holds more than its capacity: a guess was too low, or the file has changed.
+struct Outgrown : std::exception {
+  explicit Outgrown(const LeafPage& first) : where(first) {}
+
+  LeafPage where;
+};
+
 Capacities find_capacities(const Device& device, const Files& files, std::span<const Batch> batches,
-                           const Budget& budget, bool verify);
+                           const Budget& budget, bool verify, bool may_guess);
 
 }  // namespace billow::parquet

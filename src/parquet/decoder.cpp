@@ -255,7 +255,7 @@ void decode_batches(const Device& device, const Files& files, std::span<const Ba
     ranges.push_back(batch.ranges());
   }
   // The pool rounds a buffer up by as much as an eighth.
-  const u64 taken = largest.scratch_bytes() / 8 * 9;
+  const u64 taken = (largest.scratch_bytes() + data_bytes - largest.decompressed) / 8 * 9;
   constexpr u64 least_for_codecs = 1 << 20;
   Decompressor decompressor(
       device, files, verify,

@@ -4,6 +4,8 @@
 /// the next starts. A workgroup follows one chain by lane speculation. It then shares the values
 /// out evenly, however they are spread over the tokens, and each lane marks where its own lie.
 
+#include <array>
+
 #include "parallel/search.hpp"
 #include "parallel/speculate.hpp"
 #include "parquet/kernels.hpp"
@@ -15,9 +17,11 @@ using IndexParameters = Parameters<IndexArguments>;
 
 constexpr u32 lanes = 128;
 /// A wrong start seldom gives this many likely tokens in a row.
-constexpr u32 tokens_to_confirm = 3;
-/// Finding a start costs as much as many tokens, so a lane gets about this many runs or blocks.
-constexpr u32 tokens_per_lane = 64;
+constexpr u32 tokens_to_confirm = 6;
+/// No lane searches further than this for its first token.
+constexpr u32 max_search_bytes = 1 << 14;
+/// In data that is full of false starts, following the chain from the last lane is quicker.
+constexpr u32 usual_guesses = 48;
 constexpr u32 max_miniblocks = 256;
 constexpr u32 max_block_values = 1 << 24;
 
@@ -28,29 +32,62 @@ struct Token {
 };
 
 struct Chain {
+  PageBytes data;
   Val<u32> begin;
   Val<u32> end;
   Val<u32> most_values;
   Val<u32> least_segment;  ///< The bytes that make it worth using another lane.
+  Val<u32> search_bytes;   ///< A token is likely to start within any stretch of this many.
+  u32 most_guesses;
   std::function<Token(const Val<u32>& at)> read;
-  std::function<Val<bool>(const Val<u32>& at)> is_likely;
+  /// A quick test of a token's first four bytes. It only guides the guesses.
+  std::function<Val<bool>(const Val<u32>& word)> is_likely;
 };
 
 BILLOW_STRUCT(Stretch, (u32, exit), (bool, stop), (u32, values));
 
+/// A bit for each of the 16 places from `at` on at which a token is likely.
+Val<u32> likely_places(const Chain& chain, const Val<u32>& at) {
+  const Val<Vec4<u32>> first = chain.data.load128(at);
+  const std::array words{first.x, first.y, first.z, first.w, chain.data.load32(at + 16)};
+  Var<u32> places;
+  for (u32 place = 0; place < 16; ++place) {
+    const Val<u32> word = funnel_shr(words.at(place / 4), words.at((place / 4) + 1), 8 * place);
+    places |= select(chain.is_likely(word), 1U << place, 0);
+  }
+  return places;
+}
+
+Val<bool> starts_likely_tokens(const Chain& chain, const Val<u32>& start) {
+  Var<u32> at = start;
+  Var<u32> tokens;
+  while_([&] { return tokens < tokens_to_confirm && at < chain.end; },
+         [&] {
+           const Token token = chain.read(at);
+           break_if(token.values == 0 || !chain.is_likely(chain.data.load32(at)));
+           at = token.next;
+           tokens += 1;
+         });
+  return tokens == tokens_to_confirm;
+}
+
+/// The search and the confirming take turns, so that lanes which run in step do each together.
 Val<u32> likely_start(const Chain& chain, const Val<u32>& start, const Val<u32>& limit) {
+  const Val<u32> end = select(local_index() == 0, start,
+                              min(limit, start + min(chain.search_bytes, max_search_bytes)));
   Var<u32> guess = start;
-  for_(start, select(local_index() == 0, start, limit), [&](const Val<u32>& candidate) {
-    Var<u32> at = candidate;
-    Var<u32> tokens;
-    while_([&] { return tokens < tokens_to_confirm && at < chain.end && chain.is_likely(at); },
+  Var<u32> searched = start;
+  Var<u32> places;
+  for_(0, chain.most_guesses, [&](const Val<u32>& /*guesses*/) {
+    while_([&] { return places == 0 && searched < end; },
            [&] {
-             const Token token = chain.read(at);
-             break_if(token.values == 0);
-             at = token.next;
-             tokens += 1;
+             places = likely_places(chain, searched);
+             searched += 16;
            });
-    if_(tokens == tokens_to_confirm || at == chain.end, [&] {
+    const Val<u32> candidate = searched - 16 + ctz(places);
+    break_if(places == 0 || candidate >= end);
+    places &= places - 1;
+    if_(starts_likely_tokens(chain, candidate), [&] {
       guess = candidate;
       break_();
     });
@@ -110,10 +147,6 @@ Val<u32> mark_chain(const Chain& chain, u32 stride,
   return count;
 }
 
-Val<u32> least_segment_for(const Val<u32>& token_bytes) {
-  return tokens_per_lane * clamp(token_bytes, 8, 4096);
-}
-
 Val<u32> store_marks(const IndexParameters& p, const Val<Part>& part, const Chain& chain) {
   return mark_chain(chain, mark_values, [&](const Val<u32>& number, const Val<Mark>& mark) {
     p.marks[part.first_mark + number] = mark;
@@ -130,20 +163,28 @@ void mark_runs(const IndexParameters& p) {
   const PageBytes data(p.data);
   const Val<u32> number = p.chosen[group_index()];
   const Val<Part> part = p.parts[number];
-  // Some writers do not pad the last run.
   const auto read = [&](const Val<u32>& at) -> Token {
+    constexpr u32 most_before_wrapping = 1 << 26;
     const Val<Run> run = read_run(data, at, part.width);
-    const Val<u32> fitting = select(run.is_packed, values_in(part.end - run.at, part.width),
-                                    select(run.next <= part.end, nothing, 0));
-    const Val<u32> values = select(run.at <= part.end, min(run.values, fitting), 0);
+    Var<u32> values = run.values;
+    // Some writers do not pad the last run.
+    if_(run.next > part.end || (run.is_packed && run.values > most_before_wrapping), [&] {
+      values = select(run.is_packed && run.at <= part.end,
+                      min(run.values, values_in(part.end - run.at, part.width)), 0);
+    });
     return {select(values < run.values, part.end, run.next), values};
   };
-  // Where runs are long, a wrong start never falls into step; but then most have one header.
+  // Among short runs, a wrong start soon falls into step. Among long ones it never does, but most
+  // of those have one header: that of the most groups that the writer packs together.
+  constexpr u32 usual_header = 0x7F;
   const Val<u32> first_header = data.load8(part.begin);
-  const Val<u32> count = store_marks(
-      p, part,
-      {part.begin, part.end, part.count, least_segment_for(read(part.begin).next - part.begin),
-       read, [&](const Val<u32>& at) { return data.load8(at) == first_header; }});
+  const Val<u32> header =
+      select(first_header % 2 == 1 && first_header > 0x40, first_header, usual_header);
+  const Val<u32> run_bytes = 64 * part.width + 2;
+  const Val<u32> count =
+      store_marks(p, part,
+                  {data, part.begin, part.end, part.count, 4 * run_bytes, run_bytes, usual_guesses,
+                   read, [&](const Val<u32>& word) { return (word & 0xFF) == header; }});
   finally([&] { p.parts[number].count = count; });
 }
 
@@ -157,9 +198,11 @@ void list_texts(const IndexParameters& p) {
     const Val<u32> next = add_sat(at + length_bytes, data.load32(at));
     return {next, convert<u32>(next <= part.end)};
   };
+  // Zeros are too common inside binary values for an empty text to be evidence.
+  const auto is_likely = [](const Val<u32>& length) { return length - 1 < max_search_bytes; };
   const Val<u32> count =
-      mark_chain({part.begin, part.end, part.count, least_segment, read,
-                  [](const Val<u32>& /*at*/) { return Val<bool>(true); }},
+      mark_chain({data, part.begin, part.end, part.count, least_segment, max_search_bytes,
+                  usual_guesses, read, is_likely},
                  1, [&](const Val<u32>& text, const Val<Mark>& mark) {
                    p.texts[part.first_text + text] =
                        Val<Text>{{.at = mark.at + length_bytes, .size = data.load32(mark.at)}};
@@ -212,11 +255,14 @@ void mark_deltas(const IndexParameters& p) {
 
   const Val<u32> deltas = sub_sat(total.value, 1);
   const auto read = std::bind_front(read_block, data, part);
-  const auto is_whole = [&](const Val<u32>& at) { return read(at).values == block_values.value; };
+  // Nothing marks a block's start, so a search reads a block at each byte. It pays only among many.
+  constexpr u32 blocks_per_lane = 256;
+  const Val<u32> block_bytes = min(read(part.begin).next - part.begin, max_search_bytes);
   const Val<u32> marked =
       store_marks(p, part,
-                  {part.begin, part.end, select(is_valid, deltas, 0),
-                   least_segment_for(read(part.begin).next - part.begin), read, is_whole});
+                  {data, part.begin, part.end, select(is_valid, deltas, 0),
+                   blocks_per_lane * block_bytes, 2 * block_bytes, max_search_bytes, read,
+                   [](const Val<u32>& /*word*/) { return Val<bool>(true); }});
   finally([&] {
     found.count = select(is_valid && marked == deltas, total.value, 0);
     found.after = part.begin;

@@ -38,16 +38,12 @@ void unify_dictionary_of(const Device& device, const Leaf& leaf, const Budget& b
   unify_dictionary(device, column, leaf.field->width, budget);
 }
 
-}  // namespace
-
-std::vector<Column> read(const Device& device, const Files& files, std::span<const Field> fields,
-                         const Budget& budget, bool verify) {
-  std::vector<Column> columns(fields.size());
-  std::vector<Leaf> leaves = leaves_of(fields, columns);
-  list_pages(files, leaves);
+/// Fills the leaves' columns from the start. It stops at the page where a capacity proves too low.
+std::optional<LeafPage> build(const Device& device, const Files& files,
+                              std::span<const Leaf> leaves, const Budget& budget, bool verify,
+                              bool may_guess) try {
   const std::vector<Batch> batches = plan_batches(files, data_pages(leaves), budget);
-  const Capacities capacities = find_capacities(device, files, batches, budget, verify);
-
+  const Capacities capacities = find_capacities(device, files, batches, budget, verify, may_guess);
   std::vector<LeafBuilder> builders;
   for (const Leaf& leaf : leaves) {
     const auto found = capacities.of_leaf.find(&leaf);
@@ -64,7 +60,29 @@ std::vector<Column> read(const Device& device, const Files& files, std::span<con
     builder.finish(commands);
   }
   commands.submit().wait();
+  return std::nullopt;
+} catch (const Outgrown& outgrown) {
+  for (const Leaf& leaf : leaves) {
+    for (const Node& node : leaf.nodes) {
+      *node.column = {.children = std::move(node.column->children)};
+    }
+  }
+  device.trim();  // Or the pool would keep buffers that are just too small.
+  return outgrown.where;
+}
 
+}  // namespace
+
+std::vector<Column> read(const Device& device, const Files& files, std::span<const Field> fields,
+                         const Budget& budget, bool verify) {
+  std::vector<Column> columns(fields.size());
+  std::vector<Leaf> leaves = leaves_of(fields, columns);
+  list_pages(files, leaves);
+  if (build(device, files, leaves, budget, verify, /*may_guess=*/true)) {
+    if (const auto where = build(device, files, leaves, budget, verify, /*may_guess=*/false)) {
+      files.reject(*where->leaf, *where->page, "the file changed while it was being read");
+    }
+  }
   for (const Leaf& leaf : leaves) {
     if (leaf.field->layout == Layout::dictionary) {
       unify_dictionary_of(device, leaf, budget);

@@ -122,6 +122,21 @@ TEST(ParquetLimits, OffsetsAreLargeOnlyWhereTheyMustBe) {
   }
 }
 
+TEST(ParquetLimits, TextThatOutgrowsItsGuessIsCounted) {
+  Texts entries(100);
+  entries[0].assign(100, 'a');
+  const TestPage indices{1000, Encoding::rle_dictionary,
+                         joined({levels(Numbers(1000, 1), 1), bytes({0}), runs(Numbers(1000), 0)})};
+  const TestPage nulls{10, {}, levels(Numbers(10), 1)};
+  TestFile file;
+  Field field = texts;
+  field.is_nullable = true;
+  field.chunks.assign(12, file.add(1010, {{100, {}, plain(entries), true}, nulls, indices}));
+  const Column column = file.read(best_device(), {field, field}, {.memory = 2 << 20})[1];
+  EXPECT_EQ(column.null_count, 120);
+  EXPECT_EQ(std::ranges::count(texts_in(best_device(), column), entries[0]), 12'000);
+}
+
 TEST(ParquetLimits, AColumnMayBeLargerThanABinding) {
   const auto faults = std::make_shared<Faults>();
   faults->binding_bytes = 128 << 10;
