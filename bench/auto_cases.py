@@ -26,6 +26,7 @@ Words = Sequence[str | Path]
 SUFFIXES = {"gzip": ".gz", "zstd": ".zst", "lz4": ".lz4"}
 SIZES = {"1 KB": 10**3, "100 KB": 10**5, "10 MB": 10**7, "100 MB": 10**8, "400 MB": 4 * 10**8}
 SIZES |= {"1 GB": 10**9, "10 GB": 10**10}
+UNIT, LARGE = 10**8, 10**9
 SMALL_FILES, SMALL_FILE_BYTES = 2000, 20_000
 # These hide every GPU from CUDA and from Vulkan.
 NO_GPU = {"CUDA_VISIBLE_DEVICES": "", "VK_DRIVER_FILES": os.devnull}
@@ -73,23 +74,23 @@ class Cases:
         return self.folder / f"{size}{SUFFIXES[format] if format else ''}"
 
     def prepare(self, corpus: Path) -> None:
-        """10 GB is ten members or frames. All else is as the stock tool writes it by default."""
+        """As the stock tools write them. A file of over 100 MB repeats the one of 100 MB."""
         with billow.open(corpus, device="host") as packed, tarfile.open(fileobj=packed) as tar:
             members = sorted(tar.getmembers(), key=lambda member: Path(member.name).name)
             joined = b"".join(file.read() for file in map(tar.extractfile, members) if file)
-        data = memoryview(joined * (10**9 // len(joined) + 1))
+        data = memoryview(joined * (UNIT // len(joined) + 2))
         step = len(joined) // SMALL_FILES
         for size in SIZES.values():
-            if size <= 10**9:
+            if size <= UNIT:
                 self.file(size).write_bytes(data[:size])
+        run(["cat", *[self.file(UNIT)] * (LARGE // UNIT)], output=self.file(LARGE))
 
         def compress(format: str) -> None:
-            tool = {"gzip": ["pigz"], "zstd": ["zstd", "-T0"], "lz4": ["lz4"]}[format]
-            for size in SIZES.values():
-                if size <= 10**9:
-                    run([*tool, "-c", self.file(size)], output=self.file(size, format))
-                elif size in self.sizes.values():
-                    run(["cat", *[self.file(10**9, format)] * 10], output=self.file(size, format))
+            for size in sorted({*self.sizes.values(), UNIT, LARGE}):
+                words: Words = ["pigz" if format == "gzip" else format, "-c", self.file(size)]
+                if size > UNIT:
+                    words = ["cat", *[self.file(UNIT, format)] * (size // UNIT)]
+                run(words, output=self.file(size, format))
             (self.folder / format).mkdir()
             names = [self.folder / format / f"{number:04}" for number in range(SMALL_FILES)]
             for number, name in enumerate(names):
@@ -119,7 +120,7 @@ class Cases:
                     if size >= 4 * 10**8 and engine != "auto":
                         on_one_core.append(partial(once, name, format, engine, measure, size))
                     else:
-                        seconds = median(measure, 9 if size <= 10**7 else 3 if size < 10**9 else 1)
+                        seconds = median(measure, 9 if size <= 10**7 else 3 if size < LARGE else 1)
                         yield row(name, format, engine, seconds, size)
         with ThreadPoolExecutor(max((os.cpu_count() or 1) // 2, 1)) as pool:
             yield from pool.map(lambda make_row: make_row(), reversed(on_one_core))
@@ -144,10 +145,10 @@ class Cases:
         """With no kernel in Billow's cache or the driver's, and then with them all."""
         for format in SUFFIXES:
             for engine in ("auto", "gpu"):
-                words: Words = [self.command, "--device", engine, "-dc", self.file(10**9, format)]
+                words: Words = [self.command, "--device", engine, "-dc", self.file(LARGE, format)]
                 with tempfile.TemporaryDirectory() as cache:
                     cold = run(words, {"BILLOW_CACHE": cache, "CUDA_CACHE_DISABLE": "1"})
-                yield row("first run", format, engine, cold, 10**9, warm=round(run(words), 6))
+                yield row("first run", format, engine, cold, LARGE, warm=round(run(words), 6))
 
     def in_python(self) -> Iterator[Row]:
         def in_a_loop(path: Path) -> None:
@@ -155,7 +156,7 @@ class Cases:
                 while file.read(1 << 20):
                     pass
 
-        original = self.file(10**9).read_bytes()
+        original = self.file(LARGE).read_bytes()
         small_ways: dict[str, tuple[bytes, Callable[[bytes], object]]] = {
             "gzip": (zlib.compress(original[:4096], wbits=31), partial(zlib.decompress, wbits=31)),
             "zstd": (numcodecs.Zstd(3).encode(original[:4096]), numcodecs.Zstd().decode),
@@ -165,7 +166,7 @@ class Cases:
                 seconds = median(partial(timed, partial(call, small)), 2000)
                 yield row("decompress 4 KiB", format, engine, seconds, 4096)
         for format in SUFFIXES:
-            path = self.file(10**9, format)
+            path = self.file(LARGE, format)
             decompress = partial(billow.decompress, path.read_bytes())
             if decompress() != original:  # It also leaves the GPU ready.
                 raise RuntimeError(f"the output of {format} is wrong")
@@ -174,22 +175,21 @@ class Cases:
                 "open": partial(in_a_loop, path),
             }
             for case, work in ways.items():
-                yield row(case, format, "auto", median(partial(timed, work), 3), 10**9)
+                yield row(case, format, "auto", median(partial(timed, work), 3), LARGE)
 
     def compress(self) -> Iterator[Row]:
         """Each output is then tested by the stock tool."""
         peers = {"zstd": ["zstd", "-T16"], "gzip": ["pigz"], "lz4": ["lz4"]}
-        size = 10**9
         outputs = []
         for format, peer in peers.items():
             ours: Words = [self.command, "compress", "--format", format, "--device"]
             ways = {name: [*ours, name] for name in ("auto", "gpu", "host")} | {"stock": [*peer]}
             for engine, words in ways.items():
                 output = self.folder / f"{engine}{SUFFIXES[format]}"
-                seconds = run([*words, "-c", self.file(size)], output=output)
-                ratio = round(size / output.stat().st_size, 3)
+                seconds = run([*words, "-c", self.file(LARGE)], output=output)
+                ratio = round(LARGE / output.stat().st_size, 3)
                 outputs.append([peer[0], "-tq", output])
-                yield row("compress", format, engine, seconds, size, ratio=ratio)
+                yield row("compress", format, engine, seconds, LARGE, ratio=ratio)
         list(ThreadPoolExecutor().map(run, outputs))
 
 
@@ -205,9 +205,9 @@ def main() -> None:
     arguments = parser.parse_args()
     results = json.loads(arguments.json.read_text())
     sizes = {name: size for name, size in SIZES.items() if size <= arguments.largest}
-    cases = Cases(arguments.inputs or Path(tempfile.mkdtemp()), arguments.command, sizes)
+    cases = Cases(arguments.inputs or Path(tempfile.mkdtemp()), arguments.command.resolve(), sizes)
     try:
-        if not cases.file(10**9).exists():
+        if not cases.file(LARGE).exists():
             cases.folder.mkdir(exist_ok=True)
             cases.prepare(arguments.corpus)
         for case in arguments.cases:

@@ -24,7 +24,8 @@ constexpr GroupLimits device_limits{16384, 64 << 20};
 constexpr GroupLimits host_limits{256, 16 << 20};
 
 bool is_small(const struct stat& status) {
-  return S_ISREG(status.st_mode) && status.st_size > 0 && u64(status.st_size) <= largest_input;
+  return S_ISREG(status.st_mode) && status.st_size > 0 &&
+         std::cmp_less_equal(status.st_size, largest_input);
 }
 
 host::Task::Rehearsal rehearsal_of_batch(DecompressOptions options,
@@ -123,7 +124,7 @@ void SmallFiles::decode_on_host() {
     Data output;
     try {
       for (auto piece = reader.next(); !piece.empty(); piece = reader.next()) {
-        if ((held += piece.size()) > options.memory / 4) {
+        if (held.fetch_add(piece.size()) > options.memory / 4) {
           return;
         }
         output.insert(output.end(), piece.begin(), piece.end());
@@ -142,7 +143,8 @@ void SmallFiles::decode_on(const Device& device, Format format) {
   for (Member& member : group_) {
     if (member.format == format) {
       members.push_back(&member);
-      extents.push_back({u64(member.input.data() - input_.data()), member.input.size()});
+      extents.push_back(
+          {static_cast<u64>(member.input.data() - input_.data()), member.input.size()});
     }
   }
   if (members.size() < 2) {
@@ -202,8 +204,10 @@ void SmallFiles::ask_for_gpu(std::size_t group_files, host::Seconds took) {
   DecompressOptions options = decoding_.for_file(paths_.front());
   options.format = sample->format;
   options.name = {};
-  const host::Seconds saved = std::max(took - host::gpu_time(double(bytes)), host::Seconds(0));
-  const double groups_left = double(paths_.size() - group_end_) / double(group_files);
+  const host::Seconds saved =
+      std::max(took - host::gpu_time(static_cast<double>(bytes)), host::Seconds(0));
+  const double groups_left =
+      static_cast<double>(paths_.size() - group_end_) / static_cast<double>(group_files);
   device_ = chooser_.choose({fmt::format("batch {}", name_of(options.format)),
                              [&] { return rehearsal_of_batch(options, sample->input); }},
                             {.ahead = saved * groups_left, .missed = saved});

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <cstdlib>
 #include <future>
@@ -69,6 +70,7 @@ class Chooser::State {
       DeviceOptions options = options_;
       options.select = select;
       device_ = open_(options);
+      is_open_ = true;
     }
     return *device_;
   }
@@ -81,12 +83,14 @@ class Chooser::State {
     }
     Readiness& readiness = tasks_[task.name];
     readiness.missed += saving.missed;
-    if (!readiness.work.valid() && std::max(saving.ahead, readiness.missed) >= head_start_) {
+    // A GPU that is open has only to load the task's kernels.
+    const Seconds cost = is_open_ ? head_start_ / 8 : head_start_;
+    if (!readiness.work.valid() && std::max(saving.ahead, readiness.missed) >= cost) {
       readiness.work = std::async(std::launch::async, &State::make_ready, this, std::ref(readiness),
                                   task.make_rehearsal());
     }
     const bool takes_all = head_start_ == Seconds(0);
-    if (takes_all || (may_wait && saving.ahead >= 2 * head_start_)) {
+    if (takes_all || (may_wait && saving.ahead >= 2 * cost)) {
       const std::shared_future<void> work = readiness.work;
       lock.unlock();
       work.wait();
@@ -165,6 +169,7 @@ class Chooser::State {
 
   std::mutex opening_;
   std::optional<Device> device_;
+  std::atomic<bool> is_open_ = false;
 
   std::mutex mutex_;                    ///< For all below.
   std::optional<std::string> absence_;  ///< Why there is no GPU.

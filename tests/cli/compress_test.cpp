@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "support/command.hpp"
 
 namespace billow::test {
@@ -22,10 +24,9 @@ TEST_F(Command, CompressesToWhatTheStockToolsRead) {
 TEST_F(Command, CompressesForTar) {
   put("a", original);
   for (const std::string words : {"", " -1 --format gzip", " compress"}) {
-    EXPECT_EQ(shell("tar -I \"$billow" + words + "\" -cf t a && tar -xOf t | cmp - a &&" +
-                    "tar -I \"$billow" + words + "\" -xOf t | cmp - a"),
-              0)
-        << words << error;
+    const std::string script =
+        "tar -I \"$packer\" -cf t a && tar -xOf t | cmp - a && tar -I \"$packer\" -xOf t | cmp - a";
+    EXPECT_EQ(shell(fmt::format("packer=\"$billow{}\"; {}", words, script)), 0) << words << error;
     EXPECT_LT(get("t").size(), original.size());
   }
 }

@@ -1,5 +1,7 @@
 /// Which engine the command uses, and that the output is the same whichever does.
 
+#include <fmt/format.h>
+
 #include "support/command.hpp"
 
 namespace billow::test {
@@ -47,13 +49,14 @@ TEST_F(Engines, ADeviceTakesOverAFileOrAPipe) {
 
 TEST_F(Engines, ADeviceTakesOverASearchInTheMiddleOfALine) {
   put("a", text(600'001));
-  const std::string word(text_of(get("a")).substr(262'140, 8).substr(0, 3));
+  // It lies across the end of the host's first piece.
+  const std::string word(text_of(get("a")).substr(262'142, 4));
   put("list", bytes_of(word + "\nq"));
   for (const std::string flags : {"-c", "-vc", "-n", "-nbo", "-n -B1"}) {
-    EXPECT_EQ(shell(hand_over + "cmp <(LC_ALL=C grep -aFf list a " + flags +
-                    ") <($billow grep -f list a " + flags + ")"),
-              0)
-        << flags << error;
+    const std::string script = fmt::format(
+        "LC_ALL=C grep -aFf list a {0} > expected; $billow grep -f list a {0} | cmp - expected",
+        flags);
+    EXPECT_EQ(shell(hand_over + script), 0) << flags << error;
   }
 }
 
