@@ -16,6 +16,7 @@ from billow._error import invalid_argument
 # A large write is taken in pieces, so that its output need not all be held, and Ctrl-C is seen.
 _LARGEST_PIECE = 32 << 20
 _HEAD_BYTES = 1024
+_BGZF_SUBFIELD = b"BC\x02\0"
 
 
 class Writable(Protocol):
@@ -40,6 +41,8 @@ def _format_to_append(path: str | bytes | os.PathLike[str], format: str) -> str:
     if not head:
         return format
     found = _native.format_by_magic(head)
+    if found == "gzip" and head[12:16] == _BGZF_SUBFIELD and format in ("auto", "gzip", "bgzf"):
+        return "bgzf"
     if found == "auto" or format not in ("auto", found):
         what = "no format that can be appended to" if found == "auto" else f"{found}, not {format}"
         raise invalid_argument(f"{os.fsdecode(path)} holds {what}", "write to a new file")
@@ -63,7 +66,7 @@ class Writer(io.BufferedIOBase):
         encoder = make_encoder(format, level, options)
         if mode == "a" and not encoder.can_append():
             what = f"seekable {format}" if options.get("seekable") else format
-            fix = "write a new file, or append plain zstd, gzip, lz4 or snappy-framed"
+            fix = "write a new file, or append plain zstd, gzip, bgzf, lz4 or snappy-framed"
             raise invalid_argument(f"{what} data cannot be appended", fix)
         self._chooser = chooser_for(options)
         stream = _native.Writer(self._chooser, encoder)

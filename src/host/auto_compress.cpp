@@ -51,9 +51,9 @@ std::optional<Device> device_to_compress(const Chooser& chooser, View head, u64 
                              host_time - gpu_time(static_cast<double>(size)));
 }
 
-/// A seekable stream ends with a table, or with a marker, that stands for all of it.
 bool can_append(const CompressOptions& options) {
-  return host_format(options.format).can_be_joined && !options.seekable;
+  const Joins joins = host_format(options.format).joins;
+  return joins == Joins::always || (joins == Joins::unless_seekable && !options.seekable);
 }
 
 class AutoCompressStream::State {
@@ -62,7 +62,10 @@ class AutoCompressStream::State {
         std::optional<u64> size)
       : chooser_(std::move(chooser)),
         options_(options),
-        sink_(std::move(sink)),
+        sink_([this, sink = std::move(sink)](View bytes) {
+          output_bytes_ += bytes.size();
+          sink(bytes);
+        }),
         size_(size),
         stream_(CompressStream(options, sink_)) {
     hand_over(chooser_.named_device());
@@ -94,7 +97,8 @@ class AutoCompressStream::State {
     std::visit([](auto& stream) { stream.flush(); }, stream_);
   }
   u64 finish() {
-    return finished_bytes_ + std::visit([](auto& stream) { return stream.finish(); }, stream_);
+    std::visit([](auto& stream) { stream.finish(); }, stream_);
+    return output_bytes_;
   }
 
   std::optional<Device> device;
@@ -134,8 +138,10 @@ class AutoCompressStream::State {
     if (!successor) {
       return;
     }
-    if (input_bytes_ > 0) {
-      finished_bytes_ = finish();
+    if (input_bytes_ > 0 && options_.seekable) {
+      flush();  // That ends a member of BGZF, and puts no end marker in the middle.
+    } else if (input_bytes_ > 0) {
+      finish();
     }
     stream_ = billow::CompressStream(*successor, options_, sink_);
     device = successor;
@@ -143,13 +149,13 @@ class AutoCompressStream::State {
 
   Chooser chooser_;
   CompressOptions options_;
+  u64 output_bytes_ = 0;
   CompressStream::Sink sink_;
   std::optional<u64> size_;
   std::variant<CompressStream, billow::CompressStream> stream_;
   Data sample_;
   Pace pace_;
-  u64 input_bytes_ = 0;     ///< That the host has had.
-  u64 finished_bytes_ = 0;  ///< Its output, once it has handed over.
+  u64 input_bytes_ = 0;  ///< That the host has had.
 };
 
 AutoCompressStream::AutoCompressStream(Chooser chooser, const CompressOptions& options,

@@ -41,7 +41,8 @@ TEST_F(Engines, ADeviceTakesOverAFileOrAPipe) {
   put("b", joined({bytes_of("12345"), get("a.gz")}));
   for (const std::string script : {"$billow -dcv a.gz", "cat a.gz | $billow -dv",
                                    "{ dd bs=5 count=1 status=none of=/dev/null; $billow -dv; } < b",
-                                   "$billow compress -cv --format gzip a | gzip -d"}) {
+                                   "$billow compress -cv --format gzip a | gzip -d",
+                                   "$billow compress -v --format bgzf < a | gzip -d"}) {
     EXPECT_EQ(shell(hand_over + script + " | cmp - a"), 0) << script << error;
     EXPECT_THAT(error, HasSubstr("on the host and then")) << script;
   }

@@ -71,6 +71,18 @@ def test_a_file_is_written_and_appended_to(engine, tmp_path):
         file.write(b"late")
 
 
+@pytest.mark.filterwarnings("error")
+def test_bgzf_stays_whole_when_it_is_appended_to_and_zlib_cannot_be(tmp_path):
+    for name, mode in (("a.bgz", "wb"), ("a", "ab")):
+        with billow.open(tmp_path / name, mode, device="host") as file:
+            file.write(mode.encode())
+        (tmp_path / name).rename(tmp_path / "a")
+    assert billow.open(tmp_path / "a", device="host").read() == b"wbab"
+    for options in ({"format": "zlib"}, {"seekable": True}):
+        with pytest.raises(billow.Error, match="cannot be appended"):
+            billow.open(io.BytesIO(), "ab", **options)
+
+
 def test_tarfile_writes_through_it_and_a_flush_can_be_read(engine, table):
     packed = io.BytesIO()
     with billow.open(packed, "wb", format="gzip") as file:
@@ -94,7 +106,7 @@ def test_tarfile_writes_through_it_and_a_flush_can_be_read(engine, table):
         ("wb", {"device": "absent"}, "no device matches"),
         ("wt", {"encoding": "absent"}, "unknown encoding"),
         ("ab", {"format": "zstd"}, "holds gzip, not zstd"),
-        ("ab", {"seekable": True}, "cannot be appended"),
+        ("ab", {"format": "bgzf"}, "holds gzip, not bgzf"),
         ("xb", {}, "exists"),
         ("r+b", {}, "the mode is"),
     ],

@@ -10,11 +10,18 @@ namespace billow::host {
 using MakeDecoder = std::unique_ptr<Decoder>(Decoding& decoding);
 using MakeEncoder = std::unique_ptr<Encoder>(const CompressOptions& options);
 
+/// Whether streams of a format, end to end, are one stream.
+enum class Joins : std::uint8_t {
+  never,
+  unless_seekable,  ///< A seekable one ends with a table that has to stand for all of it.
+  always,
+};
+
 struct HostFormat {
   Format format;
   MakeDecoder* decoder;
   MakeEncoder* encoder;  ///< Null if Billow does not write the format.
-  bool can_be_joined;    ///< Whether streams of it, end to end, are one stream.
+  Joins joins;
 };
 
 const HostFormat& host_format(Format format);
