@@ -76,7 +76,7 @@ if(BILLOW_HOST)
   add_library(billow::host ALIAS host_engine)
   set_target_properties(host_engine PROPERTIES EXPORT_NAME host OUTPUT_NAME billow_host)
   target_link_libraries(host_engine PUBLIC billow)
-  billow_layer(host INTO host_engine USES codec search
+  billow_layer(host INTO host_engine USES codec seek search
     LINKS zlib-ng::zlib-ng zstd::zstd lz4::lz4 snappy::snappy blosc::blosc crc32c::crc32c xxhash::xxhash)
 endif()
 

@@ -39,10 +39,24 @@ struct DecompressArguments : FileArguments {
   std::optional<bool> pass_through;  ///< Of plain input. If it is not set, `force` decides.
   bool test = false;
   bool list = false;
-  bool needs_suffix = false;  ///< As for gunzip: a file with no known suffix is left alone.
+  bool needs_suffix = false;    ///< As for gunzip: a file with no known suffix is left alone.
+  std::optional<Extent> range;  ///< Of the output.
+  SeekOptions seeking;
 };
 
 int decompress_files(const host::Chooser& chooser, DecompressArguments arguments);
+
+/// Gives `sink` the range of one file's output.
+Decoded decode_range(const host::Chooser& chooser, const InputFile& input,
+                     const DecompressOptions& options, const Extent& range,
+                     const SeekOptions& seeking, const Stream::HostSink& sink);
+
+struct IndexArguments : FileArguments {
+  DecompressOptions options{.allow_stray_bytes = true};  ///< They get a warning.
+  SeekOptions seeking;
+};
+
+int index_files(const host::Chooser& chooser, const IndexArguments& arguments);
 
 struct CompressArguments : FileArguments {
   CompressOptions options{.format = Format::automatic};  ///< The output's suffix then decides.

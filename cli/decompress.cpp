@@ -102,21 +102,32 @@ class Decompressor {
 
   Decoded decode_to(const OutputFile* output, const Conversion& conversion) {
     const InputFile& input = conversion.input;
+    DecompressOptions options = arguments_.decoding.for_file(conversion.path);
+    options.allow_plain = output != nullptr && output->is_standard_output() &&
+                          arguments_.pass_through.value_or(arguments_.force);
+    if (arguments_.range) {
+      return decode_range(chooser_, input, options, *arguments_.range, arguments_.seeking,
+                          [output](std::span<const std::byte> bytes) {
+                            if (output != nullptr) {
+                              output->write(bytes);
+                            }
+                          });
+    }
+    if (!arguments_.seeking.index.empty()) {  // All of a file needs none, but it must fit.
+      host::open_seekable(chooser_, input.seekable(), options, arguments_.seeking);
+    }
     if (const SmallFiles::File* const file = small_files_.find(conversion.number, input)) {
       if (output != nullptr) {
         output->write(file->output);
       }
       return file->decoded;
     }
-    DecompressOptions options = arguments_.decoding.for_file(conversion.path);
     Consumer consumer{.host_sink = [](std::span<const std::byte>) {},
                       .after_read = conversions_.progress_of(conversion, output)};
     if (output == nullptr) {
       consumer.device_sink = [](const Buffer<std::byte>&) {};
       return decode(chooser_, input, options, consumer);
     }
-    options.allow_plain =
-        output->is_standard_output() && arguments_.pass_through.value_or(arguments_.force);
     WriteBehind writer(*output);
     consumer.host_sink = std::bind_front(&WriteBehind::write, &writer);
     consumer.on_hand_over = [&](const Device&) {
@@ -143,7 +154,13 @@ int decompress_files(const host::Chooser& chooser, DecompressArguments arguments
   if (arguments.files.empty()) {
     arguments.files.emplace_back("-");
   }
-  arguments.to_stdout = arguments.to_stdout || arguments.list;
+  // A part of a file never gets the name of the whole.
+  arguments.to_stdout =
+      arguments.to_stdout || arguments.list || (arguments.range && arguments.output.empty());
+  if (arguments.range && arguments.remove && !arguments.to_stdout) {
+    throw Error(ErrorCode::invalid_argument, "--rm would lose what is outside the range",
+                "leave it out, or pass -k");
+  }
   arguments.decoding.read_dictionary();
   return Decompressor(chooser, arguments).run();
 }

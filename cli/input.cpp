@@ -63,12 +63,11 @@ std::size_t InputFile::read(std::span<std::byte> to) const {
     return read_patiently(descriptor_, to);
   }
   try {
-    const off_t start = lseek(descriptor_, 0, SEEK_CUR);
-    const std::size_t bytes = host::read_file(descriptor_, start, to);
-    lseek(descriptor_, start + static_cast<off_t>(bytes), SEEK_SET);
+    const std::size_t bytes = SeekableFile::of_descriptor(descriptor_).read(0, to);
+    lseek(descriptor_, static_cast<off_t>(bytes), SEEK_CUR);
     return bytes;
-  } catch (const std::system_error& problem) {
-    fail_to_read(problem.code().value());
+  } catch (const Error& error) {
+    throw ReadError(error.message(), error.fix());
   }
 }
 
@@ -79,6 +78,13 @@ std::optional<u64> InputFile::size() const {
 
 void InputFile::rewind() const {
   lseek(descriptor_, origin_, SEEK_SET);
+}
+
+SeekableFile InputFile::seekable() const {
+  if (!is_regular()) {
+    throw ReadError("an index is only for a regular file", "save the data to one");
+  }
+  return SeekableFile::of_descriptor(descriptor_, path_ == "-" ? "" : path_.native());
 }
 
 bool InputFile::is_ready_before(Clock::time_point deadline) const {

@@ -2,7 +2,7 @@
 
 /// Reading files and pipes.
 
-#include <billow/decompress.hpp>
+#include <billow/seek.hpp>
 #include <chrono>
 
 #include "files.hpp"
@@ -30,6 +30,8 @@ class InputFile {
   std::optional<u64> size() const;
   /// Goes back to where a regular file was when it was opened.
   void rewind() const;
+  /// For a regular file that has not been read from yet.
+  SeekableFile seekable() const;
   /// Waits until `read` would not have to. Returns whether that was before the deadline.
   bool is_ready_before(std::chrono::steady_clock::time_point deadline) const;
 

@@ -125,6 +125,10 @@ int run(Words words, std::optional<host::Chooser>& chooser) {
   CompressArguments compression;
   add_compress_options(*compress, compression);
 
+  CLI::App* index = app.add_subcommand("index", "Index gzip files, so that --range can jump");
+  IndexArguments indexing;
+  add_index_options(*index, indexing);
+
   CLI::App* grep = app.add_subcommand("grep", "Search files, compressed or not, as grep -F does");
   GrepArguments search;
   add_grep_options(*grep, search);
@@ -174,6 +178,9 @@ int run(Words words, std::optional<host::Chooser>& chooser) {
     }
     if (decompress->parsed()) {
       return decompress_files(choose(arguments.quiet), arguments);
+    }
+    if (index->parsed()) {
+      return index_files(choose(indexing.quiet), indexing);
     }
     if (grep->parsed()) {
       return grep_files(choose(search.report == GrepReport::nothing), search);

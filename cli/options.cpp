@@ -108,6 +108,25 @@ void add_decoding_options(CLI::App& app, Decoding& decoding, const std::string& 
   app.add_flag("!--no-verify", decoding.options.verify, "Skip checksums");
 }
 
+/// `START:SIZE`. With no size, it goes to the end.
+Extent parse_range(const std::string& text) {
+  const auto size_of = [](std::string word) {
+    u64 size = 0;
+    return size_in_bytes()(word).empty() && CLI::detail::lexical_cast(word, size)
+               ? std::optional(size)
+               : std::nullopt;
+  };
+  const std::size_t colon = std::min(text.find(':'), text.size());
+  const std::optional<u64> start = size_of(text.substr(0, colon));
+  const std::optional<u64> size =
+      colon + 1 < text.size() ? size_of(text.substr(colon + 1)) : ~u64{0};
+  if (colon == text.size() || !start || !size) {
+    throw CLI::ValidationError("--range",
+                               fmt::format("`{}` is not START:SIZE, such as 10G:64K", text));
+  }
+  return {*start, *size};
+}
+
 /// What gzip and zstd take when they decompress, beyond what Billow would need of its own.
 void add_borrowed_options(CLI::App& app, DecompressArguments& arguments) {
   const auto make_room_for_window = [&app, &arguments](u32 window_log) {
@@ -276,6 +295,14 @@ void add_decompress_options(CLI::App& app, DecompressArguments& arguments) {
   app.add_flag("-r,--recursive", arguments.recursive,
                "Take the compressed files under each folder");
   app.add_option("-S,--suffix", arguments.suffix, "Take this suffix off too");
+  app.add_option_function<std::string>(
+         "--range", [&](const std::string& text) { arguments.range = parse_range(text); },
+         "Write only these bytes of the output, to standard output unless there is -o")
+      ->type_name("START:SIZE")
+      ->excludes("--list");
+  app.add_option("--index", arguments.seeking.index,
+                 "For --range; by default FILE.gzidx or FILE.gzi")
+      ->type_name("FILE");
   app.add_flag("--needs-suffix", arguments.needs_suffix)->group(hidden);
   add_decoding_options(app, arguments.decoding, "-D,--dictionary", "-M,--memory,--memlimit");
   add_borrowed_options(app, arguments);
@@ -306,6 +333,22 @@ void add_compress_options(CLI::App& app, CompressArguments& arguments) {
   app.add_flag("--check,!--no-check", options.checksum,
                "Give zstd and LZ4 a checksum (the default), or none");
   add_memory_option(app, "-M,--memory", options.memory);
+}
+
+void add_index_options(CLI::App& app, IndexArguments& arguments) {
+  app.option_defaults()->take_last();
+  add_files(app, arguments.files, "gzip files; each gets FILE.gzidx, or if it is BGZF, FILE.gzi");
+  app.get_option("FILE")->required();
+  app.add_option("-o,--output", arguments.output,
+                 "Write to this file; either suffix picks its format");
+  app.add_option("--spacing", arguments.seeking.spacing,
+                 "The output between seek points (default 4M)")
+      ->transform(size_in_bytes())
+      ->type_name("SIZE");
+  app.add_flag("-f,--force", arguments.force, "Replace an index that exists");
+  app.add_flag("-q,--quiet", arguments.quiet, "Show errors only");
+  app.add_flag("-v,--verbose", arguments.verbose, "Show each index's size, and what ran and why");
+  add_memory_option(app, "-M,--memory", arguments.options.memory);
 }
 
 void add_grep_options(CLI::App& app, GrepArguments& arguments) {

@@ -15,6 +15,7 @@ CLI::Validator size_in_bytes();
 void add_decompress_options(CLI::App& app, DecompressArguments& arguments);
 /// Those of `gzip` and `zstd`.
 void add_compress_options(CLI::App& app, CompressArguments& arguments);
+void add_index_options(CLI::App& app, IndexArguments& arguments);
 /// Those of `grep -F`.
 void add_grep_options(CLI::App& app, GrepArguments& arguments);
 

@@ -9,6 +9,7 @@
 #include <chrono>
 
 #include "billow/host.hpp"
+#include "billow/seek.hpp"
 
 namespace billow::host {
 
@@ -91,7 +92,7 @@ class HeadStart {
   /// `size` is that of an input which the caller can read again from its start. Any other input is
   /// kept for `kept_input`, up to half of `options.memory`; after that it stays on the host.
   HeadStart(Chooser chooser, const DecompressOptions& options, Source source,
-            std::optional<u64> size, SlabWork slab_work = {});
+            std::optional<u64> size, SlabWork slab_work = {}, codec::Observer* observer = nullptr);
   HeadStart(const HeadStart&) = delete;
   HeadStart& operator=(const HeadStart&) = delete;
   ~HeadStart();
@@ -111,6 +112,12 @@ class HeadStart {
   class State;
   std::unique_ptr<State> state_;
 };
+
+/// A reader on the engines that `chooser` picks: after each seek the host starts, and a GPU takes
+/// over if the reading goes on for long.
+SeekableReader open_seekable(const Chooser& chooser, SeekableFile file,
+                             const DecompressOptions& options = {},
+                             const SeekOptions& seeking = {});
 
 /// The device that is to compress `size` bytes which begin with `head`, or none for the host.
 std::optional<Device> device_to_compress(const Chooser& chooser, std::span<const std::byte> head,

@@ -7,6 +7,10 @@
 #include "billow/compress.hpp"
 #include "billow/search.hpp"
 
+namespace billow::codec {
+class Observer;
+}
+
 namespace billow::host {
 
 /// Their names and versions, as one line.
@@ -34,7 +38,9 @@ void refuse_stray_bytes(const StreamSummary& summary);
 class StreamReader {
  public:
   /// `source` is called only from `next`, and only when no output can be made without it.
-  StreamReader(const DecompressOptions& options, Source source);
+  /// `observer` is for the library's own use.
+  StreamReader(const DecompressOptions& options, Source source,
+               codec::Observer* observer = nullptr);
   StreamReader(StreamReader&&) noexcept;
   StreamReader& operator=(StreamReader&&) noexcept;
   ~StreamReader();
@@ -88,10 +94,6 @@ class Patterns {
   struct State;
   std::shared_ptr<const State> state_;
 };
-
-/// As POSIX's `pread` on a regular file, but on many threads if `to` is large: one core reads the
-/// page cache more slowly than a GPU decodes. It throws a `std::system_error`.
-std::size_t read_file(int descriptor, u64 offset, std::span<std::byte> to);
 
 /// Asks for huge pages under large memory that has yet to be written, which about halves the time
 /// of the first write.

@@ -34,6 +34,7 @@ struct SeekableFile {
   std::function<u64()> size;
   /// If it has one. An index is looked for beside it, and its suffix helps to tell the format.
   std::string path;
+  bool has_quick_size = true;  ///< If not, only a seek calls `size`.
 };
 
 struct SeekOptions {
@@ -62,11 +63,15 @@ class SeekableReader {
   /// Fills some or all of `output`, and returns how many bytes. None means the end, unless `output`
   /// is empty. After an `Error`, each call throws it again until the next `seek`.
   std::size_t read(std::span<std::byte> output);
+  /// The same with no copy: it reads all that is at hand, which lasts until the next call.
+  std::span<const std::byte> next();
   /// Moves to this offset of the output, or to its end if that comes first, and returns which.
   u64 seek(u64 offset);
   u64 tell() const;
-  /// Of the whole file, once a read or a seek has come to its end. Until then it has the format.
+  /// Its counts say how far decoding has come. The rest is known once that has reached the end.
   StreamSummary summary() const;
+  /// The device that did the latest decoding, unless the host engine did.
+  const std::optional<Device>& device() const;
 
   /// The suffix of the index that suits a gzip file: `.gzi` for BGZF, and otherwise `.gzidx`.
   /// Other formats have no index, and are an error.

@@ -13,6 +13,7 @@ from billow._files import decompress_files, slabs
 from billow._options import Format, Options, formats
 from billow._parquet import parquet_batches, read_parquet
 from billow._read_numpy import read_npy, read_npz
+from billow._reading import write_index
 from billow._table import Column, Table
 
 __version__ = _native.version
@@ -48,5 +49,6 @@ __all__ = [
     "read_zarr",
     "slabs",
     "use_device",
+    "write_index",
     "write_zarr",
 ]

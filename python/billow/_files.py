@@ -21,7 +21,7 @@ def _format_of(path: bytes, options: Options) -> Format:
     settings = make_settings("auto", options | {"memory": "16M"})
     registry.get(options.get("device"))  # The batch will need it, whatever the file holds.
     chooser = registry.chooser(options.get("device")).without_host()
-    stream = _native.Stream(chooser, settings, path, None, None)
+    stream = _native.Stream(chooser, settings, path)
     with open(path, "rb", buffering=0) as file:
         stream.read_into(bytearray(1), Source(file))
     return stream.format()

@@ -55,6 +55,12 @@ class Source:
         self._has_had_input = False
         end = _size_of(file) if self.can_rewind else None
         self.size = None if end is None else max(end - (self._origin or 0), 0)
+        self._offset: int | None = 0  # Of the next byte, unless a read was cut short.
+
+    @property
+    def is_whole_file(self) -> bool:
+        """Whether it is all of a file, so that an index beside that is for it."""
+        return self.size is not None and self._origin == 0
 
     @property
     def is_empty(self) -> bool:
@@ -65,10 +71,23 @@ class Source:
     def can_rewind(self) -> bool:
         return self._origin is not None
 
-    def seek(self, offset: int) -> None:
-        """From where the file was at first."""
-        self._file.seek(self._origin + offset)
-        self._has_ended = False
+    def find_size(self) -> int:
+        if self.size is None:
+            self._offset = None
+            self._file.seek(0, io.SEEK_END)
+            return max(int(self._file.tell() - self._origin), 0)
+        return max(int((_size_of(self._file) or 0) - self._origin), 0)
+
+    def fill_from(self, request: tuple[int, memoryview]) -> int:
+        """As `fill`, at an offset from where the file was at first."""
+        offset, space = request
+        known, self._offset = self._offset, None
+        if offset != known:
+            self._file.seek(self._origin + offset)
+            self._has_ended = False
+        count = self.fill(space)
+        self._offset = offset + count
+        return count
 
     def fill(self, space: memoryview) -> int:
         """Puts the next input in `space`, and returns how much. It is none only at the end."""

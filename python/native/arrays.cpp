@@ -170,12 +170,6 @@ void write_all(const std::vector<std::tuple<nb::bytes, nb::list>>& given) {
   write_files(files);
 }
 
-PyBuffer upload(const PyDevice& device, nb::handle data) {
-  const Sources source(nb::make_tuple(data));
-  const WithoutGil released;
-  return PyBuffer({*device, upload_ranges(*device, source.list(), whole_ranges(source.list()))});
-}
-
 /// Takes over a DLPack capsule. Gives an owner of the array, its address, its shape, its strides in
 /// elements, and the code and bits of its dtype.
 auto take_strided(const nb::ndarray<nb::ro>& array) {
@@ -202,7 +196,6 @@ void bind_arrays(nb::module_& module) {
                     bool>())
       .def("encode", &ArrayWriter::encode);
   module.def("write_files", write_all);
-  module.def("upload", upload);
   module.def("take_strided", take_strided, nb::arg().noconvert());
 }
 

@@ -50,6 +50,7 @@ NB_MODULE(_native, module) {
   billow::python::bind_decoders(module);
   billow::python::bind_encoders(module);
   billow::python::bind_streams(module);
+  billow::python::bind_seeking(module);
   billow::python::bind_arrays(module);
   billow::python::bind_parquet(module);
   billow::python::bind_arrow_export(module);

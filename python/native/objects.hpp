@@ -122,6 +122,7 @@ void bind_devices(nb::module_& module);
 void bind_decoders(nb::module_& module);
 void bind_encoders(nb::module_& module);
 void bind_streams(nb::module_& module);
+void bind_seeking(nb::module_& module);
 void bind_arrays(nb::module_& module);
 void bind_parquet(nb::module_& module);
 void bind_arrow_export(nb::module_& module);

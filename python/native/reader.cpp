@@ -27,8 +27,18 @@ Reader::Reader(const host::Chooser& chooser, const DecompressOptions& options, R
   on_host_.emplace(chooser, options, std::ref(input_.read), input_.size);
 }
 
+Reader::Reader(SeekableReader& seekable, const DecompressOptions& options, std::optional<u64> size)
+    : options_(options), input_{.size = size}, seekable_(&seekable) {}
+
+bool Reader::is_on_device() const {
+  return pulled_ || ahead_ || (seekable_ != nullptr && seekable_->device());
+}
+
 /// Unless the output is pulled from a device, it leaves a piece at hand or finds that none is left.
 bool Reader::is_at_end() {
+  if (unread_.empty() && seekable_ != nullptr) {
+    unread_ = seekable_->next();
+  }
   if (unread_.empty() && !pulled_ && !ahead_ && on_host_) {
     unread_ = on_host_->next();
     if (const std::optional<Device> device = on_host_->successor()) {
@@ -54,8 +64,8 @@ std::size_t Reader::read(std::span<std::byte> output) {
   if (pulled_) {
     count = pull(output);
   } else {
-    ahead_ ? copy_from_staging(output, unread_.first(count))
-           : void(std::copy_n(unread_.data(), count, output.data()));
+    is_on_device() ? copy_from_staging(output, unread_.first(count))
+                   : void(std::copy_n(unread_.data(), count, output.data()));
     unread_ = unread_.subspan(count);
   }
   position_ += count;
@@ -109,7 +119,7 @@ u64 Reader::room_for_the_rest() const {
   if (!input_.size) {
     return std::max<u64>(15 * position_, unread_.size());
   }
-  if (pulled_ || ahead_) {
+  if (is_on_device()) {
     return std::max({usual_ratio * *input_.size, 7 * position_, unread_.size()});
   }
   const StreamSummary so_far = summary();
@@ -150,6 +160,9 @@ nb::bytes Reader::read_all() {
 }
 
 StreamSummary Reader::summary() const {
+  if (seekable_ != nullptr) {
+    return seekable_->summary();
+  }
   if (pulled_) {
     return (*pulled_)->summary();
   }

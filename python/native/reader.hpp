@@ -18,6 +18,8 @@ class Reader {
  public:
   /// The options' dictionary and name must outlive it.
   Reader(const host::Chooser& chooser, const DecompressOptions& options, ReaderInput input);
+  /// It reads on from where `seekable` is, which must outlive it and not be used meanwhile.
+  Reader(SeekableReader& seekable, const DecompressOptions& options, std::optional<u64> size);
   Reader(const Reader&) = delete;
   Reader& operator=(const Reader&) = delete;
 
@@ -31,6 +33,7 @@ class Reader {
 
  private:
   bool is_at_end();
+  bool is_on_device() const;
   void hand_over(const Device& device);
   std::size_t replay(std::span<std::byte> space);
   std::size_t pull(std::span<std::byte> output);
@@ -41,6 +44,7 @@ class Reader {
   std::span<const std::byte> unread_;  ///< Of the piece at hand.
   u64 position_ = 0;
 
+  SeekableReader* seekable_ = nullptr;  ///< With this, none of the rest is used.
   /// It stays until a device has had the input that it kept.
   std::optional<host::HeadStart> on_host_;
   std::span<const std::byte> to_replay_;

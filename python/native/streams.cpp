@@ -39,17 +39,14 @@ std::tuple<nb::bytes, bool> to_bytes(const PyChooser& chooser, const Settings& s
   return {output, reader.summary().lacks_end_marker};
 }
 
-/// A stream from a regular file's descriptor, or else from a `billow._source.Source`. Each call
-/// brings that source, so none can be used once the call is over.
+/// A stream from a `billow._source.Source` that need not seek. Each call brings that source, so
+/// none can be used once the call is over.
 class PulledStream {
  public:
-  PulledStream(const PyChooser& chooser, Settings settings, const nb::bytes& name,
-               std::optional<u64> size, std::optional<int> descriptor)
+  PulledStream(const PyChooser& chooser, Settings settings, const nb::bytes& name)
       : settings_(std::move(settings)),
         name_(name.c_str(), name.size()),
-        reader_(*chooser, named_options(),
-                size && descriptor ? input_at(*size, std::bind_front(host::read_file, *descriptor))
-                                   : python_input(size)) {}
+        reader_(*chooser, named_options(), python_input()) {}
 
   std::size_t read_into(nb::handle output, nb::handle source) {
     const HostBytes space(output, true);
@@ -73,7 +70,7 @@ class PulledStream {
     return options;
   }
 
-  ReaderInput python_input(std::optional<u64> size) const {
+  ReaderInput python_input() const {
     const auto fill = [this](std::span<std::byte> space) {
       const WithGil held;
       const nb::object view =
@@ -81,11 +78,7 @@ class PulledStream {
                                             static_cast<Py_ssize_t>(space.size()), PyBUF_WRITE));
       return nb::cast<std::size_t>(call(source_.attr("fill"), view));
     };
-    const auto rewind = [this] {
-      const WithGil held;
-      call(source_.attr("seek"), nb::int_(0));
-    };
-    return {fill, size, rewind, true};
+    return {.read = fill, .needs_python = true};
   }
 
   Settings settings_;
@@ -124,9 +117,7 @@ void bind_streams(nb::module_& module) {
   module.def("to_bytes", to_bytes, arg(), arg(), arg().none());
   module.def("decode_slabs", decode_slabs);
   nb::class_<PulledStream>(module, "Stream")
-      .def(nb::init<const PyChooser&, Settings, const nb::bytes&, std::optional<u64>,
-                    std::optional<int>>(),
-           arg(), arg(), arg(), arg().none(), arg().none())
+      .def(nb::init<const PyChooser&, Settings, const nb::bytes&>())
       .def("read_into", &PulledStream::read_into)
       .def("read_all", &PulledStream::read_all)
       .def("format", &PulledStream::format)

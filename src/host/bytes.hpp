@@ -10,12 +10,15 @@
 
 #include "billow/error.hpp"
 #include "billow/host.hpp"
-#include "codec/bits/field.hpp"
+#include "codec/bits/host_bytes.hpp"
 
 namespace billow::host {
 
-using View = std::span<const std::byte>;
-using Data = std::vector<std::byte>;
+using codec::append_little_endian;
+using codec::bits_of;
+using codec::Data;
+using codec::little_endian;
+using codec::View;
 
 /// Memory that is not filled with zeros first, so that its pages cost nothing until they are used.
 class Space {
@@ -52,14 +55,6 @@ inline View at_most(View bytes, u64 count) {
   return bytes.first(std::min<u64>(count, bytes.size()));
 }
 
-inline u64 little_endian(View bytes) {
-  u64 value = 0;
-  for (std::size_t at = bytes.size(); at-- > 0;) {
-    value = value << 8 | std::to_integer<u64>(bytes[at]);
-  }
-  return value;
-}
-
 inline u64 big_endian(View bytes) {
   u64 value = 0;
   for (const std::byte byte : bytes) {
@@ -68,18 +63,8 @@ inline u64 big_endian(View bytes) {
   return value;
 }
 
-inline u32 bits_of(u64 word, const codec::Field& field) {
-  return static_cast<u32>((word >> field.first) & ((u64{1} << field.bits) - 1));
-}
-
 inline void append(Data& to, View more) {
   detail::with_host_memory([&] { to.insert(to.end(), more.begin(), more.end()); });
-}
-
-inline void append_little_endian(Data& to, u64 value, u32 bytes) {
-  for (u32 byte = 0; byte < bytes; ++byte) {
-    to.push_back(static_cast<std::byte>(value >> (8 * byte)));
-  }
 }
 
 /// For the libraries, each of which has its own type for a byte.

@@ -4,6 +4,7 @@
 /// here, in the order and with the faults of the kernels' own parse.
 
 #include "codec/lz/stop.hpp"
+#include "codec/stream/observer.hpp"
 #include "host/input.hpp"
 
 namespace billow::host {
@@ -32,9 +33,21 @@ struct Decoding {
   }
   /// The output that the limit still allows. More is the fault `too_big`.
   u64 room() const { return options.max_output - summary.output_bytes; }
+  /// Whether a boundary is to be reported, if one comes after this much more output.
+  bool wants_boundary(u64 after = 0) const {
+    return observer != nullptr &&
+           observer->wanted_from(options.format) <= summary.output_bytes + after;
+  }
+  /// Says that a frame starts here, if that is wanted.
+  void report_frame() const {
+    if (wants_boundary()) {
+      observer->pass(options.format, {.input = input.position(), .output = summary.output_bytes});
+    }
+  }
 
   Input input;
   DecompressOptions options;  ///< Its format is the stream's, and its dictionary one that it takes.
+  codec::Observer* observer = nullptr;
   StreamSummary summary;
   bool last_frame_is_empty = false;
 };

@@ -40,10 +40,10 @@ bool decodes(View head, const FormatRow& format, const DecompressOptions& option
 
 class StreamReader::State {
  public:
-  State(const DecompressOptions& options, Source source)
+  State(const DecompressOptions& options, Source source, codec::Observer* observer)
       : dictionary_(options.dictionary.begin(), options.dictionary.end()),
         name_(options.name),
-        decoding_{Input(std::move(source)), options} {
+        decoding_{Input(std::move(source)), options, observer} {
     decoding_.options.dictionary = dictionary_;
     decoding_.options.name = name_;
   }
@@ -131,6 +131,9 @@ class StreamReader::State {
   /// Counts the input that follows the compressed data, and looks at how it begins.
   void finish() {
     has_ended_ = true;
+    if (decoding_.observer != nullptr) {
+      decoding_.observer->end();
+    }
     StreamSummary& summary = decoding_.summary;
     Input& input = decoding_.input;
     summary.lacks_end_marker = needs_end_marker_ && !decoding_.last_frame_is_empty;
@@ -155,8 +158,9 @@ class StreamReader::State {
   std::exception_ptr failure_;
 };
 
-StreamReader::StreamReader(const DecompressOptions& options, Source source)
-    : state_(std::make_unique<State>(options, std::move(source))) {}
+StreamReader::StreamReader(const DecompressOptions& options, Source source,
+                           codec::Observer* observer)
+    : state_(std::make_unique<State>(options, std::move(source), observer)) {}
 StreamReader::StreamReader(StreamReader&&) noexcept = default;
 StreamReader& StreamReader::operator=(StreamReader&&) noexcept = default;
 StreamReader::~StreamReader() = default;

@@ -48,14 +48,14 @@ struct Rehearsal {
 class HeadStart::State {
  public:
   State(Chooser chooser, const DecompressOptions& options, Source source, std::optional<u64> size,
-        SlabWork slab_work)
+        SlabWork slab_work, codec::Observer* observer)
       : successor(chooser.named_device()),
         chooser_(std::move(chooser)),
         source_(std::move(source)),
         size_(size),
         rehearsal_{.options = options, .slab_work = std::move(slab_work)},
         may_hand_over_(chooser_.may_hand_over()),
-        reader_(options, std::bind_front(&State::read, this)) {
+        reader_(options, std::bind_front(&State::read, this), observer) {
     if (may_hand_over_) {
       append(rehearsal_.dictionary, options.dictionary);
     }
@@ -151,9 +151,9 @@ class HeadStart::State {
 };
 
 HeadStart::HeadStart(Chooser chooser, const DecompressOptions& options, Source source,
-                     std::optional<u64> size, SlabWork slab_work)
+                     std::optional<u64> size, SlabWork slab_work, codec::Observer* observer)
     : state_(std::make_unique<State>(std::move(chooser), options, std::move(source), size,
-                                     std::move(slab_work))) {}
+                                     std::move(slab_work), observer)) {}
 HeadStart::~HeadStart() = default;
 
 View HeadStart::next() {

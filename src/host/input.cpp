@@ -3,26 +3,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <system_error>
-
 #include "billow/threads.hpp"
 
 namespace billow::host {
-namespace {
-
-std::size_t read_at(int descriptor, u64 offset, std::span<std::byte> to) {
-  for (;;) {
-    if (const ssize_t bytes = pread(descriptor, to.data(), to.size(), static_cast<off_t>(offset));
-        bytes >= 0) {
-      return bytes;
-    }
-    if (errno != EINTR) {
-      throw std::system_error(errno, std::generic_category());
-    }
-  }
-}
-
-}  // namespace
 
 View Input::peek(u64 count) {
   while (end_ - begin_ < count && !has_ended_) {
@@ -64,21 +47,6 @@ Source source_of(View bytes) {
     bytes = bytes.subspan(piece.size());
     return piece.size();
   };
-}
-
-std::size_t read_file(int descriptor, u64 offset, std::span<std::byte> to) {
-  constexpr std::size_t part_bytes = 1 << 20;
-  std::vector<std::size_t> parts((to.size() + part_bytes - 1) / part_bytes);
-  parallel_for(parts.size(), [&](std::size_t part) {
-    const std::span<std::byte> rest = to.subspan(part * part_bytes);
-    parts[part] = read_at(descriptor, offset + (part * part_bytes),
-                          rest.first(std::min(part_bytes, rest.size())));
-  });
-  std::size_t bytes = 0;
-  for (std::size_t part = 0; part < parts.size() && bytes == part * part_bytes; ++part) {
-    bytes += parts[part];
-  }
-  return bytes;
 }
 
 void prefer_huge_pages([[maybe_unused]] std::span<std::byte> memory) {

@@ -21,6 +21,8 @@ class Pieces {
   /// The next piece, which lasts until the next call. It is empty only at the end.
   virtual View next() = 0;
   virtual StreamSummary summary() const = 0;
+
+  std::optional<Device> device;  ///< That gave the last piece, if one did.
 };
 
 /// Starts a stream. Its arguments outlive that.

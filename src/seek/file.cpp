@@ -110,17 +110,7 @@ u64 File::number(u64 offset, u32 bytes) {
     std::fill(page_.begin() + read(offset, page_), page_.end(), std::byte{0});
     page_offset_ = offset;
   }
-  u64 value = 0;
-  for (u32 byte = bytes; byte-- > 0;) {
-    value = value << 8 | std::to_integer<u64>(page_.at(offset - *page_offset_ + byte));
-  }
-  return value;
-}
-
-void append_number(Data& to, u64 value, u32 bytes) {
-  for (; bytes > 0; --bytes, value >>= 8) {
-    to.push_back(static_cast<std::byte>(value));
-  }
+  return codec::little_endian(View(page_).subspan(offset - *page_offset_, bytes));
 }
 
 }  // namespace seek

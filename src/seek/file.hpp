@@ -1,12 +1,14 @@
 #pragma once
 
 #include "billow/seek.hpp"
-#include "codec/bits/field.hpp"
+#include "codec/bits/host_bytes.hpp"
 
 namespace billow::seek {
 
-using View = std::span<const std::byte>;
-using Data = std::vector<std::byte>;
+using codec::append_little_endian;
+using codec::bits_of;
+using codec::Data;
+using codec::View;
 
 /// A file whose headers can be walked: small reads that are near each other cost one read of it.
 class File {
@@ -14,6 +16,7 @@ class File {
   explicit File(SeekableFile file) : file_(std::move(file)) {}
 
   const std::string& path() const { return file_.path; }
+  bool has_quick_size() const { return file_.has_quick_size; }
   /// As it was when it was first asked for after `refresh`. A file may grow while it is read.
   u64 size();
   void refresh() { size_ = page_offset_ = std::nullopt; }
@@ -28,12 +31,5 @@ class File {
   std::optional<u64> page_offset_;
   std::array<std::byte, 1024> page_{};
 };
-
-inline u32 bits_of(u64 word, const codec::Field& field) {
-  return static_cast<u32>((word >> field.first) & ((u64{1} << field.bits) - 1));
-}
-
-/// The other way: appends a little-endian number.
-void append_number(Data& to, u64 value, u32 bytes);
 
 }  // namespace billow::seek

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "billow/threads.hpp"
 #include "codec/stream/decoder.hpp"
 #include "codec/stream/faults.hpp"
 #include "seek/formats/gzip.hpp"
@@ -53,11 +52,11 @@ Reader::Reader(Engine engine, SeekableFile file, const DecompressOptions& option
   }
 }
 
-std::size_t Reader::read(std::span<std::byte> output) {
+View Reader::take(u64 most) {
   if (failure_) {
     std::rethrow_exception(failure_);
   }
-  if (position_ == decoded_ && !output.empty()) {
+  if (position_ == decoded_ && most > 0) {
     guarded([&] {
       if (is_adrift_) {  // A nearer point would lose the checksums that were under way.
         jump_to(origin_.output <= position_ ? origin_ : point_before(position_), position_);
@@ -69,10 +68,9 @@ std::size_t Reader::read(std::span<std::byte> output) {
     });
   }
   const View unread = piece_.last(decoded_ - position_);
-  const std::size_t count = std::min(output.size(), unread.size());
-  parallel_copy(output, unread.first(count));
-  position_ += count;
-  return count;
+  const View taken = unread.first(std::min(most, unread.size()));
+  position_ += taken.size();
+  return taken;
 }
 
 u64 Reader::seek(u64 target) {
@@ -171,10 +169,11 @@ Point Reader::point_before(u64 target) {
 
 void Reader::move_to(u64 target) {
   const bool is_past = target < decoded_ - piece_.size();
-  if (output_bytes_ && target >= *output_bytes_) {
+  if (whole_ && target >= whole_->output_bytes) {
     stream_.reset();
     is_adrift_ = false;
-    decoded_ = *output_bytes_;
+    summary_ = *whole_;
+    decoded_ = summary_.output_bytes;
     piece_ = {};
   } else if (is_adrift_ || is_past) {
     jump_to(point_before(target), target);
@@ -238,6 +237,7 @@ void Reader::skip_to(u64 target) {
 
 void Reader::start_segment(const Point& point) {
   stream_.reset();
+  summary_ = {summary_.format, point.output, false, point.input};
   start_ = point;
   segment_ = point.input == 0 ? Segment{options_.format} : format()->segment_from(file_, point);
   segment_options_ = options_;
@@ -247,9 +247,13 @@ void Reader::start_segment(const Point& point) {
   if (segment_.gap) {
     segment_options_.dictionary = segment_.window ? View(*segment_.window) : View();
   }
-  const bool takes_all = pause_at_ == unbounded && !file_.path().empty();
+  const bool takes_all = pause_at_ == unbounded && file_.has_quick_size();
   feed_ = {.read = std::bind_front(&Reader::feed, this),
-           .rewind = [this] { fed_ = 0; },
+           .rewind =
+               [this] {
+                 fed_ = 0;
+                 feed_has_ended_ = false;
+               },
            .size = takes_all ? std::optional(file_.size() - std::min(point.input, file_.size()))
                              : std::nullopt};
   fed_ = 0;
@@ -279,7 +283,8 @@ void Reader::decode_piece() {
   piece_ = {};
   while (stream_ && piece_.empty()) {
     piece_ = piece_of_segment();
-    summary_.format = format_of_file(stream_->summary().format);
+    summary_ = summary_in_file();
+    device_ = stream_->device;
     if (piece_.empty()) {
       end_segment();
     }
@@ -304,13 +309,19 @@ View Reader::piece_of_segment() {
   }
 }
 
+StreamSummary Reader::summary_in_file() const {
+  StreamSummary summary = stream_->summary();
+  const u64 made_up = segment_.prefix.size();
+  summary.format = format_of_file(summary.format);
+  summary.input_bytes = segment_.begin + std::max(summary.input_bytes, made_up) - made_up;
+  summary.output_bytes += start_.output;
+  return summary;
+}
+
 void Reader::end_segment() {
-  StreamSummary ended = stream_->summary();
   stream_.reset();
-  ended.input_bytes += segment_.begin - segment_.prefix.size();
-  ended.output_bytes = decoded_;
   if (segment_.gap) {
-    const u64 next_frame = ended.input_bytes + *segment_.gap;
+    const u64 next_frame = summary_.input_bytes + *segment_.gap;
     file_.refresh();
     if (next_frame > file_.size()) {
       std::rethrow_exception(codec::error_for(codec::Stop::truncated, name_of(summary_.format),
@@ -323,11 +334,10 @@ void Reader::end_segment() {
                  decoded_ != index_->output_bytes.value_or(decoded_))) {
     index_->refuse(fmt::format("the output has {} bytes, which is not what it states", decoded_));
   }
-  summary_ = ended;
   if (!options_.allow_stray_bytes) {
-    codec::refuse_stray_bytes(ended);
+    codec::refuse_stray_bytes(summary_);
   }
-  output_bytes_ = decoded_;
+  whole_ = summary_;
 }
 
 /// A segment may be decoded as another format than the file's.

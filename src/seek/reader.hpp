@@ -14,10 +14,12 @@ class Reader final : private codec::Observer {
   Reader& operator=(const Reader&) = delete;
   ~Reader() override = default;
 
-  std::size_t read(std::span<std::byte> output);
+  /// Reads up to this many bytes, which last until the next call.
+  View take(u64 most);
   u64 seek(u64 target);
   u64 tell() const { return position_; }
   StreamSummary summary() const { return summary_; }
+  const std::optional<Device>& device() const { return device_; }
 
   /// The file, or an error if it is not gzip.
   File& gzip_file();
@@ -45,6 +47,7 @@ class Reader final : private codec::Observer {
   void decode_piece();
   View piece_of_segment();
   void end_segment();
+  StreamSummary summary_in_file() const;
 
   Engine engine_;
   File file_;
@@ -59,8 +62,9 @@ class Reader final : private codec::Observer {
   bool has_looked_for_index_ = false;
   std::optional<Index> index_;  ///< Of its points it keeps only the last.
   std::optional<u64> survey_stopped_at_;
-  std::optional<u64> output_bytes_;  ///< Once the end has been seen.
+  std::optional<StreamSummary> whole_;  ///< Once the end has been seen.
   StreamSummary summary_;
+  std::optional<Device> device_;
 
   Point origin_;  ///< Of the last jump. The segments since then follow on from each other.
   Point start_;   ///< Of the segment.

@@ -1,5 +1,6 @@
 /// The public reader, and the engine of a device.
 
+#include "billow/threads.hpp"
 #include "codec/stream/drivers.hpp"
 #include "seek/formats/gzip.hpp"
 #include "seek/reader.hpp"
@@ -22,8 +23,10 @@ class DevicePieces final : public seek::Pieces {
 
 seek::Engine seek::engine_of(const Device& device) {
   return [device](const DecompressOptions& options, const Feed& feed, codec::Observer& observer) {
-    return std::make_unique<DevicePieces>(
-        codec::PulledStream(device, options, feed.read, &observer));
+    auto pieces =
+        std::make_unique<DevicePieces>(codec::PulledStream(device, options, feed.read, &observer));
+    pieces->device = device;
+    return pieces;
   };
 }
 
@@ -37,7 +40,13 @@ SeekableReader& SeekableReader::operator=(SeekableReader&&) noexcept = default;
 SeekableReader::~SeekableReader() = default;
 
 std::size_t SeekableReader::read(std::span<std::byte> output) {
-  return reader_->read(output);
+  const seek::View bytes = reader_->take(output.size());
+  parallel_copy(output, bytes);
+  return bytes.size();
+}
+
+std::span<const std::byte> SeekableReader::next() {
+  return reader_->take(seek::unbounded);
 }
 
 u64 SeekableReader::seek(u64 offset) {
@@ -50,6 +59,10 @@ u64 SeekableReader::tell() const {
 
 StreamSummary SeekableReader::summary() const {
   return reader_->summary();
+}
+
+const std::optional<Device>& SeekableReader::device() const {
+  return reader_->device();
 }
 
 std::string SeekableReader::index_suffix() {

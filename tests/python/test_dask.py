@@ -1,3 +1,4 @@
+import gzip
 import os
 import signal
 
@@ -69,6 +70,12 @@ def test_workers_read_their_blocks_themselves(client, tmp_path):
 
 def test_the_example_sums_an_array(client, run_python):
     assert float(run_python("cluster_sum.py", "array", client.scheduler.address)) == VALUES.sum()
+
+
+def test_the_example_splits_a_gzip_file(client, run_python, tmp_path, table):
+    (tmp_path / "table.gz").write_bytes(gzip.compress(table))
+    lines = run_python("split_gzip.py", "table.gz", client.scheduler.address)
+    assert int(lines) == table.count(b"\n")
 
 
 @pytest.mark.parametrize("choices", [None, ["cuda:0", "cuda:1", "cuda:2"]])

@@ -1,4 +1,4 @@
-#include "billow/seek.hpp"
+#include "billow/chooser.hpp"
 
 #include <filesystem>
 
@@ -85,7 +85,9 @@ class Seeking : public testing::TestWithParam<std::string> {
       bytes_read += bytes.size();
       return bytes.size();
     };
-    return {best_device(), counted, options, {index, spacing}};
+    return GetParam() == "host" ? host::open_seekable(host::Chooser({.select = "host"}), counted,
+                                                      options, {index, spacing})
+                                : SeekableReader(best_device(), counted, options, {index, spacing});
   }
 
   std::string write_index(const Data& file, const std::string& name) {
@@ -122,7 +124,7 @@ class Seeking : public testing::TestWithParam<std::string> {
   const stock::TemporaryFolder folder;
   u64 bytes_read = 0;
 };
-INSTANTIATE_TEST_SUITE_P(On, Seeking, testing::Values("best"),
+INSTANTIATE_TEST_SUITE_P(On, Seeking, testing::Values("best", "host"),
                          [](const auto& run) { return run.param; });
 
 TEST_P(Seeking, GivesTheSameBytesInAnyOrder) {

@@ -68,6 +68,7 @@ class Inflater final : public Decoder {
     zng_inflateReset(&stream_);
     totals_ = Totals(totals_.format);
     if (totals_.format == Format::gzip) {
+      decoding_.report_frame();
       read_gzip_header();
     } else if (totals_.format == Format::deflate || read_zlib_header()) {
       use_dictionary();
@@ -95,7 +96,8 @@ class Inflater final : public Decoder {
     stream_.avail_in = static_cast<u32>(in.size());
     stream_.next_out = writable_pointer_to<std::uint8_t>(out);
     stream_.avail_out = static_cast<u32>(out.size());
-    const int status = zng_inflate(&stream_, Z_NO_FLUSH);
+    const int status =
+        zng_inflate(&stream_, decoding_.wants_boundary(out.size()) ? Z_BLOCK : Z_NO_FLUSH);
     require_memory(status != Z_MEM_ERROR);
     decoding_.fail_if(status == Z_BUF_ERROR && !may_hold_output_, Stop::truncated);
     status_ = status;
@@ -103,7 +105,23 @@ class Inflater final : public Decoder {
     input.drop(in.size() - stream_.avail_in);
     const View output = out.first(out.size() - stream_.avail_out);
     totals_.add(output, decoding_.options.verify);
+    if (decoding_.wants_boundary(output.size())) {
+      report_block(output.size());
+    }
     return output;
+  }
+
+  /// zlib's manual says what `data_type` holds after a call with `Z_BLOCK`.
+  void report_block(u64 new_bytes) const {
+    constexpr int is_at_block = 128;
+    constexpr int is_after_last = 64;
+    constexpr int unused_bits = 63;
+    if (status_ == Z_OK && (stream_.data_type & (is_at_block | is_after_last)) == is_at_block) {
+      const u64 bit = (8 * decoding_.input.position()) - (stream_.data_type & unused_bits);
+      decoding_.observer->pass(totals_.format,
+                               {codec::Phase::block, bit / 8, static_cast<u32>(bit % 8),
+                                decoding_.summary.output_bytes + new_bytes});
+    }
   }
 
   /// RFC 1952, 2.3.

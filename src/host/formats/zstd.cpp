@@ -74,6 +74,7 @@ class ZstdDecoder final : public Decoder {
   }
 
   bool begin_frame() {
+    decoding_.report_frame();
     const std::optional<u32> magic = decoding_.next_magic();
     if (magic && magic != spec::magic_number) {
       decoding_.fail_at_header();

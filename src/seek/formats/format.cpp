@@ -21,7 +21,7 @@ const SeekFormat* seek_format(Format format) {
 
 const SeekFormat* seek_format(File& file) {
   Data magic;
-  append_number(magic, file.word(after_skippable_frames(file, 0)), 4);
+  append_little_endian(magic, file.word(after_skippable_frames(file, 0)), 4);
   const auto* const found = std::ranges::find_if(seek_formats, [&](const SeekFormat* seeking) {
     return codec::row_of(seeking->format).detect(magic) == codec::Evidence::magic_number;
   });
@@ -47,7 +47,7 @@ u64 after_skippable_frames(File& file, u64 offset) {
 
 Segment segment_of_frames(Format format, const Point& point) {
   Segment segment{.format = format, .begin = point.input};
-  append_number(segment.prefix, codec::skippable_magic, 8);
+  append_little_endian(segment.prefix, codec::skippable_magic, 8);
   return segment;
 }
 

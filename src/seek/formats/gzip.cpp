@@ -99,11 +99,12 @@ Segment segment_from(File& file, const Point& point) {
   Segment segment{.format = Format::gzip, .begin = point.input};
   Data& member = segment.prefix;
   const bool has_subfield = is_bgzf(file);
-  append_number(member, member_start | (has_subfield ? gzip::fextra << 24 : 0), gzip::header_bytes);
+  append_little_endian(member, member_start | (has_subfield ? gzip::fextra << 24 : 0),
+                       gzip::header_bytes);
   if (has_subfield) {
-    append_number(member, 6 | u64{gzip::bgzf_subfield} << 16 | u64{27} << 48, 8);
+    append_little_endian(member, 6 | u64{gzip::bgzf_subfield} << 16 | u64{27} << 48, 8);
   }
-  append_number(member, last_empty_block, 2 + gzip::trailer_bytes);
+  append_little_endian(member, last_empty_block, 2 + gzip::trailer_bytes);
   return segment;
 }
 

@@ -125,13 +125,13 @@ void write_gzi(File& file, const SeekableReader::Sink& sink) {
           "name an index that ends in .gzidx, or get an intact copy of the file");
     }
     if (point.output > 0 && next->output > point.output) {
-      append_number(entries, point.input, 8);
-      append_number(entries, point.output, 8);
+      append_little_endian(entries, point.input, 8);
+      append_little_endian(entries, point.output, 8);
     }
     point = *next;
   }
   Data count;
-  append_number(count, entries.size() / gzi_entry_bytes, 8);
+  append_little_endian(count, entries.size() / gzi_entry_bytes, 8);
   sink(count);
   sink(entries);
 }
@@ -150,18 +150,18 @@ void write_gzidx(File& file, const Points& points, u64 output_bytes, u64 spacing
   listed.push_back({output_bytes, file.size()});
 
   Data table;
-  append_number(table, gzidx::magic, gzidx::magic_bytes);
-  append_number(table, 1, 2);  // The version, and a byte that is reserved.
-  append_number(table, file.size(), 8);
-  append_number(table, output_bytes, 8);
-  append_number(table, spacing, 4);
-  append_number(table, window_bytes, 4);
-  append_number(table, listed.size(), 4);
+  append_little_endian(table, gzidx::magic, gzidx::magic_bytes);
+  append_little_endian(table, 1, 2);  // The version, and a byte that is reserved.
+  append_little_endian(table, file.size(), 8);
+  append_little_endian(table, output_bytes, 8);
+  append_little_endian(table, spacing, 4);
+  append_little_endian(table, window_bytes, 4);
+  append_little_endian(table, listed.size(), 4);
   for (const Point& point : listed) {
-    append_number(table, point.input + (point.bit != 0 ? 1 : 0), 8);
-    append_number(table, point.output, 8);
-    append_number(table, (8 - point.bit) % 8, 1);
-    append_number(table, point.window ? 1 : 0, 1);
+    append_little_endian(table, point.input + (point.bit != 0 ? 1 : 0), 8);
+    append_little_endian(table, point.output, 8);
+    append_little_endian(table, (8 - point.bit) % 8, 1);
+    append_little_endian(table, point.window ? 1 : 0, 1);
   }
   sink(table);
   for (const Point& point : listed) {

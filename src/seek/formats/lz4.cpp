@@ -185,12 +185,12 @@ Segment segment_from(File& /*file*/, const Point& point) {
                   .end = point.blocks_end,
                   .gap = word_if(bits, descriptor::content_checksum)};
   Data& header = segment.prefix;
-  append_number(header, bits == legacy ? spec::legacy_magic_number : spec::magic_number, 4);
+  append_little_endian(header, bits == legacy ? spec::legacy_magic_number : spec::magic_number, 4);
   if (bits != legacy) {
     constexpr u32 dropped =
         descriptor::content_size | descriptor::content_checksum | descriptor::dictionary_id;
-    append_number(header, bits & ~dropped, 2);
-    append_number(header, XXH32(&header[4], 2, 0) >> 8, 1);
+    append_little_endian(header, bits & ~dropped, 2);
+    append_little_endian(header, XXH32(&header[4], 2, 0) >> 8, 1);
   }
   return segment;
 }
