@@ -105,10 +105,11 @@ def _list_like(type: Any, width: int, element: Any) -> Any:
     return pa.list_(element)
 
 
-def with_large_text(type: Any) -> Any:
+def widened(type: Any, layout: Layout, least: int) -> Any:
+    """The same type, in which all of one layout have offsets or indices of at least this width."""
     type = storage_of(type)
-    width = 8 if layout_of(type) == Layout.TEXT else width_of(type)
-    return with_parts(type, width, [with_large_text(field.type) for field in fields_of(type)])
+    width = max(width_of(type), least if layout_of(type) == layout else 0)
+    return with_parts(type, width, [widened(one.type, layout, least) for one in fields_of(type)])
 
 
 def without_views(type: Any) -> Any:

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from billow import _native
 from billow._arrow_import import from_native, from_pyarrow, struct_of
-from billow._arrow_types import with_large_text
+from billow._arrow_types import Layout, widened
 from billow._parquet_fields import Describer, Field
 from billow._parquet_files import Dataset, File, RowGroup, in_parallel, translated_errors
 from billow._table import Column, Table
@@ -66,10 +66,13 @@ def _sources_for(files: list[File], fields: list[Field]) -> tuple[list[Any], lis
 
 
 def _in_one_piece(column: Any) -> Any:
-    try:
-        return column.combine_chunks()
-    except (pa.ArrowInvalid, pa.ArrowCapacityError):
-        return column.cast(with_large_text(column.type)).combine_chunks()
+    """As on a device, indices and offsets grow only if they must."""
+    for layout, width in ((Layout.DICTIONARY, 4), (Layout.TEXT, 8)):
+        try:
+            return column.combine_chunks()
+        except (pa.ArrowInvalid, pa.ArrowCapacityError):
+            column = column.cast(widened(column.type, layout, width))
+    return column.combine_chunks()
 
 
 class Reader:

@@ -190,7 +190,7 @@ void LeafBuilder::finish(Commands& commands) {
     if (node.layout == Layout::null) {
       column.null_count = length;
     }
-    if (node.field->list_size && last != length * *node.field->list_size) {
+    if (const std::optional<u32> size = node.field->list_size; size && last != length * *size) {
       reject("its last list has another size than the fixed one, or is null");
     }
     if (column.offsets.size() > 0) {

@@ -137,7 +137,8 @@ def test_a_dictionary_stays_one_with_each_value_once(memory, encoding):
     assert np.array_equal(column.values.numpy(fill=-1), expected.indices.fill_null(-1))
 
 
-def test_narrow_indices_are_kept_while_they_are_enough():
+@pytest.mark.parametrize("options", [{}, {"device": "host"}], ids=["device", "host"])
+def test_narrow_indices_are_kept_while_they_are_enough(options):
     def part(first):
         words = pa.array([f"w{n}" for n in range(first + 100, first, -1)])
         indices = pa.array([5, None, 99], pa.int8())
@@ -146,6 +147,6 @@ def test_narrow_indices_are_kept_while_they_are_enough():
         )
 
     assert assert_reads(part(0))["x"].to_arrow().equals(pq.read_table(part(0))["x"].chunk(0))
-    both = billow.read_parquet([part(0), part(100)])["x"]
+    both = billow.read_parquet([part(0), part(100)], **options)["x"]
     assert both.type == pa.dictionary(pa.int32(), pa.string(), ordered=True)
     assert both.to_arrow().to_pylist() == ["w95", None, "w1", "w195", None, "w101"]
