@@ -24,13 +24,23 @@ CODECS = ["snappy", "zstd"]
 Row = dict[str, Any]
 
 
+def zipf(exponent: float, count: int) -> np.ndarray:
+    """NumPy is slow at these, so they are drawn in parts, on many threads."""
+
+    def draw(seed: int) -> np.ndarray:
+        return np.random.default_rng(seed).zipf(exponent, count // 16 + 1)
+
+    with ThreadPoolExecutor() as pool:
+        return np.concatenate(list(pool.map(draw, range(16))))[:count]
+
+
 def make_numbers() -> Any:
     """Rising times, Zipf ids, prices, a field that walks in rows of 4,096, and 12 kinds."""
     random = np.random.default_rng(1)
     steps = random.normal(0, 0.02, (ROWS // 4096 + 1, 4096))
     columns = {
         "time": 1_700_000_000_000 + random.integers(0, 1000, ROWS).cumsum(),
-        "id": random.zipf(1.3, ROWS),
+        "id": zipf(1.3, ROWS),
         "price": random.lognormal(3, 1, ROWS).round(2),
         "field": (280 + steps.cumsum(1)).round(2).astype(np.float32).reshape(-1)[:ROWS],
         "kind": random.integers(0, 12, ROWS, np.int32),
@@ -44,7 +54,7 @@ def make_text(corpus: np.ndarray) -> Any:
     ends = np.append(0, np.flatnonzero(text == ord("\n")) + 1).astype(np.int32)
     token_ends = ends // 16
     rows = int(np.searchsorted(ends + 4 * token_ends + 8 * np.arange(len(ends)), TEXT_BYTES)) - 1
-    tokens = np.random.default_rng(2).zipf(1.2, token_ends[rows]) % 50_000
+    tokens = zipf(1.2, int(token_ends[rows])) % 50_000
     lines = pa.StringArray.from_buffers(rows, pa.py_buffer(ends), pa.py_buffer(text[: ends[rows]]))
     lists = pa.ListArray.from_arrays(token_ends[: rows + 1], tokens.astype(np.int32))
     return pa.table({"text": lines, "tokens": lists})
