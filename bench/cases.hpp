@@ -15,7 +15,8 @@ void run_slow_inputs(Bench& bench);
 /// `command`: whole processes on files of several sizes.
 void run_commands(Bench& bench);
 
-/// `encode-small` and `encode-large` in batches, `encode-levels`, and `encode-stream`.
+/// `encode-small`, `encode-large` and `encode-tiny` in batches, `encode-levels`, and
+/// `encode-stream`.
 void run_encoders(Bench& bench);
 
 /// `algorithms`: reduce and scan, beside CUB.

@@ -119,8 +119,12 @@ void run_encoders(Bench& bench) {
       {"zstd", Format::zstd, Format::zstd, {1, 3, 9}, {0}},
       {"snappy", Format::snappy, Format::snappy_framed, {0}, {0}}};
   Data original;
-  for (const std::string name :
-       {"encode-small", "encode-large", "encode-levels", "encode-stream"}) {
+  const std::vector<std::pair<std::string, u64>> cases{{"encode-small", 64 << 10},
+                                                       {"encode-large", 1 << 20},
+                                                       {"encode-tiny", 4 << 10},
+                                                       {"encode-levels", 64 << 10},
+                                                       {"encode-stream", case_bytes}};
+  for (const auto& [name, chunk_bytes] : cases) {
     for (const EncodedFormat& format : formats) {
       if (!bench.wants(name, format.name)) {
         continue;
@@ -134,9 +138,8 @@ void run_encoders(Bench& bench) {
         continue;
       }
       const Row row{.name = name, .format = format.name, .mode = "resident"};
-      const Uncompressed batch{format.in_batch, original,
-                               cut(original.size(), name == "encode-large" ? 1 << 20 : 64 << 10)};
-      // The levels' case has all that the small chunks' has not.
+      const Uncompressed batch{format.in_batch, original, cut(original.size(), chunk_bytes)};
+      // The first setting of each engine is the usual one, and the case of levels has the rest.
       const auto chosen = [&]<class T>(const std::vector<T>& all) {
         return name == "encode-levels" ? std::span(all).subspan(1) : std::span(all).first(1);
       };

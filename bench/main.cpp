@@ -53,12 +53,12 @@ int run(int count, char** words) {
   app.add_option("--json", json, "Where to write the results");
   app.add_option("--cases", bench.cases)
       ->delimiter(',')
-      ->check(CLI::IsMember({"small-chunks", "tiny-chunks",  "large-chunks", "few-chunks",
-                             "shuffled",     "runs",         "noise",        "files",
-                             "stream",       "awkward",      "slow",         "slow-batch",
-                             "command",      "runtime",      "algorithms",   "search",
-                             "grep",         "encode-small", "encode-large", "encode-levels",
-                             "encode-stream"}));
+      ->check(CLI::IsMember({"small-chunks",  "tiny-chunks",  "large-chunks", "few-chunks",
+                             "shuffled",      "runs",         "noise",        "files",
+                             "stream",        "awkward",      "slow",         "slow-batch",
+                             "command",       "runtime",      "algorithms",   "search",
+                             "grep",          "encode-small", "encode-large", "encode-tiny",
+                             "encode-levels", "encode-stream"}));
   app.add_option("--formats", bench.formats)
       ->delimiter(',')
       ->check(CLI::IsMember({"lz4", "deflate", "zstd", "snappy"}));

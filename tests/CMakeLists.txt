@@ -9,6 +9,8 @@ target_link_libraries(billow-tests PRIVATE
   billow_stock GTest::gmock_main rapidcheck nlohmann_json::nlohmann_json wgpu::wgpu xxhash::xxhash ${CMAKE_DL_LIBS})
 set_property(SOURCE conform/certify_test.cpp PROPERTY COMPILE_DEFINITIONS
   BILLOW_FIRST_CERTIFICATE="${CMAKE_CURRENT_SOURCE_DIR}/conform/certificate-0.1.json")
+set_property(SOURCE codec/compress_test.cpp PROPERTY COMPILE_DEFINITIONS
+  BILLOW_SHARED_CORPUS="${PROJECT_SOURCE_DIR}/../shared/corpus/corpus.tar.zst")
 
 # One process a shard, so that its tests share the kernels that it compiles.
 foreach(shard 0 1)

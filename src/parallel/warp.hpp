@@ -23,10 +23,12 @@ class Warp {
     }
   }
 
-  /// This warp's number in the grid.
+  /// This warp's number in the grid. The shuffle shows a compiler that all its lanes agree on that.
   Val<u32> number() const {
-    return values_ ? group_index()
-                   : group_index() * (workgroup_size() / warp_lanes) + subgroup_index();
+    if (values_) {
+      return group_index();
+    }
+    return subgroup_shuffle(group_index() * (workgroup_size() / warp_lanes) + subgroup_index(), 0);
   }
   Val<u32> lane() const { return values_ ? local_index() : subgroup_lane(); }
 

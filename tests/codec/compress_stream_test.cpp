@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include "codec/compressed.hpp"
+#include "codec/encode/encoder.hpp"
 
 namespace billow::test {
 namespace {
@@ -153,6 +154,72 @@ TEST(CompressedStream, StaysUnderItsMemory) {
   EXPECT_TRUE(decodes_to(Format::zstd, compress(device, original, {.level = 1, .memory = memory}),
                          original));
   EXPECT_LE(device.statistics().peak_device_bytes, memory);
+}
+
+/// These need a GPU, and about 10 GiB of memory on it and on the host.
+class LargestInputs : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (setting("BILLOW_LARGEST", 0) == 0) {
+      GTEST_SKIP() << "set BILLOW_LARGEST=1";
+    }
+  }
+
+  /// Its first part has no match, and the rest repeats from too far back to be found.
+  static Data input_of(u64 bytes) {
+    const Data part = mixture(3 * mib + 1);
+    Data data = noise(std::min(bytes, 200 * mib));
+    data.reserve(bytes + part.size());
+    while (data.size() < bytes) {
+      append(data, part);
+    }
+    data.resize(bytes);
+    return data;
+  }
+
+  const Device& device = best_device();
+};
+
+TEST_F(LargestInputs, AChunkMayFillABindingAndABatchSeveral) {
+  const u64 limit = codec::max_chunk_input(device.info().limits);
+  const Data original = input_of(limit + 1);
+  const Buffer<std::byte> input = device.upload(original);
+  const std::vector<Extent> chunks{{1, limit}, {3, limit / 8}};
+  for (const Format format : {Format::lz4_block, Format::snappy, Format::zstd, Format::blosc}) {
+    const BatchEncoder encoder(device, {.format = format, .blosc = {.element_bytes = 4}});
+    const Buffer<std::byte> output = device.allocate<std::byte>(encoder.bound(chunks));
+    const std::vector<Extent> results = encoder.run(input, chunks, output);
+    const Data packed = device.read(output.slice(0, results[1].offset + results[1].size));
+    for (const u32 chunk : {0, 1}) {
+      EXPECT_TRUE(decodes_to(format,
+                             View(packed).subspan(results[chunk].offset, results[chunk].size),
+                             View(original).subspan(chunks[chunk].offset, chunks[chunk].size)))
+          << format;
+    }
+    EXPECT_TRUE(fails_with(ErrorCode::limit_exceeded, "as one",
+                           [&] { encoder.run(input, std::array{Extent{0, limit + 1}}, output); }));
+  }
+}
+
+TEST_F(LargestInputs, AGzipMemberMayPassFourGiB) {
+  const Data part = input_of((300 * mib) + 1);
+  constexpr u32 parts = 15;
+  Data tail;
+  Stream decoder(device, {}, Stream::DeviceSink([](const Buffer<std::byte>&) {}));
+  CompressStream stream(device, {.format = Format::gzip}, [&](View bytes) {
+    decoder.write(bytes);
+    tail = joined({View(tail).last(std::min<u64>(tail.size(), 8)),
+                   bytes.last(std::min<u64>(bytes.size(), 8))});
+  });
+  const uLong crc_of_part = crc32_z(0, reinterpret_cast<const Bytef*>(part.data()), part.size());
+  uLong crc = 0;
+  for (u32 number = 0; number < parts; ++number) {
+    stream.write(part);
+    crc = crc32_combine(crc, crc_of_part, std::ssize(part));
+  }
+  stream.finish();
+  EXPECT_EQ(decoder.finish().output_bytes, parts * part.size());
+  EXPECT_EQ(number_at(tail, tail.size() - 8, 4), crc);
 }
 
 TEST(CompressedStream, KeepsThrowingItsFirstError) {

@@ -166,6 +166,59 @@ TEST(Compression, HigherLevelsAreSmaller) {
   }
 }
 
+/// One part in `BILLOW_SAMPLING` of the benchmark's corpus, if that is there.
+Data corpus_sample() {
+  const char* const chosen = std::getenv("BILLOW_CORPUS");
+  const std::filesystem::path path = chosen != nullptr ? chosen : BILLOW_SHARED_CORPUS;
+  if (!std::filesystem::exists(path)) {
+    return {};
+  }
+  Data whole(64 << 20);
+  whole.resize(stock::decode(Format::zstd, stock::read_file(path), whole).value_or(0));
+  constexpr u64 piece = 4 * block;
+  Data sample;
+  for (u64 at = 0; at + piece <= whole.size(); at += piece * setting("BILLOW_SAMPLING", 16)) {
+    append(sample, View(whole).subspan(at, piece));
+  }
+  return sample;
+}
+
+TEST(Compression, IsAsSmallAsPromisedOnTheCorpus) {
+  const Data corpus = corpus_sample();
+  if (corpus.empty()) {
+    GTEST_SKIP() << "the corpus is not here";
+  }
+  std::vector<Data> chunks;
+  for (u64 at = 0; at < corpus.size(); at += block) {
+    chunks.push_back(joined({View(corpus).subspan(at, block)}));
+  }
+  const auto beside_stock = [&](const CompressOptions& options, int stock_level, bool in_chunks) {
+    const stock::Settings settings{.level = stock_level, .libdeflate = in_chunks};
+    const std::vector<Data> ours =
+        in_chunks ? round_trip(chunks, options)
+                  : std::vector<Data>{compress(best_device(), corpus, options)};
+    double own_bytes = 0;
+    double stock_bytes = 0;
+    for (std::size_t number = 0; number < ours.size(); ++number) {
+      own_bytes += static_cast<double>(ours[number].size());
+      stock_bytes += static_cast<double>(
+          encode(options.format, in_chunks ? chunks[number] : corpus, settings).size());
+    }
+    return own_bytes / stock_bytes;
+  };
+  for (const bool in_chunks : {true, false}) {
+    SCOPED_TRACE(in_chunks ? "in chunks" : "as a stream");
+    EXPECT_LE(beside_stock({.format = in_chunks ? Format::lz4_block : Format::lz4}, 1, in_chunks),
+              1);
+    EXPECT_LE(
+        beside_stock({.format = in_chunks ? Format::snappy : Format::snappy_framed}, 1, in_chunks),
+        1);
+    EXPECT_LE(beside_stock({.format = Format::zstd}, 1, in_chunks), 1.03);
+    EXPECT_LE(beside_stock({.format = Format::gzip}, 6, in_chunks), 1.05);
+  }
+  EXPECT_LT(beside_stock({.format = Format::zstd, .level = 9}, 3, true), 1);
+}
+
 TEST(Compression, UsesRepeatOffsets) {
   // Each field of a record is copied from 1, 2 or 3 records back, after a byte that is not.
   constexpr u64 record = 997;
@@ -290,6 +343,16 @@ TEST(BatchEncoder, RefusesWhatItCannotDo) {
     encoder.record(commands, device.upload(input), chunks, device.allocate<std::byte>(999),
                    device.allocate<u32>(1));
   }));
+}
+
+TEST(Compression, FitsTheLeastThatWebGpuOffers) {
+  for (const Format format : written_formats) {
+    for (const Kernel& kernel : codec::make_encoder({.format = format})->kernels()) {
+      if (!kernel.name().starts_with("find_matches_")) {
+        EXPECT_NO_THROW(reflect(kernel, Limits{})) << kernel.name();
+      }
+    }
+  }
 }
 
 TEST(BlockPlan, KeepsEachWaveUnderTheMemoryAndInOneBinding) {

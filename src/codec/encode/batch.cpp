@@ -100,7 +100,11 @@ struct BatchEncoder::State {
     const Buffer<u32> on_device = temporary<u32>(device, group.size() + 1);
     std::vector<u32> offsets(on_device.size());
     Commands commands = device.commands();
-    with.record(commands, {input, group, output.slice(0, bound(group)), on_device});
+    with.record(commands, {.input = input,
+                           .chunks = group,
+                           .output = output.slice(0, bound(group)),
+                           .offsets = on_device,
+                           .may_submit = true});
     commands.read(offsets, on_device);
     commands.submit().wait();
     const u64 begin = results.empty() ? 0 : end_of(results.back());
@@ -159,6 +163,7 @@ std::vector<Extent> BatchEncoder::run(const Buffer<std::byte>& input,
   state_->check(chunks, input.size());
   state_->require_room(chunks, output.size());
   std::vector<Extent> results;
+  results.reserve(chunks.size());
   for (u64 written = 0; results.size() < chunks.size();) {
     const std::span group = state_->first_group(chunks.subspan(results.size()), output.size());
     written += state_->run_group(*state_->encoder, input, group,
@@ -179,6 +184,7 @@ std::vector<Extent> BatchEncoder::run(std::span<const std::byte> input,
   const std::unique_ptr<Encoder> encoder = make_encoder(for_scratch);
 
   std::vector<Extent> results;
+  results.reserve(chunks.size());
   for (u64 written = 0; results.size() < chunks.size();) {
     std::vector<std::span<const std::byte>> parts;
     std::vector<Extent> gathered;

@@ -87,8 +87,7 @@ class BlockEncoder final : public Encoder {
                                  .pauses = stream.pauses,
                                  .scratch_per_byte = EncodeScratch::per_byte(coder_),
                                  .scratch_per_block = EncodeScratch::per_block,
-                                 // The pool rounds each buffer up by as much as an eighth.
-                                 .memory = memory_ / 8 * 7,
+                                 .memory = wave_memory(device.info()),
                                  .binding_bytes = max_bound_bytes(device.info().limits)});
     const EncodeScratch scratch(device, coder_, waves);
     const Buffer<PackProgress> progress = device.allocate<PackProgress>(1, Contents::undefined);
@@ -98,6 +97,9 @@ class BlockEncoder final : public Encoder {
     const Buffer<u32> running_checksum = job.stream ? stream.checksum : device.allocate<u32>(1);
 
     for (BlockWave& wave : waves) {
+      if (job.may_submit && &wave != waves.data()) {
+        commands.submit();
+      }
       const MatchStage matching = start_wave(commands, job, scratch, wave);
       const Grid each_block = groups(wave.blocks.size());
       record_matching(commands, settings_, matching);
@@ -141,6 +143,14 @@ class BlockEncoder final : public Encoder {
   }
 
  private:
+  u64 wave_memory(const DeviceInfo& device) const {
+    // A CPU takes seconds over this much, at the highest level.
+    constexpr u64 most_without_gpu = 16 << 20;
+    // The pool rounds each buffer up by as much as an eighth.
+    const u64 budget = memory_ / 8 * 7;
+    return device.kind == DeviceKind::gpu ? budget : std::min(budget, most_without_gpu);
+  }
+
   /// Binds the wave's input, and sends its table of blocks.
   static MatchStage start_wave(Commands& commands, const EncodeJob& job,
                                const EncodeScratch& scratch, BlockWave& wave) {

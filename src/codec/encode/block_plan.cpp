@@ -34,11 +34,16 @@ class WavePlanner {
  public:
   WavePlanner(std::span<const Extent> chunks, const BlockRules& rules) : rules_(rules) {
     u64 total = 0;
+    u64 blocks = 0;
     for (const Extent& chunk : chunks) {
-      total += Load(chunk.size).memory(rules);
+      const Load load(chunk.size);
+      total += load.memory(rules);
+      blocks += load.blocks;
     }
     // Waves of one size, since a small last one would leave most of the device idle.
-    even_memory_ = parts_of(total, parts_of(total, std::max<u64>(rules.memory, 1)));
+    const u64 count = parts_of(total, std::max<u64>(rules.memory, 1));
+    even_memory_ = parts_of(total, count);
+    usual_blocks_ = parts_of(blocks, count);
     for (u32 number = 0; number < chunks.size(); ++number) {
       const Extent& chunk = chunks[number];
       for (u64 at = 0; at == 0 || at < chunk.size; at += independent_bytes) {
@@ -63,6 +68,7 @@ class WavePlanner {
     if (!fits) {
       close_wave();
     }
+    wave_.blocks.reserve(usual_blocks_);
     cover_.add(chunk);
     memory_ += load.memory(rules_);
     wave_.largest_chunk = std::max(wave_.largest_chunk, chunk.size);
@@ -109,6 +115,7 @@ class WavePlanner {
 
   const BlockRules& rules_;
   u64 even_memory_ = 0;
+  u64 usual_blocks_ = 0;
   BlockWave wave_;
   Cover cover_;
   u64 memory_ = 0;

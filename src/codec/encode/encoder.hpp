@@ -25,6 +25,9 @@ struct EncodeJob {
   Buffer<std::byte> output;
   Buffer<u32> offsets;
   std::optional<StreamState> stream;
+  /// Whether the list may be submitted after each wave. A device must finish a submission now and
+  /// then, or it is taken to hang.
+  bool may_submit = false;
 };
 
 /// The sizes of one chunk of a stream.

@@ -117,6 +117,7 @@ void RunWriter::write(const Val<u32>& to, const Val<u32>& bytes,
   constexpr u32 depth = 4;
   for_(lane, words, depth * lanes, [&](const Val<u32>& first) {
     std::vector<Val<u32>> values;
+    values.reserve(depth);
     for (u32 step = 0; step < depth; ++step) {
       values.push_back(word_at(head + 4 * min(first + step * lanes, words - 1)));
     }

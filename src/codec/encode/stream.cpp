@@ -142,12 +142,13 @@ class StreamEncoder {
     state_.pauses = !is_last;
 
     Commands commands = device_.commands();
-    encoder_->record(commands, {.input = input_.front(commands, bytes),
-                                .chunks = slab.chunks,
-                                .output = slab.output,
-                                .offsets = offsets,
-                                .stream = shape_.kind == Kind::one_frame ? std::optional(state_)
-                                                                         : std::nullopt});
+    encoder_->record(
+        commands, {.input = input_.front(commands, bytes),
+                   .chunks = slab.chunks,
+                   .output = slab.output,
+                   .offsets = offsets,
+                   .stream = shape_.kind == Kind::one_frame ? std::optional(state_) : std::nullopt,
+                   .may_submit = true});
     commands.read(slab.offsets, offsets);
     slab.work = commands.submit();
     input_.drop(bytes);

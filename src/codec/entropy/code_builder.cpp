@@ -32,16 +32,17 @@ Val<u32> LengthFinder::sort(const Array<u32>& counts, const Alphabet& alphabet) 
   const auto count_of = [&](const Val<u32>& symbol) -> Val<u32> {
     return counts[alphabet.first + symbol];
   };
-  Var<u32> used;
-  share_out(0, alphabet.symbols, [&](const Val<u32>& symbol) { used += min(count_of(symbol), 1); });
-  const Val<bool> needs_more = workgroup_scan(used).total < 2;
+  Var<u32> own_used;
+  share_out(0, alphabet.symbols,
+            [&](const Val<u32>& symbol) { own_used += min(count_of(symbol), 1); });
+  const Val<u32> used = workgroup_scan(own_used).total;
 
   const Array<u32>& keys = merged_;
-  Var<u32> leaves;
   share_out(0, alphabet.symbols, [&](const Val<u32>& symbol) {
-    const Val<u32> count = max(count_of(symbol), convert<u32>(needs_more && symbol < 2));
+    const Val<bool> makes_two =
+        select(symbol == 0, used < 2, symbol == 1 && used == min(count_of(0), 1));
+    const Val<u32> count = max(count_of(symbol), convert<u32>(makes_two));
     keys[symbol] = select(count == 0, parallel::none, count << symbol_bits | symbol);
-    leaves += min(count, 1);
   });
   barrier();
   share_out(0, alphabet.symbols, [&](const Val<u32>& symbol) {
@@ -53,7 +54,7 @@ Val<u32> LengthFinder::sort(const Array<u32>& counts, const Alphabet& alphabet) 
       sorted_[rank] = key;
     });
   });
-  return workgroup_scan(leaves).total;
+  return max(used, 2);
 }
 
 void LengthFinder::merge_levels(const Val<u32>& leaves, u32 max_bits) const {

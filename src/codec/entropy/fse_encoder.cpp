@@ -74,7 +74,7 @@ void FseEncoder::build(const Val<u32>& table, const Array<u32>& counts, const Va
     Var<u32> rank;
     for_(first, first_cell(table, next_symbol),
          [&](const Val<u32>& other) { rank += convert<u32>(position_of(other) < position); });
-    states_[(table << max_log_) + first + rank] = size + position;
+    states_[(table << max_log_) + first + rank] = convert<u16>(size + position);
   });
   barrier();
 }
@@ -107,13 +107,13 @@ void FseEncoder::describe(const Val<u32>& table, BitWriter& writer) const {
 }
 
 Val<u32> FseEncoder::first_state(const Val<u32>& table, const Val<u32>& symbol) const {
-  return states_[(table << max_log_) + first_cell(table, symbol)];
+  return convert<u32>(states_[(table << max_log_) + first_cell(table, symbol)]);
 }
 
 Val<u32> FseEncoder::next_state(const Val<u32>& state, const Val<u32>& rule) const {
   // A shift takes its count modulo 32, and no state changes the rule's upper field.
   const Val<u32> rest = state >> ((state + rule) >> bits_to_write.first);
-  return states_.unchecked(rest + (cell_base.of(rule + cell_bias) - cell_bias));
+  return convert<u32>(states_.unchecked(rest + (cell_base.of(rule + cell_bias) - cell_bias)));
 }
 
 Val<BitCode> FseEncoder::bits_between(const Val<u32>& state, const Val<u32>& rule) {

@@ -53,7 +53,7 @@ class FseEncoder {
   SharedArray<u32> logs_;
   SharedArray<u32> first_cells_;  ///< For each symbol, the cells of those before it.
   SharedArray<u32> rules_;
-  SharedArray<u32> states_;  ///< For each symbol in turn, those of its cells, in rising order.
+  SharedArray<u16> states_;  ///< For each symbol in turn, those of its cells, in rising order.
 };
 
 }  // namespace billow::codec

@@ -16,8 +16,13 @@ namespace {
 
 constexpr u32 lanes = 128;
 constexpr u32 step = 2 * lanes;
+/// The steps whose input is loaded together, while those before them are linked.
+constexpr u32 steps_at_once = 4;
 /// An entry is a position, counted from a block before this one, above some bits of its hash.
 constexpr u32 tag_bits = 15;
+
+/// The three words that hold the first bytes of an even position and of the next.
+using Words = std::array<Val<u32>, 3>;
 
 struct Hashed {
   Val<u32> position;
@@ -35,6 +40,7 @@ class ChainBuilder {
         table_("table", 1U << part_log_) {}
 
   void run() const {
+    if_(block_.size <= unsearched_bytes, [] { return_(); });
     for_(0, 1 << sub_sat(p_.hashing.table_log, part_log_), [&](const Val<u32>& part) {
       parallel::share_out(0, min(1 << p_.hashing.table_log, 1U << part_log_),
                           [&](const Val<u32>& slot) { table_.unchecked(slot) = 0; });
@@ -47,13 +53,11 @@ class ChainBuilder {
   }
 
  private:
-  /// The three words that hold the first bytes of an even position and of the next.
-  std::array<Val<u32>, 3> words_at(const Val<u32>& position) const {
+  Words words_at(const Val<u32>& position) const {
     const Val<u32> word = (block_.input + position - max_block_input) >> 2;
     return {p_.input.unchecked(word), p_.input.unchecked(word + 1), p_.input.unchecked(word + 2)};
   }
 
-  template <class Words>
   std::array<Hashed, 2> hash_pair(const Words& words, const Val<u32>& position, const Val<u32>& end,
                                   const Val<u32>& part) const {
     const Val<u32> shift = 8 * (block_.input + position);
@@ -78,12 +82,24 @@ class ChainBuilder {
     }
   }
 
+  /// The words of this lane's pair in each of the next few steps.
+  std::vector<Words> load_steps(const Val<u32>& first, const Val<u32>& end) const {
+    std::vector<Words> loaded;
+    loaded.reserve(steps_at_once);
+    for (u32 number = 0; number < steps_at_once; ++number) {
+      loaded.push_back(words_at(min(first + number * step + 2 * local_index(), (end - 1) & ~1U)));
+    }
+    return loaded;
+  }
+
   /// The order in which entries are written does not matter, so this needs no barrier.
   void list_history(const Val<u32>& part) const {
     constexpr u32 end = max_block_input - unsearched_bytes;
     const Val<u32> begin = (max_block_input - min(block_.history, p_.hashing.window)) & ~1U;
-    for_(begin + 2 * local_index(), end, step, [&](const Val<u32>& position) {
-      list(hash_pair(words_at(position), position, end, part));
+    for_(begin, end, steps_at_once * step, [&](const Val<u32>& first) {
+      for (u32 number = 0; const Words& words : load_steps(first, end)) {
+        list(hash_pair(words, first + number++ * step + 2 * local_index(), end, part));
+      }
     });
   }
 
@@ -97,36 +113,44 @@ class ChainBuilder {
                   distance, 0);
   }
 
+  void link_step(const Words& words, const Val<u32>& position, const Val<u32>& end,
+                 const Val<u32>& part) const {
+    const std::array pair = hash_pair(words, position, end, part);
+    const auto read = [&](u32 which) -> Val<u32> { return table_.unchecked(pair.at(which).slot); };
+    const std::array old{read(0), read(1)};
+    barrier();
+    list(pair);
+    barrier();
+    const Val<u32> both = link_of(pair[0], old[0], read(0)) | link_of(pair[1], old[1], read(1))
+                                                                  << 16;
+    if_(position < end, [&] {
+      Ref<u32> links = p_.links.unchecked((block_.scratch + position - max_block_input) >> 1);
+      if_(part == 0, [&] { links = both; }).else_([&] { links |= both; });
+    });
+  }
+
   void link_block(const Val<u32>& part) const {
-    const Val<u32> end = max_block_input + sub_sat(block_.size, unsearched_bytes);
-    // Each step's words are loaded during the step before.
-    std::array<Var<u32>, 3> ahead;
-    const auto load_ahead = [&](const Val<u32>& position) {
-      if_(position < end, [&] {
-        const std::array words = words_at(position);
+    const Val<u32> end = max_block_input + block_.size - unsearched_bytes;
+    std::vector<std::array<Var<u32>, 3>> ahead(steps_at_once);
+    const auto load_ahead = [&](const Val<u32>& first) {
+      for (u32 number = 0; const Words& words : load_steps(first, end)) {
         for (std::size_t word = 0; word < words.size(); ++word) {
-          ahead.at(word) = words.at(word);
+          ahead[number].at(word) = words.at(word);
         }
-      });
+        ++number;
+      }
     };
-    load_ahead(max_block_input + 2 * local_index());
-    for_(max_block_input, end, step, [&](const Val<u32>& first) {
-      const Val<u32> position = first + 2 * local_index();
-      const std::array pair = hash_pair(ahead, position, end, part);
-      load_ahead(position + step);
-      const auto read = [&](u32 which) -> Val<u32> {
-        return table_.unchecked(select(pair.at(which).is_listed, pair.at(which).slot, 0));
-      };
-      const std::array old{read(0), read(1)};
-      barrier();
-      list(pair);
-      barrier();
-      const Val<u32> both = link_of(pair[0], old[0], read(0)) | link_of(pair[1], old[1], read(1))
-                                                                    << 16;
-      if_(position < end, [&] {
-        Ref<u32> links = p_.links.unchecked((block_.scratch + position - max_block_input) >> 1);
-        if_(part == 0, [&] { links = both; }).else_([&] { links |= both; });
-      });
+    load_ahead(max_block_input);
+    for_(max_block_input, end, steps_at_once * step, [&](const Val<u32>& first) {
+      std::vector<Words> loaded;
+      loaded.reserve(steps_at_once);
+      for (const auto& words : ahead) {
+        loaded.push_back({words[0], words[1], words[2]});
+      }
+      load_ahead(first + steps_at_once * step);
+      for (u32 number = 0; number < steps_at_once; ++number) {
+        link_step(loaded[number], first + number * step + 2 * local_index(), end, part);
+      }
     });
   }
 

@@ -13,7 +13,6 @@ namespace {
 
 using parallel::warp_lanes;
 
-constexpr u32 wide_lanes = 128;
 constexpr u32 byte_score = 4;
 /// It keeps the score of the worst match above zero, which stands for none.
 constexpr u32 base_score = 16;
@@ -40,10 +39,12 @@ Val<u32> equal_bytes(const Sixteen& a, const Sixteen& b) {
 
 class SectionParser {
  public:
-  explicit SectionParser(const Parameters<MatchArguments>& p)
+  SectionParser(const Parameters<MatchArguments>& p, const Val<MatchSearch>& search)
       : p_(p),
-        block_number_(warp_.number() / p.sections),
-        section_(warp_.number() - block_number_ * p.sections),
+        search_(search),
+        number_(warp_.number()),
+        block_number_(number_ / p.sections),
+        section_(number_ - block_number_ * p.sections),
         block_(p.blocks[block_number_]),
         begin_(section_ * match_section_bytes),
         search_end_(min(begin_ + match_section_bytes, sub_sat(block_.size, unsearched_bytes))),
@@ -55,7 +56,7 @@ class SectionParser {
     while_([&] { return at < search_end_; },
            [&] {
              take_matches(at);
-             at = max(at + (warp_lanes << p_.search.stride_log), covered_);
+             at = max(at + (warp_lanes << search_.stride_log), covered_);
            });
     if_(warp_.lane() == 0,
         [&] { p_.match_counts[block_number_ * sections_per_block + section_] = count_; });
@@ -82,34 +83,41 @@ class SectionParser {
     return convert<u32>(p_.links.unchecked(block_.scratch + position));
   }
 
+  Val<u32> match_length(const Val<u32>& position, const Sixteen& own,
+                        const Val<u32>& distance) const {
+    Var<u32> length = equal_bytes(own, sixteen_bytes(position - distance));
+    for_(16, search_.compared, 16, [&](const Val<u32>& done) {
+      break_if(length < done || position + done >= search_end_);
+      length +=
+          equal_bytes(sixteen_bytes(position + done), sixteen_bytes(position + done - distance));
+    });
+    return min(length, match_end_ - position);
+  }
+
   Val<Candidate> best_match(const Val<u32>& position) const {
-    const Val<MatchSearch>& search = p_.search;
     Var<u32> distance = link_at(position);
     const Sixteen own = sixteen_bytes(position);
     Var<Candidate> best;
     const auto try_distance = [&](const Val<u32>& back, const Val<u32>& cost_per_bit) {
-      Var<u32> length = equal_bytes(own, sixteen_bytes(position - back));
-      for_(16, search.compared, 16, [&](const Val<u32>& done) {
-        break_if(length < done || position + done >= search_end_);
-        length +=
-            equal_bytes(sixteen_bytes(position + done), sixteen_bytes(position + done - back));
-      });
-      length = min(length, match_end_ - position);
+      const Val<u32> length = match_length(position, own, back);
       const Val<u32> score = base_score + byte_score * length - cost_per_bit * (32 - clz(back));
       best = select(length >= shortest_match && score > best.score,
                     Val<Candidate>{{score, length, back}}, Val<Candidate>(best));
     };
-    if_(search.tries_repeat != 0 && last_distance_ <= position + block_.history,
-        [&] { try_distance(last_distance_, search.repeat_cost); });
-    Var<u32> tries_left = search.depth;
-    while_([&] { return distance - 1 < search.window; },
-           [&] {
-             Var<u32> further;
-             tries_left -= 1;
-             if_(tries_left != 0, [&] { further = link_at(position - distance); });
-             try_distance(distance, search.distance_cost);
-             distance = select(further == 0, 0, distance + further);
-           });
+    if_(search_.tries_repeat != 0 && last_distance_ <= position + block_.history,
+        [&] { try_distance(last_distance_, search_.repeat_cost); });
+    for_(0, search_.depth, [&](const Val<u32>& tried) {
+      break_if(distance - 1 >= search_.window);
+      Var<u32> further;
+      if_(tried + 1 < search_.depth, [&] { further = link_at(position - distance); });
+      // A later candidate is further back, so it must be longer. Four bytes rule most of them out.
+      const auto may_be_longer = [&] {
+        const Val<u32> probe = position + sub_sat(best.length, 3);
+        return four_bytes(probe) == four_bytes(probe - distance);
+      };
+      if_(tried == 0 || may_be_longer, [&] { try_distance(distance, search_.distance_cost); });
+      distance = select(further == 0 || best.length == search_.compared, 0, distance + further);
+    });
     return best;
   }
 
@@ -141,7 +149,7 @@ class SectionParser {
   }
 
   void take_matches(const Val<u32>& first_position) {
-    const Val<u32>& stride_log = p_.search.stride_log;
+    const Val<u32>& stride_log = search_.stride_log;
     const Val<u32> position = first_position + (warp_.lane() << stride_log);
     Var<Candidate> found;
     if_(position < search_end_, [&] { found = best_match(position); });
@@ -161,7 +169,7 @@ class SectionParser {
              const Val<u32> previous_end = covered_;
              covered_ = first_position + (lane << stride_log) + (taken & 0xFFFF);
              last_distance_ = taken >> 16;
-             if_((taken & 0xFFFF) == p_.search.compared,
+             if_((taken & 0xFFFF) == search_.compared,
                  [&] { covered_ = extend_forward(covered_, last_distance_); });
              if_(warp_.lane() == lane, [&] {
                index = count_;
@@ -182,7 +190,9 @@ class SectionParser {
   }
 
   const Parameters<MatchArguments>& p_;
+  Val<MatchSearch> search_;
   parallel::Warp warp_;
+  Val<u32> number_;
   Val<u32> block_number_;
   Val<u32> section_;
   Val<InputBlock> block_;
@@ -194,13 +204,40 @@ class SectionParser {
   Var<u32> last_distance_ = 1;  ///< At first that of a run, which is the cheapest to code.
 };
 
-const TypedKernel<MatchArguments>& find_matches(bool is_wide) {
-  const auto parse = [](const Parameters<MatchArguments>& p) { SectionParser(p).run(); };
-  static const TypedKernel<MatchArguments> narrow("find_matches", {.workgroup_size = warp_lanes},
-                                                  parse);
-  static const TypedKernel<MatchArguments> wide("find_matches_wide", {.workgroup_size = wide_lanes},
-                                                parse);
-  return is_wide ? wide : narrow;
+/// The searches of the default level that try one candidate. Their time goes to instructions rather
+/// than to memory, and a quarter of those fall away where the settings are constants.
+constexpr MatchSearch plain_search{.depth = 1, .compared = 16, .window = 0xFFFF};
+constexpr MatchSearch search_with_repeats{
+    .depth = 1, .compared = 16, .window = 0xFFFF, .tries_repeat = 1, .distance_cost = 1};
+
+/// The same parse in four forms. All but the first need subgroups that are warps.
+struct MatchKernels {
+  using Form = TypedKernel<MatchArguments>;
+
+  static Form make(const char* name, u32 warps, std::optional<MatchSearch> fixed = {}) {
+    return {name, {.workgroup_size = warps * warp_lanes}, [=](const Parameters<MatchArguments>& p) {
+              SectionParser(p, fixed ? constant(*fixed) : Val<MatchSearch>(p.search)).run();
+            }};
+  }
+
+  const Form& choose(const Limits& limits, const MatchSearch& search) const {
+    if (!parallel::subgroups_are_warps(limits) ||
+        limits.workgroup_size < wide.options().workgroup_size) {
+      return narrow;
+    }
+    return search == plain_search ? plain : search == search_with_repeats ? with_repeats : wide;
+  }
+
+  Form narrow = make("find_matches", 1);
+  /// A workgroup has a whole block, so that its chains stay in one multiprocessor's cache.
+  Form wide = make("find_matches_wide", sections_per_block);
+  Form plain = make("find_matches_plain", 8, plain_search);
+  Form with_repeats = make("find_matches_with_repeats", 8, search_with_repeats);
+};
+
+const MatchKernels& forms() {
+  static const MatchKernels kernels;
+  return kernels;
 }
 
 }  // namespace
@@ -232,7 +269,7 @@ void record_matching(Commands& commands, const MatchSettings& settings, const Ma
                 .input = stage.input,
                 .links = stage.links});
   const u32 sections = (stage.largest_block + match_section_bytes - 1) / match_section_bytes;
-  commands.run(find_matches(parallel::subgroups_are_warps(commands.device().info().limits)),
+  commands.run(forms().choose(commands.device().info().limits, settings.search),
                threads(stage.blocks.size() * sections * warp_lanes),
                {.search = settings.search,
                 .sections = sections,
@@ -244,7 +281,7 @@ void record_matching(Commands& commands, const MatchSettings& settings, const Ma
 }
 
 std::vector<Kernel> match_kernels() {
-  return {link_chains(), find_matches(false), find_matches(true)};
+  return {link_chains(), forms().narrow, forms().wide, forms().plain, forms().with_repeats};
 }
 
 }  // namespace billow::codec

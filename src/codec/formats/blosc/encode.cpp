@@ -253,7 +253,11 @@ class BloscEncoder final : public Encoder {
                  {.parts_per_job = parts, .jobs = shuffles, .from = input.words, .to = shuffled});
 
     const Buffer<u32> inner_offsets = temporary<u32>(device, group.blocks.size() + 1);
-    inner_->record(commands, {shuffled, group.streams, inner, inner_offsets});
+    inner_->record(commands, {.input = shuffled,
+                              .chunks = group.streams,
+                              .output = inner,
+                              .offsets = inner_offsets,
+                              .may_submit = job.may_submit});
 
     const Buffer<PlacedBlock> placed = temporary<PlacedBlock>(device, group.blocks.size());
     commands.run(place_blocks(), groups(1),

@@ -13,6 +13,7 @@ namespace {
 
 using parallel::share_out;
 
+constexpr u32 tokens_at_once = 8;  ///< For each lane.
 constexpr u32 first_length_token = 256;
 constexpr u32 first_distance_token = 0x8000;
 
@@ -124,9 +125,9 @@ class BlockWriter {
     choose_codes(is_dynamic);
     Var<u32> at = block_header::bits;
     if_(is_dynamic, [&] { at = write_header(header, precode_lengths); });
-    const Val<u32> end = stream_.put_together(at, tokens_, 8, [&](const Val<u32>& index) {
-      return std::vector{with_extra(symbol_at(index))};
-    });
+    const Val<u32> end = stream_.put_together(
+        at, tokens_, tokens_at_once,
+        [&](const Val<u32>& index) { return std::vector{with_extra(symbol_at(index))}; });
     if_(local_index() == 0, [&] {
       const Val<u32> type = select(is_dynamic, static_cast<u32>(BlockType::dynamic),
                                    static_cast<u32>(BlockType::fixed));
@@ -153,10 +154,18 @@ class BlockWriter {
     });
     barrier();
     Var<u32> extra_bits;
-    share_out(0, tokens_, [&](const Val<u32>& index) {
-      const CodedSymbol coded = symbol_at(index);
-      atomic_add(counts_.unchecked(coded.symbol), 1);
-      extra_bits += coded.extra.bits;
+    for_(local_index(), tokens_, tokens_at_once * workgroup_size(), [&](const Val<u32>& first) {
+      std::vector<CodedSymbol> loaded;
+      loaded.reserve(tokens_at_once);
+      for (u32 step = 0; step < tokens_at_once; ++step) {
+        loaded.push_back(symbol_at(min(first + step * workgroup_size(), tokens_ - 1)));
+      }
+      for (u32 step = 0; step < tokens_at_once; ++step) {
+        if_(first + step * workgroup_size() < tokens_, [&] {
+          atomic_add(counts_.unchecked(loaded[step].symbol), 1);
+          extra_bits += loaded[step].extra.bits;
+        });
+      }
     });
     barrier();
     return extra_bits;
@@ -275,7 +284,7 @@ const TypedKernel<SpellArguments>& list_tokens() {
 
 const TypedKernel<WriteArguments>& write_bodies() {
   static const TypedKernel<WriteArguments> kernel(
-      "deflate_write_bodies", {.workgroup_size = 128},
+      "deflate_write_bodies", {.workgroup_size = 128, .resident_groups = 12},
       [](const Parameters<WriteArguments>& p) { BlockWriter(p).run(); });
   return kernel;
 }

@@ -227,7 +227,7 @@ const TypedKernel<SpellArguments>& gather_literals() {
 
 const TypedKernel<LiteralSectionArguments>& write_literals() {
   static const TypedKernel<LiteralSectionArguments> kernel(
-      "zstd_code_literals", {.workgroup_size = 128},
+      "zstd_code_literals", {.workgroup_size = 128, .resident_groups = 12},
       [](const Parameters<LiteralSectionArguments>& p) { LiteralsWriter(p).run(); });
   return kernel;
 }

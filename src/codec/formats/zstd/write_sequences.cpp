@@ -191,6 +191,7 @@ class SequencesWriter {
     const Val<bool> is_busy = per_lane * local_index() < end;
     const Val<u32> top = select(is_busy, end - 1 - per_lane * local_index(), per_lane - 1);
     std::vector<std::array<FieldCode, tables>> fields;
+    fields.reserve(per_lane);
     for (u32 step = 0; step < per_lane; ++step) {
       fields.push_back(codes_of(kept(min(top - step, count_ - 1))));
     }
@@ -256,7 +257,7 @@ class SequencesWriter {
 
 const TypedKernel<SequenceSectionArguments>& write_sections() {
   static const TypedKernel<SequenceSectionArguments> kernel(
-      "zstd_code_sequences", {.workgroup_size = lanes},
+      "zstd_code_sequences", {.workgroup_size = lanes, .resident_groups = 12},
       [](const Parameters<SequenceSectionArguments>& p) { SequencesWriter(p).run(); });
   return kernel;
 }
