@@ -37,7 +37,8 @@ bool can_compress(Format format);
 /// The most bytes that an input of this size can become, by one call, as a chunk or as a stream.
 u64 compress_bound(u64 input_bytes, const CompressOptions& options = {});
 
-/// Compresses all of `input`, to the bytes that a `CompressStream` would give.
+/// Compresses all of `input`, to the bytes that a `CompressStream` would give. As zstd, or as LZ4
+/// with checksums, those are a frame for each MiB.
 std::vector<std::byte> compress(const Device& device, std::span<const std::byte> input,
                                 const CompressOptions& options = {});
 std::vector<std::byte> compress(const Device& device, const Buffer<std::byte>& input,
@@ -80,7 +81,7 @@ class BatchEncoder {
 
 /// Compresses one stream of any length, under `CompressOptions::memory`. Output goes to a sink, in
 /// order, some time after its input was written, and does not depend on the sizes of the writes.
-/// A format that is one raw block (`lz4_block`, `lz4_sized`, `snappy`) is held until `finish`.
+/// A format that is one block (`lz4_block`, `lz4_sized`, `snappy`, `blosc`) is held until `finish`.
 /// After an exception, the sink's own included, each call throws it again.
 class CompressStream {
  public:
@@ -103,7 +104,7 @@ class CompressStream {
 
   /// Returns once the sink has had output from which all the input so far can be decoded. That
   /// changes the bytes, and a stream that is flushed often is slow and large. It does nothing for
-  /// a format that is one raw block.
+  /// a format that is one block.
   void flush();
   /// Ends the input, and returns the size of the whole output once the sink has had all of it.
   u64 finish();
