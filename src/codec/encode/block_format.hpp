@@ -29,6 +29,19 @@ struct BodyCoder {
   const LayOutKernel& (*lay_out)() = nullptr;
 };
 
+/// For a format with no entropy coding, whose one kernel takes `SpellArguments` and spells each
+/// body.
+template <auto write_bodies>
+constexpr BodyCoder coder_of_byte_tokens(const LayOutKernel& (*lay_out)()) {
+  return {.record =
+              [](const BodyStage& stage) {
+                stage.commands.run(write_bodies(), stage.each_block,
+                                   {stage.matching.matched(), stage.body_words, stage.bodies});
+              },
+          .kernels = [] { return std::vector<Kernel>{write_bodies()}; },
+          .lay_out = lay_out};
+}
+
 /// The most bytes that a format adds to its input.
 struct Overhead {
   u32 per_chunk = 0;

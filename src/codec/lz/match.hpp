@@ -24,7 +24,7 @@ struct MatchCosts {
   u32 window = 0xFFFF;
   bool codes_distances = false;  ///< Whether a near match is cheaper than a far one.
   bool has_repeats = false;      ///< Whether the last match's distance is cheaper still.
-  std::array<u32, 9> depths;     ///< For each level.
+  std::array<u32, 9> depths{1, 1, 1, 2, 3, 4, 8, 16, 48};  ///< For each level.
 };
 
 MatchSettings match_settings(const MatchCosts& costs, u32 level);

@@ -133,15 +133,7 @@ const LayOutKernel& lay_out() {
   return kernel;
 }
 
-constexpr BodyCoder coder{.costs = {.depths = {1, 1, 1, 2, 3, 4, 8, 16, 48}},
-                          .record =
-                              [](const BodyStage& stage) {
-                                stage.commands.run(
-                                    write_bodies(), stage.each_block,
-                                    {stage.matching.matched(), stage.body_words, stage.bodies});
-                              },
-                          .kernels = [] { return std::vector<Kernel>{write_bodies()}; },
-                          .lay_out = lay_out};
+constexpr BodyCoder coder = coder_of_byte_tokens<write_bodies>(lay_out);
 
 }  // namespace
 

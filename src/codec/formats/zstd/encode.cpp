@@ -51,9 +51,7 @@ const LayOutKernel& lay_out() {
   return kernel;
 }
 
-constexpr BodyCoder coder{.costs = {.codes_distances = true,
-                                    .has_repeats = true,
-                                    .depths = {1, 1, 1, 2, 3, 4, 8, 16, 48}},
+constexpr BodyCoder coder{.costs = {.codes_distances = true, .has_repeats = true},
                           .uses_symbols = true,
                           .record =
                               [](const BodyStage& stage) {
