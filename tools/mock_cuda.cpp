@@ -151,6 +151,7 @@ SUCCEEDS(cuModuleLoadData)
 SUCCEEDS(cuModuleUnload)
 SUCCEEDS(cuStreamCreate)
 SUCCEEDS(cuStreamDestroy_v2)
+SUCCEEDS(cuStreamWaitEvent)
 
 int nvrtcVersion(int* major, int* minor) {
   *major = nvrtc_major();

@@ -30,7 +30,8 @@ std::vector<std::optional<u64>> source_sizes(std::span<const Source> sources);
 using GroupSink = std::function<void(std::size_t group, const Buffer<std::byte>& bytes)>;
 
 /// Uploads each group of ranges and gives it to `sink`, on this thread, while the next is being
-/// read. That takes staging memory for two groups. Ranges that are neighbours are read as one.
+/// read and uploaded. That takes device and staging memory for two groups. Ranges that are
+/// neighbours are read as one.
 void upload_groups(const Device& device, std::span<const Source> sources,
                    std::span<const std::vector<SourceRange>> groups, const GroupSink& sink);
 

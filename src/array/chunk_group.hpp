@@ -7,8 +7,8 @@
 
 namespace billow::array {
 
-/// A group has at most three buffers at once: as it was stored, and before and after one step. Each
-/// takes one part in this many of the budget, and a codec takes half.
+/// There are at most four buffers at once: a group as it was stored, before and after one step, and
+/// the next group. Each takes up to one part in this many of the budget, and a codec takes half.
 inline constexpr u64 buffer_share = 8;
 /// What a chunk is counted as, however small it is, for the sake of its entries in tables.
 inline constexpr u64 least_chunk_bytes = 1024;

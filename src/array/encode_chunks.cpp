@@ -95,6 +95,7 @@ class ChunkEncoder {
     }
     repack(group, checksum_bytes, {});
     std::vector<codec::FilterJob> jobs;
+    jobs.reserve(words.size());
     for (const auto& [offset, size] : group.extents) {
       jobs.push_back(
           job_for(jobs.size() * checksum_bytes, offset + size - checksum_bytes, checksum_bytes));
@@ -204,6 +205,7 @@ class ChunkBuilder {
     ChunkGroup group = group_of(chunks, upload_ranges(device_, sources, ranges));
     decoder_.decode(group);
     std::vector<codec::FilterJob> jobs;
+    jobs.reserve(chunks.size());
     for (const auto& [offset, size] : group.extents) {
       jobs.push_back(job_for(offset, offsets[jobs.size()], size));
     }

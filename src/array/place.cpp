@@ -207,10 +207,9 @@ void fill_boxes(const Device& device, std::span<const std::byte> element, const 
   Mover{device, from, to, static_cast<u32>(element.size()), 0}.move(std::move(boxes));
 }
 
-Placer::Placer(Device device, const ArrayLayout& layout, const ChunkGrid& grid,
-               Buffer<std::byte> output)
+Placer::Placer(Device device, ArrayLayout layout, const ChunkGrid& grid, Buffer<std::byte> output)
     : device_(std::move(device)),
-      layout_(layout),
+      layout_(std::move(layout)),
       grid_(grid),
       output_{std::move(output), grid.to_strides()} {}
 

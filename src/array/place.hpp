@@ -22,7 +22,7 @@ void fill_boxes(const Device& device, std::span<const std::byte> element, const 
 /// Those two, for a selection that is being read.
 class Placer {
  public:
-  Placer(Device device, const ArrayLayout& layout, const ChunkGrid& grid, Buffer<std::byte> output);
+  Placer(Device device, ArrayLayout layout, const ChunkGrid& grid, Buffer<std::byte> output);
 
   void place(const Buffer<std::byte>& decoded, std::vector<Box> boxes) const;
   /// An empty `element` is zero.

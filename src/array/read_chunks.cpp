@@ -47,17 +47,19 @@ void read_alike(const Device& device, const ChunkGrid& grid, const ChunkDecoder&
                 const Placer& placer, std::span<const Source> sources,
                 std::span<const StoredChunk> chunks, u64 memory) {
   const u64 group_bytes = std::min(memory / buffer_share, most_bound_bytes(device));
+  // Two groups are held as they were stored, so those get less.
+  const u64 most_stored = group_bytes / 4 * 3;
+  const u64 slot = std::max(decoder.slot_bytes(), least_chunk_bytes);
   std::vector<std::vector<SourceRange>> groups;
-  u64 used = 0;
+  u64 stored = 0;
   for (const StoredChunk& chunk : chunks) {
-    const u64 bytes = std::max({chunk.range.size, decoder.slot_bytes(), least_chunk_bytes});
-    require_bindable(device, bytes);
-    if (groups.empty() || used + bytes > group_bytes) {
+    require_bindable(device, std::max(chunk.range.size, slot));
+    stored += chunk.range.size;
+    if (groups.empty() || (groups.back().size() + 1) * slot > group_bytes || stored > most_stored) {
       groups.emplace_back();
-      used = 0;
+      stored = chunk.range.size;
     }
     groups.back().push_back(chunk.range);
-    used += bytes;
   }
 
   upload_groups(device, sources, groups, [&](std::size_t number, const Buffer<std::byte>& bytes) {

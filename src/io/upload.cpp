@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <future>
 
+#include "billow/threads.hpp"
 #include "io/read.hpp"
 
 namespace billow {
@@ -14,34 +15,64 @@ u64 total_size(std::span<const SourceRange> ranges) {
   return total;
 }
 
+/// The same bytes, in parts of `part_bytes`.
+std::vector<std::vector<SourceRange>> cut(std::span<const SourceRange> ranges, u64 part_bytes) {
+  std::vector<std::vector<SourceRange>> parts;
+  u64 space = 0;
+  for (SourceRange rest : ranges) {
+    while (rest.size > 0) {
+      if (space == 0) {
+        parts.emplace_back();
+        space = part_bytes;
+      }
+      const u64 bytes = std::min(rest.size, space);
+      parts.back().push_back({rest.source, rest.offset, bytes});
+      rest.offset += bytes;
+      rest.size -= bytes;
+      space -= bytes;
+    }
+  }
+  return parts;
+}
+
+/// Each piece starts on its way once it has been read, so the bus works while the next ones are.
+void read_into(const Device& device, std::span<const Source> sources,
+               std::span<const SourceRange> ranges, const Buffer<std::byte>& to) {
+  constexpr u64 piece_bytes = 4 << 20;
+  const std::vector<std::vector<SourceRange>> pieces = cut(ranges, piece_bytes);
+  parallel_for(pieces.size(), [&](std::size_t piece) {
+    const u64 bytes = total_size(pieces[piece]);
+    const Staging words = device.staging(std::min(piece_bytes, to.size()), Direction::upload)
+                              .slice(0, (bytes + 3) / 4 * 4);
+    std::ranges::fill(words.bytes().subspan(bytes), std::byte{0});
+    io::read_ranges(sources, pieces[piece], words.bytes());
+    Commands commands = device.commands();
+    commands.copy(to.slice(piece * piece_bytes, words.size()), words);
+    commands.submit();
+  });
+}
+
 }  // namespace
 
 void upload_groups(const Device& device, std::span<const Source> sources,
                    std::span<const std::vector<SourceRange>> groups, const GroupSink& sink) {
-  // Every group takes memory of one size, so that the pool can reuse it.
-  u64 room = 4;
+  // Every group takes memory of one size, so that the pool can reuse it. It has no end to clear.
+  u64 room = 16;
   for (const std::vector<SourceRange>& group : groups) {
-    room = std::max(room, (total_size(group) + 3) / 4 * 4);
+    room = std::max(room, (total_size(group) + 15) / 16 * 16);
   }
   const auto read = [&](std::size_t group) {
-    const Staging staging = device.staging(room, Direction::upload);
-    const u64 bytes = total_size(groups[group]);
-    const Staging words = staging.slice(0, (bytes + 3) / 4 * 4);
-    std::ranges::fill(words.bytes().subspan(bytes), std::byte{0});
-    io::read_ranges(sources, groups[group], words.bytes());
-    return words;
+    const Buffer<std::byte> bytes = device.allocate<std::byte>(room, Contents::undefined);
+    read_into(device, sources, groups[group], bytes);
+    return std::pair(bytes.slice(0, total_size(groups[group])), device.commands().submit());
   };
-  std::future<Staging> next;
+  std::future<std::pair<Buffer<std::byte>, Submission>> next;
   for (std::size_t group = 0; group < groups.size(); ++group) {
-    Staging staging = group == 0 ? read(0) : next.get();
+    auto [bytes, upload] = group == 0 ? read(0) : next.get();
     if (group + 1 < groups.size()) {
       next = std::async(std::launch::async, read, group + 1);
     }
-    const Buffer<std::byte> bytes = device.allocate<std::byte>(room, Contents::undefined);
-    Commands commands = device.commands();
-    commands.copy(bytes, staging);
-    Submission upload = commands.submit();
-    sink(group, bytes.slice(0, total_size(groups[group])));
+    sink(group, bytes);
     upload.wait();
   }
 }
@@ -52,22 +83,7 @@ void upload_in_pieces(const Device& device, std::span<const Source> sources,
     throw Error(ErrorCode::invalid_argument, "`group_bytes` is " + std::to_string(group_bytes),
                 "pass a positive multiple of 4");
   }
-  std::vector<std::vector<SourceRange>> groups;
-  u64 space = 0;
-  for (SourceRange rest : ranges) {
-    while (rest.size > 0) {
-      if (space == 0) {
-        groups.emplace_back();
-        space = group_bytes;
-      }
-      const u64 bytes = std::min(rest.size, space);
-      groups.back().push_back({rest.source, rest.offset, bytes});
-      rest.offset += bytes;
-      rest.size -= bytes;
-      space -= bytes;
-    }
-  }
-  upload_groups(device, sources, groups, sink);
+  upload_groups(device, sources, cut(ranges, group_bytes), sink);
 }
 
 void upload_whole_ranges(const Device& device, std::span<const Source> sources,

@@ -19,22 +19,59 @@ struct Allocation final : runtime::Allocation {
       : owner(std::move(memory)), start(static_cast<std::byte*>(first)), is_wrapped(is_wrapped) {}
 
   std::byte* host() override { return start; }
-  std::byte* address() override { return start; }
+  std::byte* address() override {
+    is_exposed = true;
+    last_use.reset();
+    return start;
+  }
 
   std::shared_ptr<void> owner;
   std::byte* start;
   bool is_wrapped;
+  Heap heap = Heap::device;
+  /// The end of the last submission whose commands used it on the main stream. It is null while
+  /// that is not known, as when the caller has the address.
+  std::shared_ptr<void> last_use;
+  bool is_exposed = false;
 };
 
+std::shared_ptr<void> record(const Context& context, Handle stream,
+                             unsigned flags = event_without_timing) {
+  const Driver& driver = context.driver;
+  std::shared_ptr<void> event = context.make(driver.create_event, driver.destroy_event, flags);
+  driver.check(driver.record_event(event.get(), stream));
+  return event;
+}
+
+/// A smaller upload is over before it could overlap with much.
+constexpr u64 least_early_upload = 256 << 10;
+
 /// Puts each command on the stream as it is visited.
+///
+/// An upload need not wait for kernels that do not use its buffer. It goes to a second stream,
+/// which the main one then waits for. So it may start early, and still ends before all later
+/// commands.
 class Run final : public runtime::Fence {
  public:
   /// With an `origin`, dispatches are timed from that event.
-  Run(const Context& context, Handle stream, Handle origin)
-      : context_(context), driver_(context.driver), stream_(stream), origin_(origin) {}
+  Run(const Context& context, Handle stream, Handle upload_stream, Handle origin)
+      : context_(context),
+        driver_(context.driver),
+        stream_(stream),
+        upload_stream_(upload_stream),
+        origin_(origin) {}
 
   void operator()(const runtime::Copy& copy) {
-    driver_.check(driver_.copy(use(copy.to), use(copy.from), copy.from.bytes, stream_));
+    const auto& to = static_cast<const Allocation&>(*copy.to.allocation);
+    const auto& from = static_cast<const Allocation&>(*copy.from.allocation);
+    if (from.heap != Heap::upload || !to.last_use || copy.from.bytes < least_early_upload) {
+      driver_.check(driver_.copy(use(copy.to), use(copy.from), copy.from.bytes, stream_));
+      return;
+    }
+    driver_.check(driver_.wait_for_event(upload_stream_, to.last_use.get(), 0));
+    driver_.check(
+        driver_.copy(to.start + copy.to.offset, use(copy.from), copy.from.bytes, upload_stream_));
+    driver_.check(driver_.wait_for_event(stream_, record(context_, upload_stream_).get(), 0));
   }
   void operator()(const runtime::Clear& clear) {
     driver_.check(driver_.fill(use(clear.range), 0, clear.range.bytes / 4, stream_));
@@ -66,12 +103,6 @@ class Run final : public runtime::Fence {
     note_time();
   }
 
-  std::shared_ptr<void> record(unsigned flags) const {
-    std::shared_ptr<void> event = context_.make(driver_.create_event, driver_.destroy_event, flags);
-    driver_.check(driver_.record_event(event.get(), stream_));
-    return event;
-  }
-
   /// Work that is dropped unfinished may still be using its modules and the caller's memory.
   ~Run() override {
     if (end_ && driver_.query_event(end_.get()) == Result::not_ready) {
@@ -79,7 +110,12 @@ class Run final : public runtime::Fence {
     }
   }
 
-  void finish() { end_ = record(event_without_timing); }
+  void finish() {
+    end_ = record(context_, stream_);
+    for (Allocation* const allocation : std::exchange(used_, {})) {
+      allocation->last_use = end_;
+    }
+  }
 
   bool is_done() override {
     const Result result = driver_.query_event(end_.get());
@@ -106,23 +142,28 @@ class Run final : public runtime::Fence {
  private:
   /// Freeing Billow's own memory waits for the device, but the caller's may go to a pool at once.
   std::byte* use(const runtime::Range& range) {
-    const auto& allocation = static_cast<const Allocation&>(*range.allocation);
+    auto& allocation = static_cast<Allocation&>(*range.allocation);
     if (allocation.is_wrapped) {
       in_use_.push_back(allocation.owner);
+    } else if (allocation.heap == Heap::device && !allocation.is_exposed) {
+      allocation.last_use.reset();
+      used_.push_back(&allocation);
     }
     return allocation.start + range.offset;
   }
 
   void note_time() {
     if (origin_ != nullptr) {
-      times_.push_back(record(0));
+      times_.push_back(record(context_, stream_, 0));
     }
   }
 
   const Context& context_;
   const Driver& driver_;
   Handle stream_;
+  Handle upload_stream_;
   Handle origin_;
+  std::vector<Allocation*> used_;
   std::vector<std::shared_ptr<void>> in_use_;
   std::vector<std::shared_ptr<void>> times_;
   std::shared_ptr<void> end_;
@@ -137,7 +178,9 @@ class Backend final : public runtime::Backend {
         driver_(context_.driver),
         stream_(stream ? std::shared_ptr<void>(*stream, [](void*) {})
                        : context_.make(driver_.create_stream, driver_.destroy_stream,
-                                       stream_non_blocking)) {}
+                                       stream_non_blocking)),
+        upload_stream_(
+            context_.make(driver_.create_stream, driver_.destroy_stream, stream_non_blocking)) {}
 
   const DeviceInfo& info() const override { return info_; }
 
@@ -147,12 +190,15 @@ class Backend final : public runtime::Backend {
         heap == Heap::device
             ? context_.make(driver_.allocate, driver_.free, bytes)
             : context_.make(driver_.allocate_pinned, driver_.free_pinned, bytes, 0U);
-    if (heap == Heap::device) {
-      driver_.check(driver_.fill(memory.get(), 0, bytes / 4, stream_.get()));
-    }
     const std::shared_ptr<void> owner(
         memory.get(), [memory, context = tools_.context](void*) { context->drain(); });
-    return std::make_unique<Allocation>(owner, memory.get());
+    auto allocation = std::make_unique<Allocation>(owner, memory.get());
+    allocation->heap = heap;
+    if (heap == Heap::device) {
+      driver_.check(driver_.fill(memory.get(), 0, bytes / 4, stream_.get()));
+      allocation->last_use = record(context_, stream_.get());
+    }
+    return allocation;
   }
 
   std::unique_ptr<runtime::Allocation> wrap(std::byte* address, u64 bytes,
@@ -185,9 +231,10 @@ class Backend final : public runtime::Backend {
                                          bool timed) override {
     const Context::Scope scope(context_);
     if (timed && !origin_) {
-      origin_ = Run(context_, stream_.get(), nullptr).record(0);
+      origin_ = record(context_, stream_.get(), 0);
     }
-    auto run = std::make_unique<Run>(context_, stream_.get(), timed ? origin_.get() : nullptr);
+    auto run = std::make_unique<Run>(context_, stream_.get(), upload_stream_.get(),
+                                     timed ? origin_.get() : nullptr);
     try {
       for (const runtime::Command& command : commands) {
         std::visit(*run, command);
@@ -206,6 +253,7 @@ class Backend final : public runtime::Backend {
   const Context& context_;
   const Driver& driver_;
   std::shared_ptr<void> stream_;
+  std::shared_ptr<void> upload_stream_;
   std::shared_ptr<void> origin_;
 };
 

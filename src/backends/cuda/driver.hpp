@@ -74,6 +74,7 @@ struct Driver {
   BILLOW_CUDA_CALL(create_event, cuEventCreate, Handle*, unsigned flags);
   BILLOW_CUDA_CALL(destroy_event, cuEventDestroy_v2, Handle);
   BILLOW_CUDA_CALL(record_event, cuEventRecord, Handle, Handle stream);
+  BILLOW_CUDA_CALL(wait_for_event, cuStreamWaitEvent, Handle stream, Handle, unsigned flags);
   BILLOW_CUDA_CALL(query_event, cuEventQuery, Handle);
   BILLOW_CUDA_CALL(milliseconds, cuEventElapsedTime, float*, Handle begin, Handle end);
   BILLOW_CUDA_CALL(load_module, cuModuleLoadData, Handle*, const void*);
