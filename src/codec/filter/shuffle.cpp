@@ -7,17 +7,27 @@ namespace {
 
 constexpr u32 lanes = 256;
 
-/// The byte that belongs at `position` of a job that has a shuffle.
-Val<u32> unshuffled_byte(const Bytes<In<u32>>& from, const Val<FilterJob>& job,
-                         const Val<u32>& position) {
+/// Where the byte that belongs at some position of a shuffled job is. Its plane, or its eight
+/// planes of bits, take one byte for each of the block's `elements`.
+BILLOW_STRUCT(Place, (u32, planes), (u32, elements), (u32, element), (u32, byte_in_element));
+
+Val<Place> place_of(const Val<FilterJob>& job, const Val<u32>& position) {
   const Val<Shuffle>& shuffle = job.shuffle;
   const Val<u32> in_block = position % shuffle.block_bytes;
   const Val<u32> block = position - in_block;
   const Val<u32> elements = min(shuffle.block_bytes, job.bytes - block) / shuffle.element_bytes;
   const Val<u32> element = in_block / shuffle.element_bytes;
-  // This byte's plane, or its eight planes of bits, take one byte for each element.
-  const Val<u32> planes =
-      job.from + block + (in_block - element * shuffle.element_bytes) * elements;
+  const Val<u32> byte = in_block - element * shuffle.element_bytes;
+  return {{job.from + block + byte * elements, elements, element, byte}};
+}
+
+Val<u32> unshuffled_byte(const Bytes<In<u32>>& from, const Val<FilterJob>& job,
+                         const Val<u32>& position) {
+  const Val<Shuffle>& shuffle = job.shuffle;
+  const Val<Place> place = place_of(job, position);
+  const Val<u32> planes = place.planes;
+  const Val<u32> elements = place.elements;
+  const Val<u32> element = place.element;
   const Val<bool> is_in_bits =
       shuffle.kind == ShuffleKind::bits && elements % 8 == 0 && element < elements;
   Var<u32> byte;
@@ -33,6 +43,27 @@ Val<u32> unshuffled_byte(const Bytes<In<u32>>& from, const Val<FilterJob>& job,
   return byte;
 }
 
+/// Most words of a byte shuffle lie in one element, and then take one byte from each of four
+/// planes.
+Val<u32> unshuffled_word(const Bytes<In<u32>>& from, const Val<FilterJob>& job,
+                         const Val<u32>& position) {
+  const Val<Place> place = place_of(job, min(position, job.bytes - 1));
+  Var<u32> word;
+  if_(job.shuffle.kind == ShuffleKind::bytes && place.element < place.elements &&
+          place.byte_in_element + 4 <= job.shuffle.element_bytes,
+      [&] {
+        for (u32 byte = 0; byte < 4; ++byte) {
+          word |= from.load8(place.planes + byte * place.elements + place.element) << (8 * byte);
+        }
+      })
+      .else_([&] {
+        for (u32 byte = 0; byte < 4; ++byte) {
+          word |= unshuffled_byte(from, job, min(position + byte, job.bytes - 1)) << (8 * byte);
+        }
+      });
+  return word;
+}
+
 /// Each lane gathers whole words of the output.
 void gather(const Parameters<UnshuffleArguments>& p) {
   const Val<FilterJob> job = p.jobs[group_index() / p.parts_per_job];
@@ -42,11 +73,7 @@ void gather(const Parameters<UnshuffleArguments>& p) {
     Var<u32> word;
     if_(job.shuffle.kind == ShuffleKind::none, [&] {
       word = from.load32(job.from + offset);
-    }).else_([&] {
-      for (u32 byte = 0; byte < 4; ++byte) {
-        word |= unshuffled_byte(from, job, min(offset + byte, job.bytes - 1)) << (8 * byte);
-      }
-    });
+    }).else_([&] { word = unshuffled_word(from, job, offset); });
     return Val<u32>(word);
   };
   const Val<u32> end = job.to + job.bytes;
