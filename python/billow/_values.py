@@ -1,5 +1,6 @@
 """The data that is written to a selection, wherever it is and however it is laid out."""
 
+import ctypes
 import math
 from typing import Any
 
@@ -67,7 +68,9 @@ class Data:
             self._require_dtype(
                 np.dtype(f"{_KINDS[code]}{bits // 8}").name if known else data.dtype
             )
-            self._shape, self._strides = tuple(shape), [step * item_bytes for step in steps]
+            # CuPy divides a negative stride as if it were unsigned, which the wrap undoes.
+            self._strides = [ctypes.c_int64(step * item_bytes).value for step in steps]
+            self._shape = tuple(shape)
             return address
         interface = data.__cuda_array_interface__
         self._require_dtype(str(np.dtype(interface["typestr"])))
