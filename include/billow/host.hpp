@@ -30,9 +30,6 @@ Format format_by_magic(std::span<const std::byte> input);
 /// Whether `input` begins as BGZF, and does not end with the marker that its specification gives.
 bool may_lack_end_marker(std::span<const std::byte> input);
 
-/// Throws what one call does for input that it has not decoded, which a `Stream` only reports.
-void refuse_stray_bytes(const StreamSummary& summary);
-
 /// Decompresses one stream as its output is asked for. The output that came before a fault is given
 /// first; from then on, each call throws the same exception.
 class StreamReader {

@@ -29,12 +29,14 @@ struct SeekableFile {
   static SeekableFile of_descriptor(int descriptor, std::string path = {});
 
   /// Fills `to` from `offset` on, and returns how many bytes. Fewer mean that the file ends there.
-  /// It is called on the reader's caller's thread, and in order until the first seek.
+  /// The reads are in order until the first seek.
   std::function<std::size_t(u64 offset, std::span<std::byte> to)> read;
   std::function<u64()> size;
   /// If it has one. An index is looked for beside it, and its suffix helps to tell the format.
   std::string path;
   bool has_quick_size = true;  ///< If not, only a seek calls `size`.
+  /// Whether other threads may call `read`, also between the reader's calls. That is faster.
+  bool allows_threads = false;
 };
 
 struct SeekOptions {
@@ -44,6 +46,8 @@ struct SeekOptions {
   /// The output from one of gzip's seek points to the next, from 64 KiB to 1 GiB. Each point keeps
   /// 32 KiB, and a seek decodes up to this much.
   u64 spacing = u64{4} << 20;
+  /// Called every 50 ms of a long read or seek, on the caller's thread. It may throw, to cancel.
+  std::function<void()> while_waiting;
 };
 
 /// A `StreamReader` that can seek. An index that does not fit the file is a `DataError`. The points
@@ -68,7 +72,7 @@ class SeekableReader {
   /// Moves to this offset of the output, or to its end if that comes first, and returns which.
   u64 seek(u64 offset);
   u64 tell() const;
-  /// Its counts say how far decoding has come. The rest is known once that has reached the end.
+  /// It has the format from the first output on, and is complete once the end has been reached.
   StreamSummary summary() const;
   /// The device that did the latest decoding, unless the host engine did.
   const std::optional<Device>& device() const;

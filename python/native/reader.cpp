@@ -21,17 +21,17 @@ void copy_from_staging(std::span<std::byte> to, std::span<const std::byte> from)
 
 }  // namespace
 
-Reader::Reader(const host::Chooser& chooser, const DecompressOptions& options, ReaderInput input)
-    : options_(options), input_(std::move(input)) {
+Reader::Reader(const host::Chooser& chooser, const DecompressOptions& options, host::Source source)
+    : options_(options), source_(std::move(source)) {
   const WithoutGil released;  // It may open a device.
-  on_host_.emplace(chooser, options, std::ref(input_.read), input_.size);
+  on_host_.emplace(chooser, options, std::ref(source_), std::nullopt);
 }
 
 Reader::Reader(SeekableReader& seekable, const DecompressOptions& options, std::optional<u64> size)
-    : options_(options), input_{.size = size}, seekable_(&seekable) {}
+    : options_(options), input_size_(size), seekable_(&seekable) {}
 
 bool Reader::is_on_device() const {
-  return pulled_ || ahead_ || (seekable_ != nullptr && seekable_->device());
+  return pulled_ || (seekable_ != nullptr && seekable_->device());
 }
 
 /// Unless the output is pulled from a device, it leaves a piece at hand or finds that none is left.
@@ -39,19 +39,11 @@ bool Reader::is_at_end() {
   if (unread_.empty() && seekable_ != nullptr) {
     unread_ = seekable_->next();
   }
-  if (unread_.empty() && !pulled_ && !ahead_ && on_host_) {
+  if (unread_.empty() && !pulled_ && on_host_) {
     unread_ = on_host_->next();
     if (const std::optional<Device> device = on_host_->successor()) {
       hand_over(*device);
     }
-  }
-  while (unread_.empty() && ahead_) {
-    const std::span<const std::byte> piece = (**ahead_)->next();
-    if (piece.empty()) {
-      break;
-    }
-    unread_ = piece.subspan(std::min(to_skip_, piece.size()));
-    to_skip_ -= piece.size() - unread_.size();
   }
   return unread_.empty() && !pulled_;
 }
@@ -76,22 +68,13 @@ void Reader::hand_over(const Device& device) {
   require_usable_drivers();
   to_skip_ = position_;
   to_replay_ = on_host_ ? on_host_->kept_input() : to_replay_;
-  if (input_.size && position_ > 0) {
-    input_.rewind();
-  }
-  const host::Source source = std::bind_front(&Reader::replay, this);
-  if (input_.needs_python) {
-    pulled_.emplace(StreamReader(device, options_, source));
-  } else {
-    on_host_.reset();
-    ahead_.emplace(std::make_unique<ReadAhead>(device, options_, input_.read));
-  }
+  pulled_.emplace(StreamReader(device, options_, std::bind_front(&Reader::replay, this)));
 }
 
 std::size_t Reader::replay(std::span<std::byte> space) {
   if (to_replay_.empty()) {
     on_host_.reset();
-    return input_.read(space);
+    return source_(space);
   }
   // Less than would fit tells the device to decode it all, before a quiet pipe is waited for.
   const bool is_last = to_replay_.size() <= space.size();
@@ -116,14 +99,14 @@ std::size_t Reader::pull(std::span<std::byte> output) {
 u64 Reader::room_for_the_rest() const {
   constexpr double reused_bytes = 32 << 20;
   constexpr u64 usual_ratio = 32;
-  if (!input_.size) {
+  if (!input_size_) {
     return std::max<u64>(15 * position_, unread_.size());
   }
   if (is_on_device()) {
-    return std::max({usual_ratio * *input_.size, 7 * position_, unread_.size()});
+    return std::max({usual_ratio * *input_size_, 7 * position_, unread_.size()});
   }
   const StreamSummary so_far = summary();
-  const auto left = static_cast<double>(*input_.size - std::min(so_far.input_bytes, *input_.size));
+  const auto left = static_cast<double>(*input_size_ - std::min(so_far.input_bytes, *input_size_));
   const double guess = left * static_cast<double>(so_far.output_bytes) /
                        static_cast<double>(std::max<u64>(so_far.input_bytes, 1));
   const double generous = std::min(guess * (guess < reused_bytes ? 1.5 : 8), 1e15);
@@ -166,7 +149,7 @@ StreamSummary Reader::summary() const {
   if (pulled_) {
     return (*pulled_)->summary();
   }
-  return ahead_ ? (**ahead_)->summary() : on_host_ ? on_host_->summary() : StreamSummary();
+  return on_host_ ? on_host_->summary() : StreamSummary();
 }
 
 }  // namespace billow::python

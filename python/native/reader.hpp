@@ -1,23 +1,15 @@
 #pragma once
 
 #include "objects.hpp"
-#include "read_ahead.hpp"
 
 namespace billow::python {
-
-/// Where a reader gets compressed bytes.
-struct ReaderInput {
-  host::Source read;
-  std::optional<u64> size;
-  std::function<void()> rewind;  ///< Needed if there is a size.
-  bool needs_python = false;     ///< It is then called only on the caller's thread.
-};
 
 /// Decodes a stream to the host, on the engines that a chooser picks.
 class Reader {
  public:
-  /// The options' dictionary and name must outlive it.
-  Reader(const host::Chooser& chooser, const DecompressOptions& options, ReaderInput input);
+  /// For input that is read once, on the caller's thread. The options' dictionary and name must
+  /// outlive it.
+  Reader(const host::Chooser& chooser, const DecompressOptions& options, host::Source source);
   /// It reads on from where `seekable` is, which must outlive it and not be used meanwhile.
   Reader(SeekableReader& seekable, const DecompressOptions& options, std::optional<u64> size);
   Reader(const Reader&) = delete;
@@ -40,18 +32,17 @@ class Reader {
   u64 room_for_the_rest() const;
 
   DecompressOptions options_;
-  ReaderInput input_;
+  std::optional<u64> input_size_;
   std::span<const std::byte> unread_;  ///< Of the piece at hand.
   u64 position_ = 0;
 
   SeekableReader* seekable_ = nullptr;  ///< With this, none of the rest is used.
+  host::Source source_;
   /// It stays until a device has had the input that it kept.
   std::optional<host::HeadStart> on_host_;
   std::span<const std::byte> to_replay_;
   u64 to_skip_ = 0;  ///< The device's output that the host has already given.
-  /// One of these, once a device has taken over.
-  std::optional<OfThisProcess<StreamReader>> pulled_;
-  std::optional<OfThisProcess<std::unique_ptr<ReadAhead>>> ahead_;
+  std::optional<OfThisProcess<StreamReader>> pulled_;  ///< Once a device has taken over.
 };
 
 }  // namespace billow::python

@@ -20,10 +20,10 @@ class SeekableStream {
                  const nb::bytes& path, std::optional<u64> size, std::optional<int> descriptor,
                  const nb::bytes& index, u64 spacing, nb::handle source)
       : settings_(std::move(settings)), size_(size), source_(source) {
-    SeekableFile file = descriptor ? descriptor_file(*descriptor) : python_file();
+    SeekableFile file = descriptor ? SeekableFile::of_descriptor(*descriptor) : python_file();
     file.path = string_of(path);
     const std::string own_name = string_of(name);
-    const SeekOptions seeking{string_of(index), spacing};
+    const SeekOptions seeking{string_of(index), spacing, check_signals};
     DecompressOptions options = settings_.options;
     options.name = own_name;
     const WithoutGil released;
@@ -86,21 +86,6 @@ class SeekableStream {
   Reader& reader_for(nb::handle source) {
     SeekableReader& seekable = use(source);
     return reader_ ? *reader_ : reader_.emplace(seekable, settings_.options, size_);
-  }
-
-  /// A seek may take long, so it looks for Ctrl-C now and then.
-  static SeekableFile descriptor_file(int descriptor) {
-    using Clock = std::chrono::steady_clock;
-    SeekableFile file = SeekableFile::of_descriptor(descriptor);
-    file.read = [read = file.read, next_check = Clock::now()](u64 offset,
-                                                              std::span<std::byte> to) mutable {
-      if (Clock::now() >= next_check) {
-        check_signals();
-        next_check = Clock::now() + std::chrono::milliseconds(50);
-      }
-      return read(offset, to);
-    };
-    return file;
   }
 
   SeekableFile python_file() const {

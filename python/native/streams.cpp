@@ -12,19 +12,6 @@
 namespace billow::python {
 namespace {
 
-/// An input of known size, which any thread may read.
-ReaderInput input_at(u64 size, std::function<std::size_t(u64, std::span<std::byte>)> read_at) {
-  const auto position = std::make_shared<u64>();
-  return {.read =
-              [position, read_at = std::move(read_at)](std::span<std::byte> space) {
-                const std::size_t count = read_at(*position, space);
-                *position += count;
-                return count;
-              },
-          .size = size,
-          .rewind = [position] { *position = 0; }};
-}
-
 /// All of the output, and whether the input is BGZF that lacks its end marker.
 std::tuple<nb::bytes, bool> to_bytes(const PyChooser& chooser, const Settings& settings,
                                      nb::handle data) {
@@ -34,7 +21,11 @@ std::tuple<nb::bytes, bool> to_bytes(const PyChooser& chooser, const Settings& s
     parallel_copy(space, input.subspan(offset, count));
     return count;
   };
-  Reader reader(*chooser, settings.options, input_at(held.span().size(), read_at));
+  const u64 size = held.span().size();
+  SeekableReader seekable = host::open_seekable(
+      *chooser, {.read = read_at, .size = [size] { return size; }, .allows_threads = true},
+      settings.options, {.while_waiting = check_signals});
+  Reader reader(seekable, settings.options, size);
   const nb::bytes output = reader.read_all();
   return {output, reader.summary().lacks_end_marker};
 }
@@ -70,15 +61,14 @@ class PulledStream {
     return options;
   }
 
-  ReaderInput python_input() const {
-    const auto fill = [this](std::span<std::byte> space) {
+  host::Source python_input() const {
+    return [this](std::span<std::byte> space) {
       const WithGil held;
       const nb::object view =
           nb::steal(PyMemoryView_FromMemory(reinterpret_cast<char*>(space.data()),
                                             static_cast<Py_ssize_t>(space.size()), PyBUF_WRITE));
       return nb::cast<std::size_t>(call(source_.attr("fill"), view));
     };
-    return {.read = fill, .needs_python = true};
   }
 
   Settings settings_;
@@ -97,7 +87,7 @@ std::tuple<bool, bool> decode_slabs(const PyDecoder& decoder, const nb::bytes& p
   DecompressOptions options = decoder->options;
   options.name = std::get<std::string>(source.list().front());
   const u64 piece_bytes = std::clamp<u64>(std::bit_floor(options.memory / 16), 4096, 64 << 20);
-  options.memory -= options.memory / 16;
+  options.memory -= options.memory / 8;  // For two pieces.
   Stream stream(device, options, Stream::DeviceSink([&](const Buffer<std::byte>& slab) {
                   device.commands().submit().wait();  // A `DeviceBuffer` is always complete.
                   const WithGil held;

@@ -191,10 +191,6 @@ Format format_by_magic(View input) {
   return Format::automatic;
 }
 
-void refuse_stray_bytes(const StreamSummary& summary) {
-  codec::refuse_stray_bytes(summary);
-}
-
 bool may_lack_end_marker(View input) {
   using namespace std::string_view_literals;
   // The SAM specification, 4.1.2.

@@ -78,8 +78,10 @@ class OpenFile {
 SeekableFile owning(int descriptor, std::string path) {
   const auto file = std::make_shared<const OpenFile>(descriptor, path);
   file->size();  // It refuses all but a regular file.
-  return {std::bind_front(&OpenFile::read, file), std::bind_front(&OpenFile::size, file),
-          std::move(path)};
+  return {.read = std::bind_front(&OpenFile::read, file),
+          .size = std::bind_front(&OpenFile::size, file),
+          .path = std::move(path),
+          .allows_threads = true};
 }
 
 }  // namespace

@@ -17,6 +17,7 @@ class File {
 
   const std::string& path() const { return file_.path; }
   bool has_quick_size() const { return file_.has_quick_size; }
+  bool allows_threads() const { return file_.allows_threads; }
   /// As it was when it was first asked for after `refresh`. A file may grow while it is read.
   u64 size();
   void refresh() { size_ = page_offset_ = std::nullopt; }

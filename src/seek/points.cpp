@@ -64,9 +64,10 @@ const Point* Points::after(u64 output) const {
   return found != points_.end() ? &*found : nullptr;
 }
 
-u64 Recorder::wanted_from() const {
-  const u64 last = std::max(points_.last().output, expected_.empty() ? 0 : expected_.back().output);
-  return std::max(last + std::max(spacing_, points_.least_gap()), position_);
+void Recorder::expect(Point point) {
+  if (point.output >= position_) {
+    expected_.push_back(std::move(point));
+  }
 }
 
 void Recorder::restart(const Point& point) {

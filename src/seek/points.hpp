@@ -44,10 +44,9 @@ class Points {
   /// Beyond `memory`, every other point is dropped, and later ones are kept further apart.
   explicit Points(u64 memory) : memory_(memory) {}
 
-  /// It is ignored unless it is `least_gap` further on than the last, or needs less to start from.
+  /// It is ignored unless it is far enough after the last, or is the same and needs no window.
   void add(Point point);
   const std::vector<Point>& all() const { return points_; }
-  u64 least_gap() const { return least_gap_; }
   const Point& last() const { return points_.back(); }
   /// The last at or before this offset of the output, and the first after it, if there is one.
   const Point& before(u64 output) const;
@@ -65,12 +64,10 @@ class Points {
 /// The last bytes of the output, which become the windows of points as the output passes them.
 class Recorder {
  public:
-  Recorder(Points& points, u64 spacing) : points_(points), spacing_(spacing) {}
+  explicit Recorder(Points& points) : points_(points) {}
 
-  /// The offset of the output from which another point is wanted.
-  u64 wanted_from() const;
-  /// Takes a point that the output has not passed yet.
-  void expect(Point point) { expected_.push_back(std::move(point)); }
+  /// Takes a point, unless the output has passed it.
+  void expect(Point point);
   /// The output goes on from this point.
   void restart(const Point& point);
   void pass(View output);
@@ -79,7 +76,6 @@ class Recorder {
   void keep(View output);
 
   Points& points_;
-  u64 spacing_;
   std::deque<Point> expected_;
   u64 position_ = 0;
   Data tail_;

@@ -38,7 +38,7 @@ Reader::Reader(Engine engine, SeekableFile file, const DecompressOptions& option
       options_(options),
       seeking_(seeking),
       points_(options.memory / points_share),
-      recorder_(points_, seeking.spacing) {
+      recorder_(points_) {
   options_.dictionary = dictionary_;
   options_.name = name_;
   if (seeking.spacing < least_spacing || seeking.spacing > most_spacing) {
@@ -186,6 +186,7 @@ void Reader::move_to(u64 target) {
 }
 
 void Reader::jump_to(const Point& point, u64 target) {
+  stream_.reset();  // It may be reading ahead.
   origin_ = index_ ? index_->with_window(point) : point;
   // A device would otherwise take a whole slab of input before it gave any output.
   const Point* const next = points_.after(target);
@@ -198,16 +199,16 @@ void Reader::jump_to(const Point& point, u64 target) {
   start_segment(origin_);
   is_adrift_ = false;
   if (index_ && origin_.is_in_frame && origin_.output <= index_->points.back().output) {
-    check_against_index(origin_);
+    check_against(*index_, origin_);
   }
 }
 
 /// Deflate has no magic number inside a member, and from a wrong point it may give some garbage
 /// before it fails. So nothing is handed out until the output has arrived at the next point's
 /// window.
-void Reader::check_against_index(const Point& point) {
+void Reader::check_against(const Index& index, const Point& point) {
   const Point* const after = points_.after(point.output);
-  const Point next = after != nullptr ? index_->with_window(*after) : Point{unbounded};
+  const Point next = after != nullptr ? index.with_window(*after) : Point{unbounded};
   const u64 end = std::min({next.output, point.output + most_checked_bytes, options_.max_output});
   checked_.clear();
   try {
@@ -219,12 +220,12 @@ void Reader::check_against_index(const Point& point) {
     if (!stream_) {  // The stream has ended well, and the error is about what that showed.
       throw;
     }
-    index_->refuse(error.message());
+    index.refuse(error.message());
   }
   piece_ = checked_;
   if (next.window && decoded_ >= next.output &&
       !ends_in(piece_.first(next.output - point.output), *next.window)) {
-    index_->refuse(fmt::format("it has other output before byte {}", next.output));
+    index.refuse(fmt::format("it has other output before byte {}", next.output));
   }
 }
 
@@ -236,7 +237,6 @@ void Reader::skip_to(u64 target) {
 }
 
 void Reader::start_segment(const Point& point) {
-  stream_.reset();
   summary_ = {summary_.format, point.output, false, point.input};
   start_ = point;
   segment_ = point.input == 0 ? Segment{options_.format} : format()->segment_from(file_, point);
@@ -247,18 +247,23 @@ void Reader::start_segment(const Point& point) {
   if (segment_.gap) {
     segment_options_.dictionary = segment_.window ? View(*segment_.window) : View();
   }
-  const bool takes_all = pause_at_ == unbounded && file_.has_quick_size();
+  const bool takes_all = pause_at_ == unbounded;
+  collector_ = std::make_unique<Collector>(
+      known_format(), Point{point.output, segment_.begin - segment_.prefix.size()},
+      std::max(points_.last().output + seeking_.spacing, point.output), seeking_.spacing);
   feed_ = {.read = std::bind_front(&Reader::feed, this),
            .rewind =
                [this] {
                  fed_ = 0;
-                 feed_has_ended_ = false;
+                 collector_->has_ended = false;
                },
-           .size = takes_all ? std::optional(file_.size() - std::min(point.input, file_.size()))
-                             : std::nullopt};
+           .may_read_ahead = takes_all && file_.allows_threads(),
+           .while_waiting = std::bind_front(&Reader::let_caller_cancel, this)};
+  if (takes_all && file_.has_quick_size()) {
+    feed_.size = file_.size() - std::min(point.input, file_.size());
+  }
   fed_ = 0;
-  feed_has_ended_ = false;
-  stream_ = engine_(segment_options_, feed_, *this);
+  stream_ = engine_(segment_options_, feed_, *collector_);
 }
 
 /// A short read makes a device decode what it has. After a jump, those come ever more seldom.
@@ -267,7 +272,8 @@ std::size_t Reader::feed(std::span<std::byte> space) {
   const View made_up = prefix.subspan(std::min(fed_, prefix.size()));
   std::size_t count = std::min(made_up.size(), space.size());
   std::ranges::copy(made_up.first(count), space.begin());
-  if (count < space.size() && !feed_has_ended_) {
+  const bool is_cut = segment_.gap && collector_->has_ended;  // The rest is the next segment's.
+  if (count < space.size() && !is_cut) {
     const u64 at = segment_.begin + (fed_ + count - prefix.size());
     if (at >= pause_at_) {
       pause_at_ = at + std::max(3 * (at - origin_.input), least_jump);
@@ -282,7 +288,9 @@ std::size_t Reader::feed(std::span<std::byte> space) {
 void Reader::decode_piece() {
   piece_ = {};
   while (stream_ && piece_.empty()) {
+    let_caller_cancel();
     piece_ = piece_of_segment();
+    std::ranges::for_each(collector_->take(), std::bind_front(&Recorder::expect, &recorder_));
     summary_ = summary_in_file();
     device_ = stream_->device;
     if (piece_.empty()) {
@@ -312,7 +320,7 @@ View Reader::piece_of_segment() {
 StreamSummary Reader::summary_in_file() const {
   StreamSummary summary = stream_->summary();
   const u64 made_up = segment_.prefix.size();
-  summary.format = format_of_file(summary.format);
+  summary.format = known_format().value_or(summary.format);
   summary.input_bytes = segment_.begin + std::max(summary.input_bytes, made_up) - made_up;
   summary.output_bytes += start_.output;
   return summary;
@@ -340,25 +348,16 @@ void Reader::end_segment() {
   whole_ = summary_;
 }
 
-/// A segment may be decoded as another format than the file's.
-Format Reader::format_of_file(Format of_stream) const {
-  return format_ && *format_ != nullptr ? (*format_)->format : of_stream;
+/// Once a seek has needed it. A segment may then be decoded as another format than the file's.
+std::optional<Format> Reader::known_format() const {
+  return format_ && *format_ != nullptr ? std::optional((*format_)->format) : std::nullopt;
 }
 
-u64 Reader::wanted_from(Format format) const {
-  const SeekFormat* const seeking = seek_format(format_of_file(format));
-  return seeking != nullptr && seeking->point_at != nullptr
-             ? recorder_.wanted_from() - start_.output
-             : unbounded;
-}
-
-void Reader::pass(Format format, const codec::Boundary& boundary) {
-  codec::Boundary in_file = boundary;
-  in_file.input += segment_.begin - segment_.prefix.size();
-  in_file.output += start_.output;
-  const SeekFormat* const seeking = seek_format(format_of_file(format));
-  if (std::optional<Point> point = seeking->point_at(in_file)) {
-    recorder_.expect(std::move(*point));
+void Reader::let_caller_cancel() {
+  if (const auto now = std::chrono::steady_clock::now();
+      seeking_.while_waiting && now >= next_call_) {
+    next_call_ = now + patience;
+    seeking_.while_waiting();
   }
 }
 

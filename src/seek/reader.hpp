@@ -1,18 +1,17 @@
 #pragma once
 
+#include "seek/collector.hpp"
 #include "seek/engine.hpp"
-#include "seek/formats/format.hpp"
 
 namespace billow::seek {
 
 /// A `SeekableReader` on any engine.
-class Reader final : private codec::Observer {
+class Reader {
  public:
   Reader(Engine engine, SeekableFile file, const DecompressOptions& options,
          const SeekOptions& seeking);
   Reader(const Reader&) = delete;
   Reader& operator=(const Reader&) = delete;
-  ~Reader() override = default;
 
   /// Reads up to this many bytes, which last until the next call.
   View take(u64 most);
@@ -26,20 +25,17 @@ class Reader final : private codec::Observer {
   void write_gzidx(const SeekableReader::Sink& sink);
 
  private:
-  u64 wanted_from(Format format) const override;
-  void pass(Format format, const codec::Boundary& boundary) override;
-  void end() override { feed_has_ended_ = segment_.gap.has_value(); }
-
   void guarded(const std::function<void()>& work);
   const SeekFormat* format();
-  Format format_of_file(Format of_stream) const;
+  std::optional<Format> known_format() const;
+  void let_caller_cancel();
   void look_for_index();
   void forget_points(u64 memory);
   Point point_before(u64 target);
 
   void move_to(u64 target);
   void jump_to(const Point& point, u64 target);
-  void check_against_index(const Point& point);
+  void check_against(const Index& index, const Point& point);
   void skip_to(u64 target);
 
   void start_segment(const Point& point);
@@ -73,7 +69,7 @@ class Reader final : private codec::Observer {
   Feed feed_;
   u64 fed_ = 0;  ///< With the prefix.
   u64 pause_at_ = unbounded;
-  bool feed_has_ended_ = false;
+  std::unique_ptr<Collector> collector_;
   std::unique_ptr<Pieces> stream_;  ///< Null at the end of the file, and while `is_adrift_`.
 
   bool is_adrift_ = true;  ///< Nothing has been decoded up to the position, or that was lost.
@@ -82,6 +78,7 @@ class Reader final : private codec::Observer {
   View piece_;
   Data checked_;  ///< Output that was decoded ahead to check the index.
   std::exception_ptr failure_;
+  std::chrono::steady_clock::time_point next_call_ = std::chrono::steady_clock::now() + patience;
 };
 
 }  // namespace billow::seek

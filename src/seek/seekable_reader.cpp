@@ -1,34 +1,8 @@
-/// The public reader, and the engine of a device.
-
 #include "billow/threads.hpp"
-#include "codec/stream/drivers.hpp"
 #include "seek/formats/gzip.hpp"
 #include "seek/reader.hpp"
 
 namespace billow {
-namespace {
-
-class DevicePieces final : public seek::Pieces {
- public:
-  explicit DevicePieces(codec::PulledStream stream) : stream_(std::move(stream)) {}
-
-  seek::View next() override { return stream_.next(); }
-  StreamSummary summary() const override { return stream_.summary(); }
-
- private:
-  codec::PulledStream stream_;
-};
-
-}  // namespace
-
-seek::Engine seek::engine_of(const Device& device) {
-  return [device](const DecompressOptions& options, const Feed& feed, codec::Observer& observer) {
-    auto pieces =
-        std::make_unique<DevicePieces>(codec::PulledStream(device, options, feed.read, &observer));
-    pieces->device = device;
-    return pieces;
-  };
-}
 
 SeekableReader::SeekableReader(const Device& device, SeekableFile file,
                                const DecompressOptions& options, const SeekOptions& seeking)

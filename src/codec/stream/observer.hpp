@@ -10,9 +10,10 @@ struct Boundary {
   u64 input = 0;
   u32 bit = 0;  ///< Of that byte.
   u64 output = 0;
+  u32 next_word = 0;  ///< Of the input, before a stored block.
 };
 
-/// Is told where a stream could be resumed. The calls come on the thread that reads the stream, and
+/// Is told where a stream could be resumed. The calls come on the thread that feeds the stream, and
 /// before any of the output that follows the place.
 class Observer {
  public:

@@ -8,6 +8,7 @@
 #include "codec/bits/buffers.hpp"
 #include "codec/entropy/table_source.hpp"
 #include "codec/formats/detect.hpp"
+#include "codec/formats/head.hpp"
 #include "codec/stream/faults.hpp"
 #include "codec/wave/verify.hpp"
 
@@ -119,16 +120,25 @@ std::vector<FrameEnd> ParsedSlabs::frames_of(const Flight& flight) const {
 
 /// The spans on the job's chain start at true cursors, and know the output before them.
 void ParsedSlabs::report_boundaries(const Flight& flight) const {
+  // A stored block costs a read-back, so it is taken only if nothing else has come for this long.
+  constexpr u64 stored_delay = 128 << 10;
   const Format format = decoder_.row->info.format;
   for (const SpanStart& start : flight.starts) {
-    const Cursor& cursor = start.cursor;
-    // Only a block that was found by a search is known to have a plain header before its contents.
-    const bool is_found_stored = cursor.phase == Phase::stored && &start != flight.starts.data();
-    const u64 output = produced_ + start.before.bytes;
-    if (start.steps != 0 && output >= observer_->wanted_from(format) &&
-        (cursor.phase == Phase::next_frame || cursor.phase == Phase::block || is_found_stored)) {
-      const u64 input = consumed_ + (cursor.at - flight.job.input_begin);
-      observer_->pass(format, {cursor.phase, input, cursor.bit, output});
+    const Phase phase = start.cursor.phase;
+    const u64 at = start.cursor.at - flight.job.input_begin;
+    Boundary boundary{phase, consumed_ + at, start.cursor.bit, produced_ + start.before.bytes};
+    const u64 wanted = observer_->wanted_from(format);
+    if (start.steps == 0 || boundary.output < wanted) {
+      continue;
+    }
+    if (phase == Phase::next_frame || phase == Phase::block) {
+      observer_->pass(format, boundary);
+    } else if (phase == Phase::stored && &start != flight.starts.data() &&
+               boundary.output - wanted >= stored_delay) {
+      boundary.next_word = word_at(
+          decoder_.device.read(flight.input.slice(at, std::min<u64>(4, flight.input.size() - at))),
+          0);
+      observer_->pass(format, boundary);
     }
   }
 }

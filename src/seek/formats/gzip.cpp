@@ -128,10 +128,12 @@ bool survey(File& file, Points& points, u64 target) {
 std::optional<Point> point_at(const codec::Boundary& boundary) {
   Point point{boundary.output, boundary.input, boundary.bit,
               boundary.phase != codec::Phase::next_frame};
-  // The three bits before a stored block that was found by a search are zero, as its header's are.
+  // Where a stored block's header began is not known, but its length tells where the next one's
+  // does. A span that was found by a search never starts in the last block.
   if (boundary.phase == codec::Phase::stored) {
-    point.input -= 1;
-    point.bit = 8 - spec::block_header::bits;
+    const u32 length = boundary.next_word & 0xFFFF;
+    point.input += sizeof boundary.next_word + length;
+    point.output += length;
   }
   return point;
 }
