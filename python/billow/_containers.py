@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 from billow._buffer import DeviceArray
 from billow._error import invalid_argument
-from billow._layout import Selection
+from billow._layout import Selection, Unsupported
 from billow._read import ReadOptions, Target, read_selection
 
 
@@ -20,6 +20,8 @@ def read_zarr(
     array = open_zarr(source)
 
     def read(target: Target) -> None:
+        if not array.config.read_missing_chunks:
+            raise Unsupported("the setting `read_missing_chunks=False`")
         read_chunks(chunks_of(array), target)
 
     return read_selection(str(array.store_path), array, selection, out, options, read)

@@ -205,3 +205,9 @@ def test_the_example_reads_each_kind_of_file(tmp_path, run_python, monkeypatch):
         (tmp_path / "torch.py").write_text("from numpy import from_dlpack")
         monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     assert int(run_python("read_arrays.py")) == VALUES.sum()
+
+
+def test_a_missing_chunk_is_an_error_if_the_array_says_so(tmp_path):
+    array = zarr.create_array(tmp_path, shape=4, dtype="i4", config={"read_missing_chunks": False})
+    with pytest.warns(RuntimeWarning, match="read_missing"), pytest.raises(billow.DataError):
+        billow.read_zarr(array)
