@@ -10,12 +10,24 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-/// A device's output is in no cache, so even one megabyte of it is worth several cores.
-void copy_from_staging(std::span<std::byte> to, std::span<const std::byte> from) {
+/// A device's output is in no cache, so even one megabyte of it is worth several cores. The first
+/// write to a page takes as long as the copy, so other cores meanwhile touch those of `next`.
+void copy_from_staging(std::span<std::byte> to, std::span<const std::byte> from,
+                       std::span<std::byte> next) {
+  constexpr std::size_t page = 4096;
+  constexpr std::size_t huge_page = 2 << 20;
+  const std::size_t touches = next.size() / huge_page;
   const std::size_t part_bytes = std::max<std::size_t>(from.size() / 8, 128 << 10);
-  parallel_for((from.size() + part_bytes - 1) / part_bytes, [&](std::size_t part) {
-    const std::span<const std::byte> rest = from.subspan(part * part_bytes);
-    std::copy_n(rest.data(), std::min(part_bytes, rest.size()), &to[part * part_bytes]);
+  parallel_for(touches + ((from.size() + part_bytes - 1) / part_bytes), [&](std::size_t number) {
+    if (number < touches) {
+      // From the end, so that no two cores wait for one huge page.
+      for (std::size_t at = huge_page; at > 0; at -= page) {
+        next[(number * huge_page) + at - 1] = std::byte{0};
+      }
+      return;
+    }
+    const std::size_t start = (number - touches) * part_bytes;
+    std::copy_n(&from[start], std::min(part_bytes, from.size() - start), &to[start]);
   });
 }
 
@@ -48,16 +60,19 @@ bool Reader::is_at_end() {
   return unread_.empty() && !pulled_;
 }
 
-std::size_t Reader::read(std::span<std::byte> output) {
+std::size_t Reader::read(std::span<std::byte> output, bool is_new_memory) {
   if (output.empty() || is_at_end()) {
     return 0;
   }
   std::size_t count = std::min(output.size(), unread_.size());
   if (pulled_) {
     count = pull(output);
+  } else if (is_on_device()) {
+    const std::size_t next = is_new_memory ? std::min(count, output.size() - count) : 0;
+    copy_from_staging(output, unread_.first(count), output.subspan(count, next));
+    unread_ = unread_.subspan(count);
   } else {
-    is_on_device() ? copy_from_staging(output, unread_.first(count))
-                   : void(std::copy_n(unread_.data(), count, output.data()));
+    std::copy_n(unread_.data(), count, output.data());
     unread_ = unread_.subspan(count);
   }
   position_ += count;
@@ -123,7 +138,7 @@ nb::bytes Reader::read_all() {
       if (output.space().empty()) {
         return false;
       }
-      const std::size_t count = read(output.space());
+      const std::size_t count = read(output.space(), /*is_new_memory=*/true);
       if (count == 0) {
         break;
       }

@@ -16,8 +16,8 @@ class Reader {
   Reader& operator=(const Reader&) = delete;
 
   /// Fills some or all of `output`, and returns how many bytes. None means the end. It is called
-  /// without the GIL.
-  std::size_t read(std::span<std::byte> output);
+  /// without the GIL. Of memory that has never been written, it may touch more than it fills.
+  std::size_t read(std::span<std::byte> output, bool is_new_memory = false);
   /// All that is left.
   nb::bytes read_all();
   /// It is complete once `read` has returned none.
