@@ -1,6 +1,7 @@
 """Times the device `auto` beside the stock tools, and adds the rows to a file of results."""
 
 import argparse
+import itertools
 import json
 import os
 import shutil
@@ -11,7 +12,8 @@ import tempfile
 import time
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -53,22 +55,30 @@ def timed(work: Callable[[], object]) -> float:
     return seconds
 
 
-def run(words: Words, environment: dict[str, str] | None = None, output: Any = os.devnull) -> float:
+def run(
+    words: Words,
+    environment: dict[str, str] | None = None,
+    output: Any = os.devnull,
+    timeout: float | None = None,
+) -> float:
     """Every command verifies its checksum, so an exit of zero means the right output."""
     variables = os.environ | (environment or {})
     with open(output, "wb") as file:
-        return timed(lambda: subprocess.run(words, env=variables, stdout=file, check=True))
+        return timed(
+            lambda: subprocess.run(words, env=variables, stdout=file, check=True, timeout=timeout)
+        )
 
 
 def median(measure: Callable[[], float], runs: int) -> float:
     return statistics.median(measure() for _ in range(runs))
 
 
+@dataclass
 class Cases:
-    def __init__(self, folder: Path, command: Path, sizes: dict[str, int]) -> None:
-        self.folder = folder
-        self.command = command
-        self.sizes = sizes
+    folder: Path
+    command: Path
+    sizes: dict[str, int]
+    patience: int
 
     def file(self, size: int, format: str | None = None) -> Path:
         return self.folder / f"{size}{SUFFIXES[format] if format else ''}"
@@ -107,23 +117,27 @@ class Cases:
         }
 
     def one_file(self) -> Iterator[Row]:
-        """Long runs that use one core go side by side."""
+        """Long runs that use one core go side by side, and beside those that use the GPU."""
 
-        def once(name: str, format: str, engine: str, run: Callable[[], float], size: int) -> Row:
-            return row(name, format, engine, run(), size)
+        def measure(name: str, format: str, engine: str) -> Row:
+            size = self.sizes[name]
+            command, environment = self.ways(format)[engine]
+            words = [*command, "-dc", self.file(size, format)]
+            limit = self.patience if size > LARGE else None
+            runs = 9 if size < UNIT else 3 if size == UNIT else 1
+            try:
+                seconds = median(partial(run, words, environment, timeout=limit), runs)
+            except subprocess.TimeoutExpired:
+                return row(name, format, engine, self.patience, size, was_stopped=True)
+            return row(name, format, engine, seconds, size)
 
-        on_one_core = []
-        for name, size in self.sizes.items():
-            for format in SUFFIXES:
-                for engine, (words, environment) in self.ways(format).items():
-                    measure = partial(run, [*words, "-dc", self.file(size, format)], environment)
-                    if size >= 4 * 10**8 and engine != "auto":
-                        on_one_core.append(partial(once, name, format, engine, measure, size))
-                    else:
-                        seconds = median(measure, 9 if size <= 10**7 else 3 if size < LARGE else 1)
-                        yield row(name, format, engine, seconds, size)
+        cases = list(itertools.product(self.sizes, SUFFIXES, self.ways("gzip")))
+        yield from (measure(*case) for case in cases if self.sizes[case[0]] <= UNIT)
+        long = [case for case in reversed(cases) if self.sizes[case[0]] > UNIT]
         with ThreadPoolExecutor(max((os.cpu_count() or 1) // 2, 1)) as pool:
-            yield from pool.map(lambda make_row: make_row(), reversed(on_one_core))
+            on_one_core = [pool.submit(measure, *case) for case in long if case[2] != "auto"]
+            yield from (measure(*case) for case in long if case[2] == "auto")
+            yield from (future.result() for future in as_completed(on_one_core))
 
     def many_files(self) -> Iterator[Row]:
         for format, suffix in SUFFIXES.items():
@@ -201,11 +215,17 @@ def main() -> None:
     parser.add_argument("--command", type=Path, default=Path("build/bin/billow"))
     parser.add_argument("--cases", nargs="*", choices=known, default=known)
     parser.add_argument("--largest", type=float, default=1e10, help="the most bytes in one file")
+    parser.add_argument("--patience", type=int, default=100, help="seconds for the largest file")
     parser.add_argument("--inputs", type=Path, help="a folder to keep the inputs in, for next time")
     arguments = parser.parse_args()
     results = json.loads(arguments.json.read_text())
     sizes = {name: size for name, size in SIZES.items() if size <= arguments.largest}
-    cases = Cases(arguments.inputs or Path(tempfile.mkdtemp()), arguments.command.resolve(), sizes)
+    cases = Cases(
+        arguments.inputs or Path(tempfile.mkdtemp()),
+        arguments.command.resolve(),
+        sizes,
+        arguments.patience,
+    )
     try:
         if not cases.file(LARGE).exists():
             cases.folder.mkdir(exist_ok=True)
