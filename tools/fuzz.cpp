@@ -2,6 +2,7 @@
 
 #include "../cli/files.hpp"
 #include "../cli/patterns.hpp"
+#include "billow/host.hpp"
 #include "codec/formats/detect.hpp"
 #include "conform/certificate.hpp"
 #include "parquet/leaf.hpp"
@@ -18,6 +19,21 @@ void list_parquet_pages(std::span<const std::byte> bytes) {
   std::array<parquet::Column, 1> columns;
   std::vector<parquet::Leaf> leaves = parquet::leaves_of(fields, columns);
   parquet::list_pages({sources}, leaves);
+}
+
+/// The first byte is the format, and the second how much input comes at a time.
+void decode_on_host(std::span<const std::byte> bytes) {
+  if (bytes.size() < 2) {
+    return;
+  }
+  const auto format = static_cast<Format>(std::to_integer<u64>(bytes[0]) % (formats().size() + 1));
+  const u64 step = u64{1} << (std::to_integer<u64>(bytes[1]) % 16);
+  host::StreamReader reader({.format = format, .verify = step % 3 == 1, .max_output = 1 << 20},
+                            [step, source = host::source_of(bytes.subspan(2))](auto space) {
+                              return source(space.first(std::min(space.size(), step)));
+                            });
+  while (!reader.next().empty()) {
+  }
 }
 
 void parse(int parser, const std::string& text) {
@@ -41,6 +57,9 @@ void parse(int parser, const std::string& text) {
     case 4:
       list_parquet_pages(bytes);
       break;
+    case 5:
+      decode_on_host(bytes);
+      break;
     default:
       cli::decompressed_name(text);
   }
@@ -50,7 +69,7 @@ void parse(int parser, const std::string& text) {
 }  // namespace billow
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) try {
-  billow::parse(size > 0 ? data[0] % 6 : 0,
+  billow::parse(size > 0 ? data[0] % 7 : 0,
                 std::string(data + std::min<std::size_t>(size, 1), data + size));
   return 0;
 } catch (const billow::Error&) {
