@@ -284,6 +284,51 @@ class Results:
         ]
         return table(["File", "Billow, CUDA", "Peer", "Peer and a copy"], rows)
 
+    def array_limits(self) -> str:
+        long = self.find("read-zarr-long", "zstd", "billow")
+        chunks = [self.find("read-chunk", f, "billow")["microseconds"] for f in ("zstd", "blosc")]
+        rows = [
+            [
+                "One chunk, by the array's path: zstd, Blosc",
+                f"{chunks[0] / 1e3:.1f}, {chunks[1] / 1e3:.1f} ms",
+            ],
+            ["The zstd array at ten times the size, into `out`", f"{number(long['gbps'])} GB/s"],
+            [
+                "Its memory beside the result: device, host",
+                f"{long['device_mib']}, {long['host_mib']} MiB",
+            ],
+        ]
+        return table(["Read", "Billow, CUDA"], rows)
+
+    def array_writes(self) -> str:
+        def row(title: str, case: str, format_: str) -> list[str]:
+            ours, theirs = (self.find(case, format_, engine) for engine in ("billow", "peer"))
+            speeds = [versus(ours["gbps"], theirs["gbps"]), number(theirs["gbps"])]
+            return [title, *speeds, f"{ours['ratio']:.2f}", f"{theirs['ratio']:.2f}"]
+
+        cases = [
+            ("Zarr, zstd", "write-zarr", "zstd"),
+            ("Zarr, Blosc with LZ4 and shuffle", "write-zarr", "blosc"),
+            ("Zarr shards, zstd", "write-zarr-shards", "zstd"),
+        ]
+        header = ["File", "Billow, CUDA", "A copy and tensorstore", "Billow's ratio", "Its ratio"]
+        return table(header, (row(*case) for case in cases if self.speed(*case[1:], "peer")))
+
+    def seeking(self) -> str:
+        def row(title: str, case: str, engine: str) -> list[str]:
+            found = self.find(case, "deflate", engine)
+            times = (found.get(figure) for figure in ("seconds", "longest"))
+            return [title, *(number(seconds and 1000 * seconds) for seconds in times)]
+
+        rows = [
+            row("`billow index`, once", "index", "billow"),
+            row("`billow -d --range`, the whole process", "seek-command", "billow"),
+            row("Python, `auto`", "seek", "billow"),
+            row("Python, CUDA", "seek", CUDA),
+            row("Python, wgpu", "seek", WGPU),
+        ]
+        return table(["Job", "Median, ms", "Longest, ms"], (row for row in rows if row[1]))
+
     def chart(self) -> str:
         engines = {CUDA: "#1b6ca8", WGPU: "#7fb8e0", "nvcomp": "#76b900", "cpu": "#999999"}
         groups = [(case, format_) for case in BATCHES[:3] for format_ in BATCH_FORMATS]

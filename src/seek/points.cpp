@@ -94,7 +94,7 @@ void Recorder::keep(View output) {
   output = output.last(std::min(output.size(), window_bytes));
   const u64 old = std::min(tail_.size(), window_bytes - output.size());
   tail_.erase(tail_.begin(), tail_.end() - static_cast<std::ptrdiff_t>(old));
-  tail_.insert(tail_.end(), output.begin(), output.end());
+  tail_.insert(tail_.end(), output.data(), output.data() + output.size());
 }
 
 }  // namespace billow::seek

@@ -211,10 +211,11 @@ void Reader::check_against(const Index& index, const Point& point) {
   const Point next = after != nullptr ? index.with_window(*after) : Point{unbounded};
   const u64 end = std::min({next.output, point.output + most_checked_bytes, options_.max_output});
   checked_.clear();
+  checked_.reserve(2 * std::min(next.output - point.output, most_checked_bytes));
   try {
     while (stream_ && decoded_ < end) {
       decode_piece();
-      checked_.insert(checked_.end(), piece_.begin(), piece_.end());
+      checked_.insert(checked_.end(), piece_.data(), piece_.data() + piece_.size());
     }
   } catch (const DataError& error) {
     if (!stream_) {  // The stream has ended well, and the error is about what that showed.
