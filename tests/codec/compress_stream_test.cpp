@@ -165,13 +165,14 @@ class LargestInputs : public testing::Test {
     }
   }
 
-  /// Its first part has no match, and the rest repeats from too far back to be found.
+  /// It repeats from too far back to be found, so its first 200 MiB have hardly a match.
   static Data input_of(u64 bytes) {
-    const Data part = mixture(3 * mib + 1);
-    Data data = noise(std::min(bytes, 200 * mib));
-    data.reserve(bytes + part.size());
+    const Data first = noise(mib + 1);
+    const Data later = mixture((3 * mib) + 1);
+    Data data;
+    data.reserve(bytes + later.size());
     while (data.size() < bytes) {
-      append(data, part);
+      append(data, data.size() < 200 * mib ? first : later);
     }
     data.resize(bytes);
     return data;

@@ -23,7 +23,10 @@ inline testing::AssertionResult decodes_to(Format format, View compressed, View 
     return testing::AssertionFailure()
            << "the stock decoder refuses what " << original.size() << " bytes became";
   }
-  return same(View(output).first(*size), original);
+  const View decoded = View(output).first(*size);
+  // Comparing text is far faster than looking for the first difference.
+  return text_of(decoded) == text_of(original) ? testing::AssertionSuccess()
+                                               : same(decoded, original);
 }
 
 /// A little-endian number.

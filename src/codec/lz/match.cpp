@@ -16,6 +16,9 @@ using parallel::warp_lanes;
 constexpr u32 byte_score = 4;
 /// It keeps the score of the worst match above zero, which stands for none.
 constexpr u32 base_score = 16;
+/// After this long with no match, a position tries one candidate. In noise, chains hold nothing but
+/// collisions.
+constexpr u32 hopeful_bytes = 64;
 
 BILLOW_ARGUMENTS(MatchArguments, (Uniform<MatchSearch>, search), (Val<u32>, sections),
                  (In<InputBlock>, blocks), (In<u32>, input), (In<u16>, links),
@@ -94,7 +97,7 @@ class SectionParser {
     return min(length, match_end_ - position);
   }
 
-  Val<Candidate> best_match(const Val<u32>& position) const {
+  Val<Candidate> best_match(const Val<u32>& position, const Val<bool>& is_hopeful) const {
     Var<u32> distance = link_at(position);
     const Sixteen own = sixteen_bytes(position);
     Var<Candidate> best;
@@ -109,7 +112,7 @@ class SectionParser {
     for_(0, search_.depth, [&](const Val<u32>& tried) {
       break_if(distance - 1 >= search_.window);
       Var<u32> further;
-      if_(tried + 1 < search_.depth, [&] { further = link_at(position - distance); });
+      if_(tried + 1 < search_.depth && is_hopeful, [&] { further = link_at(position - distance); });
       // A later candidate is further back, so it must be longer. Four bytes rule most of them out.
       const auto may_be_longer = [&] {
         const Val<u32> probe = position + sub_sat(best.length, 3);
@@ -152,7 +155,8 @@ class SectionParser {
     const Val<u32>& stride_log = search_.stride_log;
     const Val<u32> position = first_position + (warp_.lane() << stride_log);
     Var<Candidate> found;
-    if_(position < search_end_, [&] { found = best_match(position); });
+    if_(position < search_end_,
+        [&] { found = best_match(position, first_position - covered_ < hopeful_bytes); });
     const Val<u32> next_score = warp_.from_above(found.score, 1);
     const Val<u32> later_score = warp_.from_above(found.score, 2);
     Var<u32> wanted = warp_.ballot(found.score != 0 && next_score <= found.score &&
