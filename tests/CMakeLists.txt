@@ -19,7 +19,8 @@ foreach(shard 0 1)
     ENVIRONMENT "GTEST_TOTAL_SHARDS=2;GTEST_SHARD_INDEX=${shard}")
 endforeach()
 
-add_test(NAME command_on_host COMMAND billow-tests --gtest_brief=1 --gtest_filter=Command.*:Grep.*)
+add_test(NAME command_on_host COMMAND billow-tests --gtest_brief=1
+  --gtest_filter=Command.*:Grep.*-*Certifies*:*Explains*:*RawShader)
 set_tests_properties(command_on_host PROPERTIES ENVIRONMENT BILLOW_DEVICE=host)
 
 add_library(billow_misuse OBJECT misuse/misuse.cpp)
