@@ -21,10 +21,11 @@ std::tuple<nb::bytes, bool> to_bytes(const PyChooser& chooser, const Settings& s
     parallel_copy(space, input.subspan(offset, count));
     return count;
   };
+  constexpr u64 no_seeks = 1 << 30;  // The widest spacing, since no seek point will be used.
   const u64 size = held.span().size();
   SeekableReader seekable = host::open_seekable(
       *chooser, {.read = read_at, .size = [size] { return size; }, .allows_threads = true},
-      settings.options, {.while_waiting = check_signals});
+      settings.options, {.spacing = no_seeks, .while_waiting = check_signals});
   Reader reader(seekable, settings.options, size);
   const nb::bytes output = reader.read_all();
   return {output, reader.summary().lacks_end_marker};

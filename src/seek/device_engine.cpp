@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <deque>
 #include <future>
 #include <mutex>
 
@@ -39,9 +40,7 @@ class ReadAhead final : public Pieces {
   }
 
   View next() override {
-    if (std::exchange(has_lent_, false)) {
-      set([&] { offered_ = {}; });
-    }
+    lent_ = {};
     std::unique_lock lock(mutex_);
     while (
         !has_changed_.wait_for(lock, patience, [&] { return !offered_.empty() || has_ended_; })) {
@@ -49,9 +48,16 @@ class ReadAhead final : public Pieces {
       feed_.while_waiting();
       lock.lock();
     }
-    has_lent_ = !offered_.empty();
-    summary_ = has_lent_ ? StreamSummary{format_} : decoding_.get();
-    return offered_;
+    if (offered_.empty()) {
+      summary_ = decoding_.get();
+      return {};
+    }
+    summary_ = {format_};
+    lent_ = offered_.front();
+    offered_.pop_front();
+    has_changed_.notify_all();
+    lock.unlock();
+    return lent_.bytes();
   }
 
   StreamSummary summary() const override { return summary_; }
@@ -65,7 +71,7 @@ class ReadAhead final : public Pieces {
     const std::shared_ptr<void> at_end(nullptr, [&](void*) { set([&] { has_ended_ = true; }); });
     codec::GuardedDecoder decoder(
         device, options,
-        {.host_sink = std::bind_front(&ReadAhead::offer, this), .observer = observer});
+        {.piece_sink = std::bind_front(&ReadAhead::offer, this), .observer = observer});
     decoder.use([&](const codec::StreamDecoder& inner) { format_at_ = &inner.summary().format; });
     decoder.write_from([&](std::span<std::byte> space) {
       if (is_abandoned_) {
@@ -76,14 +82,14 @@ class ReadAhead final : public Pieces {
     return decoder.finish();
   }
 
-  /// Returns once the caller is done with the piece.
-  void offer(View piece) {
+  /// A piece waits ahead of the caller, who then need not wait for threads to wake in turn.
+  void offer(const Staging& piece) {
     set([&] {
-      offered_ = piece;
+      offered_.push_back(piece);
       format_ = *format_at_;
     });
     std::unique_lock lock(mutex_);
-    has_changed_.wait(lock, [&] { return offered_.empty() || is_abandoned_; });
+    has_changed_.wait(lock, [&] { return offered_.size() < 2 || is_abandoned_; });
     if (is_abandoned_) {
       throw Abandoned();
     }
@@ -97,11 +103,11 @@ class ReadAhead final : public Pieces {
 
   const Feed& feed_;
   StreamSummary summary_;
-  bool has_lent_ = false;  ///< Whether the caller has the piece that is on offer.
+  Staging lent_;  ///< The piece that the caller has.
 
   std::mutex mutex_;  ///< For the next five.
   std::condition_variable has_changed_;
-  View offered_;
+  std::deque<Staging> offered_;
   Format format_ = Format::automatic;
   bool has_ended_ = false;
   std::atomic<bool> is_abandoned_ = false;

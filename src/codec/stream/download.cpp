@@ -25,12 +25,19 @@ class Turn {
   std::future<void> previous_;
 };
 
+std::function<void(const Staging&)> sink_of(const Destination& destination) {
+  if (!destination.host_sink) {
+    return destination.piece_sink;
+  }
+  return [&sink = destination.host_sink](const Staging& piece) { sink(piece.bytes()); };
+}
+
 }  // namespace
 
 Download::Download(Device device, std::optional<FrameHasher> hasher, const Destination& destination)
     : device_(std::move(device)),
       hasher_(std::move(hasher)),
-      sink_(destination.host_sink),
+      sink_(sink_of(destination)),
       memory_(destination.memory),
       is_pulled_(destination.is_pulled) {}
 
@@ -90,7 +97,7 @@ void Download::push(const Buffer<std::byte>& output, std::vector<FrameEnd> frame
       std::ranges::copy(piece.bytes().first(place.size()), place.begin());
       at_sink.take([&] {
         if (sink_ && piece.size() > 0) {
-          sink_(piece.bytes());
+          sink_(piece);
         }
       });
       return is_pulled_ ? piece : Staging();

@@ -13,6 +13,8 @@ namespace billow::codec {
 struct Destination {
   Stream::HostSink host_sink;
   Stream::DeviceSink device_sink;
+  /// As a host sink, but it may keep the pieces.
+  std::function<void(const Staging&)> piece_sink;
   std::span<std::byte> memory;  ///< Pieces are copied here in any order.
   bool is_pulled = false;       ///< Pieces wait for `Download::take`.
   Observer* observer = nullptr;
@@ -38,7 +40,7 @@ class Download {
  private:
   Device device_;
   std::optional<FrameHasher> hasher_;
-  const Stream::HostSink& sink_;
+  std::function<void(const Staging&)> sink_;
   std::span<std::byte> memory_;  ///< What is left of it.
   bool is_pulled_;
   u64 pushed_ = 0;
