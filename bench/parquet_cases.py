@@ -89,9 +89,9 @@ def with_pyarrow_and_a_copy(path: Path) -> Any:
 
 
 def seconds_for(read: Callable[[Path], Any], path: Path, expected: Any) -> float:
-    """The median of five runs after a first. The last one's table is compared."""
+    """The median of three runs after a first. The last one's table is compared."""
     times = []
-    for _ in range(6):
+    for _ in range(4):
         result = None
         start = time.perf_counter()
         result = read(path)

@@ -22,7 +22,8 @@ class Layout(enum.IntEnum):
 
 _LARGE_TEXT = {pa.string(): pa.large_string(), pa.binary(): pa.large_binary()}
 _TEXT_VIEWS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
-_TEXT = [*_LARGE_TEXT, *_LARGE_TEXT.values(), *_TEXT_VIEWS]
+# A type's number is far quicker to compare than the type, and a wide table has many.
+_TEXT_IDS = {type.id for type in (*_LARGE_TEXT, *_LARGE_TEXT.values(), *_TEXT_VIEWS)}
 
 
 def storage_of(type: Any) -> Any:
@@ -41,7 +42,7 @@ def layout_of(type: Any) -> Layout:
         return Layout.NULL
     if types.is_decimal(type):
         return Layout.DECIMAL
-    return Layout.TEXT if type in _TEXT else Layout.FIXED_WIDTH
+    return Layout.TEXT if type.id in _TEXT_IDS else Layout.FIXED_WIDTH
 
 
 def is_list_view(type: Any) -> bool:
@@ -57,7 +58,7 @@ def width_of(type: Any) -> int:
     if layout_of(type) in (Layout.FIXED_WIDTH, Layout.DECIMAL, Layout.DICTIONARY):
         return int(type.bit_width) // 8
     is_large = isinstance(type, pa.LargeListType | pa.LargeListViewType)
-    return 8 if is_large or type in _LARGE_TEXT.values() else 4
+    return 8 if is_large or types.is_large_string(type) or types.is_large_binary(type) else 4
 
 
 def fields_of(type: Any) -> list[Any]:

@@ -24,11 +24,12 @@ struct Share {
 
 constexpr u64 page_bytes = sizeof(DevicePage) + (page_parts * sizeof(Part));
 
-/// Together they take at most half of the budget.
+/// Together they take at most half of the budget. Larger batches of bytes would be no faster: their
+/// codec needs several times as much, and would take them in two goes.
 constexpr std::array shares{
     Share{&Sizes::pages, page_bytes, 2 * page_bytes, 64 << 10},
-    Share{&Sizes::stored, 1, 2, 16},  // The next batch is uploaded meanwhile.
-    Share{&Sizes::decompressed, 1, 1, 5},
+    Share{&Sizes::stored, 1, 2, 20},  // The next batch is uploaded meanwhile.
+    Share{&Sizes::decompressed, 1, 1, 7},
     Share{&Sizes::words, sizeof(u32), 0, 256},
     Share{&Sizes::bits, 2 * sizeof(u32), 2 * sizeof(u32), 256},
     Share{&Sizes::marks, sizeof(Mark), sizeof(Mark), 256},

@@ -256,10 +256,11 @@ void decode_batches(const Device& device, const Files& files, std::span<const Ba
   }
   // The pool rounds a buffer up by as much as an eighth.
   const u64 taken = (largest.scratch_bytes() + data_bytes - largest.decompressed) / 8 * 9;
+  // What a codec leaves in the pool after one batch may not suit the next, so it gets at most half.
+  const u64 for_codecs =
+      std::clamp(memory - std::min(memory, taken), memory / 4, budget.memory / 2);
   constexpr u64 least_for_codecs = 1 << 20;
-  Decompressor decompressor(
-      device, files, verify,
-      std::max({memory - std::min(memory, taken), memory / 4, least_for_codecs}));
+  Decompressor decompressor(device, files, verify, std::max(for_codecs, least_for_codecs));
 
   // No header's word is taken for more memory than the budget has anyway.
   const u64 usual_bytes = usual_sizes(budget).decompressed;

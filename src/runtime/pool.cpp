@@ -11,9 +11,11 @@ namespace {
 constexpr u64 max_idle_bytes = u64{4} << 30;
 constexpr std::size_t max_idle_blocks = 512;
 
-/// Eight sizes to each doubling, so that at most an eighth of a block is waste.
+/// Eight sizes to each doubling, so that at most an eighth of a block is waste. Large blocks have
+/// more, or the waste in a result could pass any budget.
 u64 size_class(u64 bytes) {
-  const u64 step = std::max(std::bit_floor(bytes) / 8, binding_alignment);
+  constexpr u64 max_step = 16 << 20;
+  const u64 step = std::clamp<u64>(std::bit_floor(bytes) / 8, binding_alignment, max_step);
   return std::max<u64>((bytes + step - 1) / step, 1) * step;
 }
 
