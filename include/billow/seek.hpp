@@ -74,7 +74,7 @@ class SeekableReader {
   u64 tell() const;
   /// It has the format from the first output on, and is complete once the end has been reached.
   StreamSummary summary() const;
-  /// The device that did the latest decoding, unless the host engine did.
+  /// The device that has decoded since the last jump, unless the host engine has done it all.
   const std::optional<Device>& device() const;
 
   /// The suffix of the index that suits a gzip file: `.gzi` for BGZF, and otherwise `.gzidx`.

@@ -187,6 +187,7 @@ void Reader::move_to(u64 target) {
 
 void Reader::jump_to(const Point& point, u64 target) {
   stream_.reset();  // It may be reading ahead.
+  device_.reset();
   origin_ = index_ ? index_->with_window(point) : point;
   // A device would otherwise take a whole slab of input before it gave any output.
   const Point* const next = points_.after(target);
@@ -293,7 +294,7 @@ void Reader::decode_piece() {
     piece_ = piece_of_segment();
     std::ranges::for_each(collector_->take(), std::bind_front(&Recorder::expect, &recorder_));
     summary_ = summary_in_file();
-    device_ = stream_->device;
+    device_ = stream_->device ? stream_->device : device_;
     if (piece_.empty()) {
       end_segment();
     }

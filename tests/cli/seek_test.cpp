@@ -28,6 +28,19 @@ TEST_F(Command, IndexLetsARangeSkipTheStart) {
   EXPECT_THAT(error, HasSubstr("the index b does not fit the file"));
 }
 
+TEST_F(Command, IndexAndRangeGoOnAfterADeviceHasTakenOver) {
+  if (device == "host") {
+    GTEST_SKIP() << "it needs a device";
+  }
+  const Data long_text = text(1'200'000);
+  put("a.gz", encode(Format::gzip, long_text, {.mem_level = 5}));
+  EXPECT_EQ(shell("export BILLOW_HEAD_START=0 BILLOW_DEVICE=auto:$BILLOW_DEVICE\n"
+                  "$billow index --spacing 400K a.gz && $billow -dv --range 500000: a.gz"),
+            0);
+  EXPECT_THAT(error, HasSubstr("on the host and then"));
+  EXPECT_TRUE(same(bytes_of(out), View(long_text).subspan(500'000)));
+}
+
 TEST_F(Command, RangeIsCutAtTheEndAndWorksOnAPipe) {
   put("a.gz", gzipped);
   EXPECT_EQ(shell("$billow -d --range 49990:1M a.gz; $billow -d --range 1G:5 a.gz\n"

@@ -181,9 +181,22 @@ TEST_P(Seeking, RemembersThePointsThatItHasPassed) {
   for (Data file : {plain_gzip(), in_parts(Format::zstd, 90'000, {.content_size = false})}) {
     SeekableReader reader = open(file);
     EXPECT_TRUE(reads_right(reader, 0, to_the_end));
-    std::fill_n(file.begin() + 200, 50, std::byte{0xFF});
+    std::fill_n(file.begin() + 4, 50, std::byte{0xFF});
     EXPECT_TRUE(reads_right(reader, 1'000'000, 1000));
   }
+}
+
+TEST_P(Seeking, KeepsFewerPointsWithLittleMemory) {
+  Data file = plain_gzip();
+  SeekableReader reader = open(file, {}, {.memory = 1 << 20});
+  EXPECT_EQ(reader.seek(to_the_end), original().size());
+  for (const u64 offset : {700'000, 100'000}) {
+    EXPECT_TRUE(reads_right(reader, offset, 1000));
+  }
+  // It has room for four windows, so the first point after the start has been dropped.
+  std::fill_n(file.begin() + 4, 50, std::byte{0xFF});
+  EXPECT_TRUE(reads_right(reader, 1'090'000, 1000));
+  EXPECT_THROW(reader.seek(100'000), DataError);
 }
 
 TEST_P(Seeking, RefusesAnIndexThatDoesNotFit) {
