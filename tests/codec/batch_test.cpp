@@ -137,7 +137,7 @@ TEST(Batch, OfZstdThatOutgrowsItsLikelyScratchIsDoneAgainWithMore) {
   };
   // A wave that has room for the worst case claims none.
   EXPECT_GT(runs("zstd_claim"), 0);
-  EXPECT_GT(runs("zstd_split"), runs("zstd_claim"));
+  EXPECT_GT(runs("zstd_states"), runs("zstd_claim"));
   EXPECT_EQ(batch.results.back().status, ChunkStatus::corrupt);
 }
 

@@ -16,6 +16,16 @@ SplitArguments ParseStage::split_arguments(const Buffer<u32>& work_list) const {
           .work = work_list};
 }
 
+void ParseStage::seed_spans() const {
+  const Scratch& scratch = wave.scratch;
+  commands.clear(scratch.work.slice(0, 1));
+  commands.run(link_kernels().seed_spans, threads(wave.job_count()),
+               {.setup = scratch.setup,
+                .jobs = wave.jobs(),
+                .starts = scratch.starts,
+                .work = scratch.work});
+}
+
 void ParseStage::run_spans(const SpanKernel& kernel, u32 passes) const {
   const Scratch& scratch = wave.scratch;
   const Grid each_section = groups(u64{sections_per_job()} * wave.plan.large_jobs);
@@ -53,12 +63,7 @@ void ParseStage::parse_by_sections(const SpanKernel& decode,
                                    const std::function<void()>& find_starts, bool can_guess) const {
   const Scratch& scratch = wave.scratch;
   const bool writes = !wave.plan.only_measures;
-  commands.clear(scratch.work.slice(0, 1));
-  commands.run(link_kernels().seed_spans, threads(wave.job_count()),
-               {.setup = scratch.setup,
-                .jobs = wave.jobs(),
-                .starts = scratch.starts,
-                .work = scratch.work});
+  seed_spans();
   if (!is_split()) {
     run_spans(decode, pass::measures | (writes ? pass::writes : 0));
     link();

@@ -17,6 +17,8 @@ class ParseStage {
   Grid each_span() const;
   SplitArguments split_arguments(const Buffer<u32>& work_list) const;
 
+  /// Starts each job's first span, and lists those alone.
+  void seed_spans() const;
   /// Runs a span kernel on each span, with these bits of `pass`.
   void run_spans(const SpanKernel& kernel, u32 passes) const;
   /// Links each job's spans, which leaves its outcome.

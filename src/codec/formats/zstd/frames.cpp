@@ -106,21 +106,42 @@ void read_sections(Walk& walk, const Val<u32>& begin, Var<Block>& block) {
   note_source(Table::match_lengths, block.tables.match_lengths);
 }
 
-/// RFC 8878, 3.1.1.2.
-void read_block(Walk& walk, const Visitor& visitor) {
-  const Val<u32> header = walk.input.load32(walk.cursor.at);
-  const Val<bool> is_last = has(header, block_header::last_block);
-  const Val<u32> type = block_header::type.of(header);
-  const Val<u32> size = block_header::size.of(header);
-  const Val<u32> begin = walk.cursor.at + 3;
-  const Val<u32> end = begin + select(type == BlockType::rle, 1, size);
-  const Val<u32> after =
-      end + value_if(is_last && has(walk.cursor.frame.flags, flag::has_checksum), 4);
-  walk.need(3);
-  walk.stop_if(type == BlockType::reserved || size > walk.cursor.frame.max_block,
-               Stop::bad_block_header);
-  walk.need(after - walk.cursor.at);
+/// The header of the block at the cursor (RFC 8878, 3.1.1.2). The walk stops unless it is valid and
+/// the block is all there.
+struct BlockHeader {
+  explicit BlockHeader(Walk& walk) : BlockHeader(walk, walk.input.load32(walk.cursor.at)) {}
 
+  BlockHeader(Walk& walk, const Val<u32>& word)
+      : is_last(has(word, block_header::last_block)),
+        type(block_header::type.of(word)),
+        size(block_header::size.of(word)),
+        begin(walk.cursor.at + 3),
+        end(begin + select(type == BlockType::rle, 1, size)),
+        after(end + value_if(is_last && has(walk.cursor.frame.flags, flag::has_checksum), 4)) {
+    walk.need(3);
+    walk.stop_if(type == BlockType::reserved || size > walk.cursor.frame.max_block,
+                 Stop::bad_block_header);
+    walk.need(after - walk.cursor.at);
+  }
+
+  Val<bool> is_last;
+  Val<u32> type;
+  Val<u32> size;
+  Val<u32> begin;
+  Val<u32> end;
+  Val<u32> after;  ///< Past any checksum.
+};
+
+void skim_block(Walk& walk) {
+  const BlockHeader header(walk);
+  walk.then([&] {
+    walk.cursor.at = header.after;
+    walk.cursor.phase = select(header.is_last, Val<Phase>(Phase::next_frame), Phase::block);
+  });
+}
+
+void read_block(Walk& walk, const Visitor& visitor) {
+  const auto [is_last, type, size, begin, end, after] = BlockHeader(walk);
   Var<Block> block = Val<Block>{{.literals = {{convert<Coding>(type), size, begin, end}},
                                  .end = end,
                                  .tables = walk.state<State>().tables}};
@@ -144,13 +165,26 @@ void read_block(Walk& walk, const Visitor& visitor) {
   });
 }
 
-}  // namespace
-
-void step(Walk& walk, const Visitor& visitor) {
+void step_with(Walk& walk, const std::function<void()>& pass_block) {
   const Walk::Case frames = between_frames(
       walk, [](const Val<u32>& magic) { return magic == magic_number; },
       [&](const Val<u32>&) { read_header(walk); });
-  if_(frames.applies, frames.step).else_([&] { read_block(walk, visitor); });
+  if_(frames.applies, frames.step).else_(pass_block);
+}
+
+}  // namespace
+
+void step(Walk& walk, const Visitor& visitor) {
+  step_with(walk, [&] { read_block(walk, visitor); });
+}
+
+void count_step(Walk& walk) {
+  step(walk, {[](const Val<Block>&) { return Val<u32>(0); },
+              [&](const Val<u32>&) { walk.done.frames += 1; }});
+}
+
+void skim_step(Walk& walk) {
+  step_with(walk, [&] { skim_block(walk); });
 }
 
 }  // namespace billow::codec::zstd

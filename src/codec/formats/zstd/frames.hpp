@@ -46,5 +46,9 @@ struct Visitor {
 
 /// Passes over one frame header, or one block and any checksum after it.
 void step(Walk& walk, const Visitor& visitor);
+/// The same with no visitor. It counts the literals, the sequences and the frames.
+void count_step(Walk& walk);
+/// The same with no look inside a block, so that it counts nothing and keeps no tables.
+void skim_step(Walk& walk);
 
 }  // namespace billow::codec::zstd

@@ -7,8 +7,8 @@
 
 namespace billow::codec::zstd {
 
-/// A span ends with the block that gives it this much input, or is known to give it this much
-/// output.
+/// A span ends with each block that takes its job past a multiple of this much input, or of this
+/// much output as far as headers tell.
 inline constexpr u32 span_input = 4 << 10;
 inline constexpr u32 span_output = 32 << 10;
 

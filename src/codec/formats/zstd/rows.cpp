@@ -17,9 +17,6 @@ void record_split(const ParseStage& stage) {
   Commands& commands = stage.commands;
   const Wave& wave = stage.wave;
   const Scratch& scratch = wave.scratch;
-  // Jobs of one span each are too short for their order to matter.
-  const Buffer<u32>& list = stage.is_split() ? scratch.unordered_work : scratch.work;
-  commands.clear(list.slice(0, 1));
   if (wave.plan.setup.arena != OutputSizes{}) {
     commands.clear(scratch.claimed);
     commands.run(claim_room(), threads(wave.job_count()),
@@ -28,10 +25,15 @@ void record_split(const ParseStage& stage) {
                   .jobs = wave.jobs(),
                   .claimed = scratch.claimed});
   }
-  commands.run(split_spans(), threads(wave.job_count()), stage.split_arguments(list));
-  if (stage.is_split()) {
-    commands.run(order_spans(), groups(1), {.unordered = list, .work = scratch.work});
+  if (!stage.is_split()) {
+    stage.seed_spans();
+    return;
   }
+  commands.clear(scratch.unordered_work.slice(0, 1));
+  commands.run(split_spans(), groups(wave.job_count()),
+               stage.split_arguments(scratch.unordered_work));
+  commands.run(order_spans(), groups(1),
+               {.unordered = scratch.unordered_work, .work = scratch.work});
 }
 
 void record_parse(const ParseStage& stage) {

@@ -1,5 +1,8 @@
-/// Blocks state their sizes and counts, so one lane can pass over a job to measure it, to split it,
-/// or to find that it is merely stored.
+/// Cuts a job into spans, with one workgroup a job.
+///
+/// Only finding where each step starts is serial, and that takes one load a block. So the lanes
+/// skim over as many steps as there are lanes, and then each takes one of those in full. Scans give
+/// each the tables in force and its place in the scratch, and the spans that end after it.
 
 #include "codec/bits/field.hpp"
 #include "codec/formats/zstd/frames.hpp"
@@ -10,10 +13,8 @@
 namespace billow::codec::zstd {
 namespace {
 
-/// Each reads another page of memory, and those of a subgroup wait for each other.
-constexpr u32 lanes = 4;
-/// Keeps a span of a stream within 8 MiB of output, which a slab has to take whole.
-constexpr u32 max_resumable_blocks = 64;
+/// A span of a stream has no more blocks, and so at most 4 MiB of output, which a slab takes whole.
+constexpr u32 lanes = 32;
 /// A job's last few bytes are not worth a span of their own.
 constexpr u32 min_span_input = 8;
 
@@ -23,58 +24,120 @@ constexpr Field rank_field{span_number_bits, 32 - span_number_bits};
 constexpr u32 ranks = 1U << rank_field.bits;
 constexpr u32 sequences_per_rank = 128;
 
-void pass_step(Walk& walk) {
-  step(walk, {[](const Val<Block>&) { return Val<u32>(0); },
-              [&](const Val<u32>&) { walk.done.frames += 1; }});
+/// Stands for whichever table an earlier step has left. Any block may repeat it.
+constexpr TableSource inherited{.at = ~u32{0}, .detail = 1};
+
+/// What a run of steps does.
+BILLOW_STRUCT(Effect, (OutputSizes, size), (Tables, tables));
+/// The number of a span, and the job's steps and sequences before it.
+BILLOW_STRUCT(OpenSpan, (u32, number), (u32, steps), (u32, sequences));
+
+Val<Effect> then(const Val<Effect>& earlier, const Val<Effect>& later) {
+  const auto latest = [&](auto table) {
+    const Val<TableSource> source = later.tables.*table;
+    return select(source.at == inherited.at, earlier.tables.*table, source);
+  };
+  return {{saturating_plus(earlier.size, later.size),
+           {{latest(&Val<Tables>::huffman), latest(&Val<Tables>::literal_lengths),
+             latest(&Val<Tables>::offsets), latest(&Val<Tables>::match_lengths)}}}};
 }
 
-/// Returns the steps that it took.
-Val<u32> pass_span(Walk& walk) {
-  const Val<u32> begin = walk.cursor.at;
-  const Val<OutputSizes> before = walk.done;
-  Var<u32> steps;
-  loop([&] {
-    pass_step(walk);
-    steps += 1;
-    const Val<OutputSizes> size = difference(walk.done, before);
-    break_if(!walk.is_running() || walk.cursor.at - begin >= span_input ||
-             size.literals + min_match * size.sequences >= span_output ||
-             (walk.setup.resumable != 0 && steps == max_resumable_blocks));
-  });
-  return steps;
+/// Each lane that ends a span adds one to the number.
+Val<OpenSpan> after(const Val<OpenSpan>& earlier, const Val<OpenSpan>& later) {
+  return {{earlier.number + later.number, max(earlier.steps, later.steps),
+           max(earlier.sequences, later.sequences)}};
 }
+
+class Splitter {
+ public:
+  explicit Splitter(const Parameters<SplitArguments>& p)
+      : p_(p),
+        ahead_(p.setup[0], p.jobs[group_index()], p.input,
+               first_cursor(p.setup[0], p.jobs[group_index()]), {}),
+        done_(Val<Effect>{{.tables = ahead_.state<State>().tables}}),
+        open_(Val<OpenSpan>{{.number = ahead_.job.first_span}}) {
+    if_(local_index() == 0, [&] { open(open_.number, ahead_.cursor, done_); });
+  }
+
+  /// Takes a step with each lane. Returns whether the job's last span has been listed.
+  Val<bool> take_steps() {
+    Walk walk(ahead_.setup, ahead_.job, p_.input, skim_ahead(), {});
+    const Val<u32> begin = walk.cursor.at;
+    walk.state<State>().tables = constant(Tables{inherited, inherited, inherited, inherited});
+    count_step(walk);
+    const Val<Effect> own{{walk.done, walk.state<State>().tables}};
+    const Preceding<Effect> effects = workgroup_exclusive_scan(own, Val<Effect>(done_), then);
+    const Val<Effect> through = then(effects.exclusive, own);
+    const Val<u32> steps = steps_ + local_index() + 1;
+
+    const Val<bool> is_resumable = walk.setup.resumable != 0;
+    const Val<bool> ends_span =
+        progress(begin, effects.exclusive.size) != progress(walk.cursor.at, through.size) ||
+        (is_resumable && local_index() == lanes - 1) || steps >= max_split_steps;
+    const Preceding<OpenSpan> spans = workgroup_exclusive_scan(
+        select(ends_span, Val<OpenSpan>{{1, steps, through.size.sequences}}, Val<OpenSpan>{}),
+        Val<OpenSpan>(open_), after);
+    const Val<OpenSpan> span = spans.exclusive;
+
+    const Val<bool> has_no_next =
+        ends_span && span.number + 1 == walk.job.first_span + walk.job.spans;
+    // In a batch, the last span takes all that is left.
+    const Val<bool> takes_the_rest = !walk.is_running() || !fits(through.size, walk.job.room) ||
+                                     walk.left() < min_span_input || (has_no_next && !is_resumable);
+    const Val<u32> last =
+        parallel::first_lane(takes_the_rest || has_no_next || steps >= max_split_steps);
+    const Val<bool> has_next = ends_span && local_index() < last;
+    if_(has_next || local_index() == last, [&] {
+      p_.starts[span.number].steps = select(takes_the_rest, all_steps, steps - span.steps);
+      p_.starts[span.number].next = select(has_next, span.number + 1, 0);
+      const Val<u32> length = (through.size.sequences - span.sequences) / sequences_per_rank;
+      list_span(p_.work, span.number | rank_field.holding(sub_sat(ranks - 1, length)));
+    });
+    if_(has_next, [&] { open(span.number + 1, walk.cursor, through); });
+    done_ = effects.total;
+    open_ = spans.total;
+    steps_ += lanes;
+    return last != parallel::none;
+  }
+
+ private:
+  /// Returns the cursor at which this lane's step starts, but for its tables. A lane that has no
+  /// step comes after one whose step stops.
+  Val<Cursor> skim_ahead() {
+    Var<Cursor> own = Val<Cursor>(ahead_.cursor);
+    for_(0, lanes, [&](const Val<u32>& lane) {
+      if_(lane == local_index(), [&] { own = ahead_.cursor; });
+      skim_step(ahead_);
+      break_if(!ahead_.is_running());
+    });
+    return own;
+  }
+
+  /// A span ends with each step that changes this.
+  Val<u32> progress(const Val<u32>& at, const Val<OutputSizes>& size) const {
+    return (at - ahead_.job.input_begin) / span_input +
+           (size.literals + min_match * size.sequences) / span_output;
+  }
+
+  /// The lane that ends the span writes its other fields.
+  void open(const Val<u32>& span, const Val<Cursor>& cursor, const Val<Effect>& before) const {
+    Var<Cursor> with_tables = cursor;
+    state_in<State>(with_tables.state).tables = before.tables;
+    p_.starts[span].job = group_index();
+    p_.starts[span].cursor = with_tables;
+    p_.starts[span].before = before.size;
+  }
+
+  const Parameters<SplitArguments>& p_;
+  Walk ahead_;
+  Var<Effect> done_;
+  Var<OpenSpan> open_;
+  Var<u32> steps_;
+};
 
 void split(const Parameters<SplitArguments>& p) {
-  const Val<u32> number = global_index();
-  if_(number >= p.jobs.size(), [] { return_(); });
-  const Val<Job> job = p.jobs[number];
-  Walk walk(p.setup[0], job, p.input, first_cursor(p.setup[0], job), {});
-  const Val<u32> last_span = job.first_span + job.spans - 1;
-  Var<u32> all_taken;
-  for_(job.first_span, last_span + 1, [&](const Val<u32>& span) {
-    Ref<SpanStart> start = p.starts[span];
-    start = Val<SpanStart>{{.job = number,
-                            .cursor = walk.cursor,
-                            .steps = all_steps,
-                            .next = select(span == last_span, 0, span + 1),
-                            .before = walk.done}};
-    // In a batch, the last span takes all that is left.
-    if_(walk.setup.resumable == 0 && span == last_span, [&] {
-      list_span(p.work, span);
-      break_();
-    });
-    const Val<u32> steps = pass_span(walk);
-    const Val<u32> sequences = walk.done.sequences - start.before.sequences;
-    list_span(p.work,
-              span | rank_field.holding(sub_sat(ranks - 1, sequences / sequences_per_rank)));
-    break_if(!walk.is_running() || walk.left() < min_span_input);
-    start.steps = steps;
-    all_taken += steps;
-    if_(all_taken >= max_split_steps, [&] {
-      start.next = 0;
-      break_();
-    });
-  });
+  Splitter splitter(p);
+  loop([&] { break_if(splitter.take_steps()); });
 }
 
 void order(const Parameters<OrderArguments>& p) {
@@ -95,72 +158,7 @@ void order(const Parameters<OrderArguments>& p) {
   if_(local_index() == 0, [&] { p.work[0] = p.unordered[0]; });
 }
 
-/// The lists start with an entry for each job, which ends its list if it gets no room.
-void claim(const Parameters<ClaimArguments>& p) {
-  if_(global_index() >= p.jobs.size(), [] { return_(); });
-  Ref<Job> job = p.jobs[global_index()];
-  Walk walk(p.setup[0], job, p.input, first_cursor(p.setup[0], job), {});
-  for_(0, max_split_steps, [&](const Val<u32>&) {
-    pass_step(walk);
-    break_if(!walk.is_running());
-  });
-  if_(walk.is_running(), [&] { job.if_full = ChunkStatus::over_limit; });
-
-  const Val<OutputSizes> size{{.literals = (walk.done.literals + 3) & ~3U,
-                               .sequences = walk.done.sequences + 1,
-                               .frames = walk.done.frames + 1}};
-  // Each list is asked only by jobs that got the one before, so some job with work gets all three.
-  Var<OutputSizes> first = Val<OutputSizes>{{.sequences = p.jobs.size(), .frames = p.jobs.size()}};
-  const auto has_room = [&] { return fits(saturating_plus(first, size), walk.setup.arena); };
-  first.literals += atomic_add(p.claimed[0].literals, size.literals);
-  if_(has_room(), [&] { first.sequences += atomic_add(p.claimed[0].sequences, size.sequences); });
-  if_(has_room(), [&] { first.frames += atomic_add(p.claimed[0].frames, size.frames); });
-  if_(has_room(), [&] {
-    job.first = Val<OutputSizes>{{job.first.bytes, first.literals, first.sequences, first.frames}};
-    job.room = Val<OutputSizes>{
-        {job.room.bytes, walk.done.literals, walk.done.sequences, walk.done.frames}};
-  }).else_([&] {
-    job.first = Val<OutputSizes>{{job.first.bytes, 0, global_index(), global_index()}};
-    job.room = Val<OutputSizes>{};
-    job.if_full = deferred;
-  });
-}
-
-Val<bool> walk_raw_blocks(const Input& input, const Val<DeviceChunk>& chunk,
-                          const OnStored& on_stored) {
-  constexpr u32 any = ~u32{0} - 1;
-  const Val<Setup> setup =
-      constant(Setup{.last = 1, .dictionary = {.state = to_format_state(first_state)}});
-  const Val<Job> job{{.input_begin = chunk.input_offset,
-                      .input_end = chunk.input_offset + chunk.input_size,
-                      .room = {{any, any, any, 1}}}};
-  Walk walk(setup, job, input.words(), first_cursor(setup, job), {});
-  const Visitor visitor{[&](const Val<Block>& block) {
-                          const Val<Literals> literals = block.literals;
-                          walk.stop_if(literals.coding != Coding::raw || literals.end != block.end,
-                                       Stop::work_limit);
-                          on_stored(literals.begin, literals.count);
-                          return literals.count;
-                        },
-                        [&](const Val<u32>&) { walk.done.frames += 1; }};
-  while_([&] { return walk.is_running() && walk.done.frames == 0; }, [&] { step(walk, visitor); });
-  const Val<FrameInfo> frame = walk.cursor.frame;
-  const Val<bool> has_its_size = frame.size.low == walk.done.bytes && frame.size.high == 0;
-  return walk.is_running() && walk.left() == 0 && !has(frame.flags, flag::has_checksum) &&
-         (has_its_size || !has(frame.flags, flag::has_size));
-}
-
 }  // namespace
-
-const DirectKernel& copy_stored_chunks() {
-  static const DirectKernel kernel("zstd", walk_raw_blocks);
-  return kernel;
-}
-
-const TypedKernel<ClaimArguments>& claim_room() {
-  static const TypedKernel<ClaimArguments> kernel("zstd_claim", {.workgroup_size = lanes}, claim);
-  return kernel;
-}
 
 const SplitKernel& split_spans() {
   static const SplitKernel kernel("zstd_split", {.workgroup_size = lanes}, split);
