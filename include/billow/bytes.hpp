@@ -58,6 +58,22 @@ class Bytes {
     store64(past(at, 8, where), {{value.z, value.w}}, where);
   }
 
+  /// These two are the caller's promise that `at` is in range, as `unchecked` is for an array.
+  Val<u32> unchecked_load8(const Val<u32>& at, Location where = Location::current()) const
+    requires holds_words
+  {
+    const detail::OnBehalfOf caller(where);
+    return Val<u32>(detail::builder().access(ir::Op::load8, {words_.ir(), at.ir(), 0, true}));
+  }
+  void unchecked_store8(const Val<u32>& at, const Val<u32>& value,
+                        Location where = Location::current()) const
+    requires holds_words && std::derived_from<Words, Array<u32>>
+  {
+    const detail::OnBehalfOf caller(where);
+    detail::builder().access(ir::Op::store8, {words_.ir(), at.ir(), 0, true},
+                             std::array{value.ir()});
+  }
+
   /// Replaces the bits of `mask` in word `index`, as safely.
   void merge(const Val<u32>& index, const Val<u32>& bits, const Val<u32>& mask,
              Location where = Location::current()) const {

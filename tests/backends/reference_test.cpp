@@ -183,6 +183,8 @@ TEST(Reference, FindsAnUncheckedAccessOutOfRange) {
   EXPECT_THAT(
       error,
       HasSubstr(line + ": invocation 6 of workgroup 1 makes an unchecked access to `out[16]`"));
+  EXPECT_THAT(report([](Out<u32> out) { Bytes(out).unchecked_store8(global_index() + 49, 1); }),
+              HasSubstr("invocation 7 of workgroup 1 makes an unchecked access to `out[16]`"));
 }
 
 TEST(Reference, FindsTheLoopThatNeverEnds) {
