@@ -43,6 +43,8 @@ struct Expansion {
   u32 least_sequence_output = 1;      ///< In bytes.
   u32 least_sequence_input_bits = 0;  ///< Zero if a sequence can take no input at all.
   u32 least_frame_input = 0;          ///< In bytes; zero if there is only ever one frame.
+  /// This is no bound. Even dense text takes at least so many on average.
+  u32 likely_sequence_input_bits = 16;
 };
 
 enum class DictionaryUse : std::uint8_t { refused, ignored, accepted };
@@ -57,6 +59,8 @@ struct Parser {
   u32 (*spans_for)(u32 input_bytes, u32 output_bytes, bool is_large) = nullptr;
   /// At least as many as one section of a large job has (lz/segments.hpp), if it has sections.
   u32 segments_per_section = 0;
+  /// Whether its blocks are mostly long enough to keep a wide workgroup busy.
+  bool has_long_blocks = false;
   /// Whether its headers state the scratch that a job needs, so that jobs can share an arena.
   bool claims_scratch = false;
   /// Records the kernels that leave each job's outcome, sequences, literals and frames.

@@ -71,14 +71,12 @@ Speculation<Stretch> speculate_from(const Val<u32>& begin, const Val<u32>& end,
   return {entry, limit, stretch, last_lane, rounds};
 }
 
-/// The same, where a lane's first guess is the start of its segment, or `hint` if that is later.
+/// The same, where a lane's first guess is the start of its segment.
 template <class Stretch, class Parse>
-Speculation<Stretch> speculate(const Val<u32>& begin, const Val<u32>& end, u32 segment,
-                               const Parse& parse, const Val<u32>& hint = 0) {
+Speculation<Stretch> speculate(const Val<u32>& begin, const Val<u32>& end, const Val<u32>& segment,
+                               const Parse& parse) {
   return speculate_from<Stretch>(begin, end, segment, parse,
-                                 [&](const Val<u32>& start, const Val<u32>& /*limit*/) {
-                                   return max(start, select(local_index() == 0, 0, hint));
-                                 });
+                                 [](const Val<u32>& start, const Val<u32>&) { return start; });
 }
 
 }  // namespace billow::parallel

@@ -133,7 +133,7 @@ TEST(Damaged, ChunksAreJudgedAlikeWhenTheyAreWrittenByRows) {
   const bool is_quick = row_device().info().kind == DeviceKind::gpu;
   const auto count = static_cast<u32>(is_quick ? setting("BILLOW_MUTATIONS", 2000) : 60);
   for (const Format format :
-       {Format::lz4_block, Format::lz4_sized, Format::snappy, Format::deflate}) {
+       {Format::lz4_block, Format::lz4_sized, Format::snappy, Format::deflate, Format::zstd}) {
     SCOPED_TRACE(format);
     TestBatch batch = damaged_chunks(samples(format, false), count, 1);
     batch.run_by_rows(row_device(), codec::row_of(format));

@@ -111,12 +111,22 @@ TEST(Plans, ShareOutOnlyTheJobsThatAreALargePartOfTheirWave) {
   EXPECT_EQ(wave.sizes.spans, wave.jobs[0].spans + 2999);
 }
 
+TEST(Plans, SplitAFewHundredLongJobsOnlyIfTheirBlocksMayBeShort) {
+  const std::vector<Chunk> chunks = chunks_of(200, [](u64 number) {
+    return std::pair<u64, u64>(number % 2 == 0 ? 90'000 : 300'000, 1 << 20);
+  });
+  const WavePlan of_tokens = plan(Format::snappy, chunks, u64{8} << 30).at(0).plan;
+  EXPECT_EQ(of_tokens.parse_width, Width::wide);
+  EXPECT_EQ(of_tokens.large_jobs, 0);
+  EXPECT_EQ(plan(Format::deflate, chunks, u64{8} << 30).at(0).plan.large_jobs, 200);
+}
+
 TEST(Plans, GiveASubgroupOnlyChunksThatAreManyAndSmall) {
   const auto alike = [](u64 count, u64 slot) {
     return chunks_of(count, [=](u64) { return std::pair(slot / 2, slot); });
   };
   EXPECT_EQ(direct_share(alike(1000, 4096), false, {}).largest_slot, 0);
-  EXPECT_EQ(direct_share(alike(4096, 64 << 10), false, {}).largest_slot, 0);
+  EXPECT_EQ(direct_share(alike(3000, 64 << 10), false, {}).largest_slot, 0);
   EXPECT_GE(direct_share(alike(4096, 4096), false, {}).largest_slot, 4096);
   EXPECT_EQ(direct_share(alike(4096, 4096), true, {}).largest_slot, 0);
   std::vector<Chunk> chunks = alike(12288, 64 << 10);
@@ -143,7 +153,7 @@ TEST(Plans, GiveASoftwareDeviceLittleAtATime) {
   software.kind = DeviceKind::software;
   EXPECT_EQ(plan(Format::gzip, chunks, 1 << 30).size(), 1);
   EXPECT_GE(plan(Format::gzip, chunks, 1 << 30, software).size(), 4);
-  EXPECT_LE(SlabSizes(1 << 30, software).input_bytes(), 3 << 20);
+  EXPECT_LE(SlabSizes(1 << 30, software, false).input_bytes(), 3 << 20);
 }
 
 TEST(Plans, OfATableOnTheDeviceHaveRoundsEnoughForTheWorstCase) {

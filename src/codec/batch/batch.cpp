@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <atomic>
-
 #include "codec/batch/device_table.hpp"
 #include "codec/batch/extents.hpp"
 #include "codec/bits/buffers.hpp"
@@ -25,27 +23,13 @@ bool is_inside(const Extent& extent, u64 size) {
               "correct its offset or its size");
 }
 
-/// Whether the chunks lie inside the buffers, each with its slot after the last one's. That is the
-/// usual case, and for very many chunks one thread would take as long as the device does.
-bool are_plainly_valid(std::span<const Chunk> chunks, u64 input_bytes, u64 output_bytes) {
-  constexpr std::size_t in_a_part = 1 << 15;
-  std::atomic<bool> all_are = true;
-  parallel_for((chunks.size() + in_a_part - 1) / in_a_part, [&](std::size_t part) {
-    const std::span<const Chunk> rest = chunks.subspan(part * in_a_part);
-    u64 slots_end = part == 0 ? 0 : end_of(chunks[(part * in_a_part) - 1].slot);
-    for (const auto& [input, slot] : rest.first(std::min(in_a_part, rest.size()))) {
-      if (!is_inside(input, input_bytes) || !is_inside(slot, output_bytes) ||
-          slot.offset < std::exchange(slots_end, end_of(slot))) {
-        all_are = false;
-        return;
-      }
-    }
-  });
-  return all_are;
-}
-
 void check_chunks(std::span<const Chunk> chunks, u64 input_bytes, u64 output_bytes) {
-  if (are_plainly_valid(chunks, input_bytes, output_bytes)) {
+  // Usually each slot comes after the last one's.
+  if (holds_for_all(chunks.size(), [&](std::size_t number) {
+        const auto& [input, slot] = chunks[number];
+        return is_inside(input, input_bytes) && is_inside(slot, output_bytes) &&
+               (number == 0 || slot.offset >= end_of(chunks[number - 1].slot));
+      })) {
     return;
   }
   for (std::size_t number = 0; number < chunks.size(); ++number) {

@@ -8,14 +8,14 @@
 namespace billow::codec {
 namespace {
 
-/// The device decodes one part of a batch while the host writes the next one's table, and takes the
-/// last one's results. The first part is small, so that it starts soon.
+/// Threads write the tables of a batch's parts, and take their results. The first parts are
+/// smaller, so that the device starts soon.
 constexpr std::size_t chunks_in_first_part = 1 << 14;
-constexpr std::size_t chunks_in_a_part = 1 << 16;
 constexpr u64 sampled_chunks = 1024;
 
 /// A dispatch that has been submitted, and where its results will be.
 struct Part {
+  std::span<const Chunk> chunks;
   Staging results;
   Submission submission;
   std::vector<u32> order;  ///< Which of its chunks each result is for.
@@ -38,13 +38,20 @@ Part submit(const Decoder& decoder, const BatchBuffers& buffers, std::span<const
   const u64 result_bytes = chunks.size() * sizeof(ChunkResult);
   const Staging on_host =
       device.staging(std::bit_ceil(result_bytes), Direction::download).slice(0, result_bytes);
-  std::vector<u32> order = longest_first(chunks.size(), largest_input,
-                                         [&](u32 which) { return chunks[which].input.size; });
+  // Small chunks are too short for their order to matter.
+  const bool are_small = output.size <= chunks.size() * small_row_job_bytes;
+  std::vector<u32> order(chunks.size());
+  if (are_small) {
+    std::iota(order.begin(), order.end(), 0);
+  } else {
+    order = longest_first(chunks.size(), largest_input,
+                          [&](u32 which) { return chunks[which].input.size; });
+  }
   Commands commands = device.commands();
   if (std::max(input.size, output.size) > WaveLimits(device.info()).output) {
     commands.write(results, std::vector<ChunkResult>(chunks.size(), {deferred}));
     commands.copy(on_host, results);
-    return {on_host, commands.submit(), std::move(order)};
+    return {chunks, on_host, commands.submit(), std::move(order)};
   }
 
   const BoundBytes from(slice_of(buffers.input, input));
@@ -71,7 +78,7 @@ Part submit(const Decoder& decoder, const BatchBuffers& buffers, std::span<const
                 .output = to.words,
                 .results = results});
   commands.copy(on_host, results);
-  return {on_host, commands.submit(), std::move(order)};
+  return {chunks, on_host, commands.submit(), std::move(order)};
 }
 
 }  // namespace
@@ -95,7 +102,7 @@ DirectShare direct_share(std::span<const Chunk> chunks, bool only_stored, const 
   }
   // A subgroup that also parses is slower, so unless chunks are small it takes more to fill a GPU.
   const u64 each = bytes / choice.least_jobs;
-  const DirectShare share{std::clamp<u64>(only_stored ? each : each / 3,
+  const DirectShare share{std::clamp<u64>(only_stored ? each : each / 2,
                                           std::min<u64>(each, small_row_job_bytes), max_row_bytes),
                           only_stored};
   return estimate(share).first > 0 ? share : DirectShare{};
@@ -106,26 +113,33 @@ std::vector<u32> decode_directly(const Decoder& decoder, const BatchBuffers& buf
                                  std::vector<ChunkResult>& results) {
   std::vector<Part> parts;
   for (std::span<const Chunk> rest = chunks; !rest.empty();) {
-    const std::size_t count =
-        std::min(parts.empty() ? chunks_in_first_part : chunks_in_a_part, rest.size());
-    parts.push_back(submit(decoder, buffers, rest.first(count), share));
-    rest = rest.subspan(count);
+    const std::size_t count = chunks_in_first_part << std::min<std::size_t>(parts.size(), 2);
+    parts.push_back({rest.first(std::min(count, rest.size()))});
+    rest = rest.subspan(parts.back().chunks.size());
   }
+  parallel_for(parts.size(), [&](std::size_t number) {
+    parts[number] = submit(decoder, buffers, parts[number].chunks, share);
+  });
   results.resize(chunks.size());
-  std::vector<u32> left;
-  u32 first = 0;
-  for (Part& part : parts) {
+  std::atomic<bool> has_deferred = false;
+  parallel_for(parts.size(), [&](std::size_t number) {
+    Part& part = parts[number];
     part.submission.wait();
     const std::byte* next = part.results.bytes().data();
     for (const u32 which : part.order) {
-      ChunkResult& result = results[first + which];
+      ChunkResult& result = results[(part.chunks.data() - chunks.data()) + which];
       std::memcpy(static_cast<void*>(&result), std::exchange(next, next + sizeof result),
                   sizeof result);
       if (result.status == deferred) {
-        left.push_back(first + which);
+        has_deferred.store(true, std::memory_order_relaxed);
       }
     }
-    first += static_cast<u32>(part.order.size());
+  });
+  std::vector<u32> left;
+  for (u32 number = 0; has_deferred && number < chunks.size(); ++number) {
+    if (results[number].status == deferred) {
+      left.push_back(number);
+    }
   }
   return left;
 }

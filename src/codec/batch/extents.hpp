@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <bit>
 #include <numeric>
+#include <ranges>
 
 #include "billow/decompress.hpp"
+#include "billow/threads.hpp"
 
 namespace billow::codec {
 
@@ -34,12 +37,32 @@ class Cover {
   u64 end_ = 0;
 };
 
+/// One thread passes over this many chunks in the time that it takes to wake others. For many more,
+/// it would take as long as the device does.
+inline constexpr std::size_t chunks_for_a_thread = 1 << 15;
+
+/// Whether `holds(number)` for each number below `count`.
+template <class Predicate>
+bool holds_for_all(std::size_t count, const Predicate& holds) {
+  std::atomic<bool> for_all = true;
+  parallel_for((count + chunks_for_a_thread - 1) / chunks_for_a_thread, [&](std::size_t part) {
+    const std::size_t first = part * chunks_for_a_thread;
+    if (!std::ranges::all_of(std::views::iota(first, std::min(first + chunks_for_a_thread, count)),
+                             holds)) {
+      for_all = false;
+    }
+  });
+  return for_all;
+}
+
 /// The numbers of the chunks, in the order of one of their extents.
 inline std::vector<u32> in_order_of(std::span<const Chunk> chunks, Extent Chunk::* part) {
   std::vector<u32> order(chunks.size());
   std::iota(order.begin(), order.end(), 0);
-  const auto offset = [&](u32 number) { return (chunks[number].*part).offset; };
-  if (!std::ranges::is_sorted(order, {}, offset)) {
+  const auto offset = [&](std::size_t number) { return (chunks[number].*part).offset; };
+  if (!holds_for_all(chunks.size(), [&](std::size_t number) {
+        return number == 0 || offset(number - 1) <= offset(number);
+      })) {
     std::ranges::sort(order, {}, offset);
   }
   return order;

@@ -93,13 +93,11 @@ class ParsingEngine final : public BatchEngine {
     const u64 longest = std::min(limits.input, slowest_chunk * limits.quick_input);
     std::vector<u32> numbers = in_order_of(chunks, &Chunk::input);
     std::vector<u32> streamed;
-    std::erase_if(numbers, [&](u32 number) {
-      const bool is_too_long = chunks[number].input.size > longest;
-      if (is_too_long) {
-        streamed.push_back(number);
-      }
-      return is_too_long;
-    });
+    const auto fits = [&](std::size_t number) { return chunks[number].input.size <= longest; };
+    if (!holds_for_all(chunks.size(), fits)) {
+      std::ranges::remove_copy_if(numbers, std::back_inserter(streamed), fits);
+      std::erase_if(numbers, std::not_fn(fits));
+    }
     std::vector<ChunkResult> results = run_waves(buffers, chunks, numbers, sizing, consumed);
 
     std::vector<u32> short_of_scratch;

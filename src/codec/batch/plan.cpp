@@ -19,15 +19,18 @@ constexpr u64 input_per_sequence = 4;
 /// Input that is slow to parse may need no scratch. This bounds a wave of it by the budget all the
 /// same, so that a smaller budget gives a slow GPU shorter dispatches.
 constexpr u64 memory_per_input = 4;
-/// The device has nothing to do until the first wave is planned.
+/// The device has nothing to do until the first wave is planned. So where there are jobs for
+/// several waves, the first takes fewer.
 constexpr u64 most_jobs = 1 << 15;
+constexpr u64 most_first_jobs = most_jobs / 4;
 /// A batch is summed in about this many parts, each of which takes at most 1/16 of the budget.
-constexpr u64 parts_in_a_batch = 1024;
+constexpr u64 parts_in_a_batch = 256;
 constexpr u64 least_parts_in_a_wave = 16;
 
-/// Dense text comes near the first term, and long runs near the second.
-u32 likely_sequences(u64 input_bytes, u64 output_bytes) {
-  return static_cast<u32>((5 * input_bytes / 8) + (output_bytes / 32));
+/// The second term is for long runs.
+u32 likely_sequences(const Expansion& expansion, u64 input_bytes, u64 output_bytes) {
+  return static_cast<u32>((8 * input_bytes / expansion.likely_sequence_input_bits) +
+                          (output_bytes / 64));
 }
 
 u32 at_most(u32 count, u64 limit) {
@@ -63,9 +66,19 @@ BatchPlan::BatchPlan(const Parser& parser, const DeviceInfo& device, const Batch
       memory_(request.memory / 9 * 8),  // The pool rounds a buffer up by as much as an eighth.
       sizing_(request.sizing == Sizing::none ? Sizing::none : Sizing::worst_case) {
   const std::span<const u32> numbers = request.numbers;
-  const u64 in_a_part = 1 + (numbers.size() / parts_in_a_batch);
+  const u64 in_a_part = (numbers.size() + parts_in_a_batch - 1) / parts_in_a_batch;
+  std::vector<Group> sums;
   for (u64 first = 0; first < numbers.size(); first += in_a_part) {
-    add_parts(numbers.subspan(first, std::min(in_a_part, numbers.size() - first)));
+    sums.push_back({numbers.subspan(first, std::min(in_a_part, numbers.size() - first))});
+  }
+  const u64 threads = 1 + (numbers.size() / chunks_for_a_thread);
+  parallel_for(threads, [&](std::size_t thread) {
+    for (std::size_t which = thread; which < sums.size(); which += threads) {
+      sums[which] = sum_of(sums[which].numbers);
+    }
+  });
+  for (const Group& sum : sums) {
+    add_parts(sum);
   }
   cut_into_waves();
   if (sizing_ == Sizing::likely && parser.claims_scratch) {
@@ -95,7 +108,8 @@ ScratchSizes BatchPlan::scratch_for(const Group& group, Sizing sizing) const {
   const OutputSizes room = most_output(parser_.expansion, group.input_bytes, output_bytes);
   const u64 sequences =
       sizing == Sizing::likely
-          ? std::min(room.sequences, likely_sequences(group.input_bytes, output_bytes))
+          ? std::min(room.sequences,
+                     likely_sequences(parser_.expansion, group.input_bytes, output_bytes))
           : room.sequences;
   // Each job rounds its own room up, and takes the entry that ends each list.
   sizes.sequences = sequences + (2 * jobs);
@@ -132,7 +146,7 @@ bool BatchPlan::fits(const Group& group, Sizing sizing) const {
          scratch.bytes() <= memory_;
 }
 
-void BatchPlan::add_parts(std::span<const u32> numbers) {
+BatchPlan::Group BatchPlan::sum_of(std::span<const u32> numbers) const {
   Group part{numbers};
   for (const u32 number : numbers) {
     const Chunk& chunk = request_.chunks[number];
@@ -144,12 +158,17 @@ void BatchPlan::add_parts(std::span<const u32> numbers) {
     part.largest_input = std::max(part.largest_input, chunk.input.size);
     part.largest_output = std::max(part.largest_output, room);
   }
+  return part;
+}
+
+void BatchPlan::add_parts(const Group& part) {
+  const std::span<const u32> numbers = part.numbers;
   if (numbers.size() == 1) {
     require_chunk_fits(numbers[0], request_.chunks[numbers[0]], limits_.input);
   } else if (!fits(part, sizing_) ||
              scratch_for(part, sizing_).bytes() > memory_ / least_parts_in_a_wave) {
-    add_parts(numbers.first(numbers.size() / 2));
-    add_parts(numbers.subspan(numbers.size() / 2));
+    add_parts(sum_of(numbers.first(numbers.size() / 2)));
+    add_parts(sum_of(numbers.subspan(numbers.size() / 2)));
     return;
   }
   parts_.push_back(part);
@@ -162,7 +181,9 @@ std::vector<BatchPlan::Group> BatchPlan::join_parts(Sizing sizing, u64 most_inpu
     if (!waves.empty() && waves.back().input_bytes < most_input) {
       Group longer = waves.back();
       longer.join(part);
-      if (fits(longer, sizing)) {
+      const bool would_start_late = waves.size() == 1 && request_.numbers.size() > 2 * most_jobs &&
+                                    longer.numbers.size() > most_first_jobs;
+      if (!would_start_late && fits(longer, sizing)) {
         waves.back() = longer;
         continue;
       }
@@ -178,7 +199,7 @@ void BatchPlan::cut_into_waves() {
     return;
   }
   if (request_.sizing == Sizing::likely) {
-    if (auto fewer = join_parts(Sizing::likely, endless); fewer.size() < waves_.size()) {
+    if (auto fewer = join_parts(Sizing::likely, endless); 8 * fewer.size() < 7 * waves_.size()) {
       waves_ = std::move(fewer);
       sizing_ = Sizing::likely;
     }
@@ -224,7 +245,7 @@ Job BatchPlan::job_for(u32 number) const {
   job.room.sequences = at_most(job.room.sequences, limits_.binding / sizeof(PackedSequence));
   job.room.frames = at_most(job.room.frames, limits_.binding / sizeof(FrameEnd));
   job.if_full = job.room == wanted ? ChunkStatus::too_big : ChunkStatus::over_limit;
-  if (const u32 likely = likely_sequences(chunk.input.size, bytes);
+  if (const u32 likely = likely_sequences(parser_.expansion, chunk.input.size, bytes);
       sizing_ == Sizing::likely && !parser_.claims_scratch && likely < job.room.sequences) {
     job.room.sequences = likely;
     job.if_full = deferred;

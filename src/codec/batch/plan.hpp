@@ -17,7 +17,7 @@ namespace billow::codec {
 enum class Sizing : std::uint8_t {
   none,        ///< The wave only measures.
   worst_case,  ///< For all that its jobs could produce.
-  /// For what they are likely to produce, if that takes fewer waves. A job that needs more is left
+  /// For what they are likely to produce, if that saves many waves. A job that needs more is left
   /// as `deferred`. Where headers state what a job needs, it claims just that from an arena.
   likely,
 };
@@ -70,7 +70,8 @@ class BatchPlan {
   ScratchSizes scratch_for(const Group& group, Sizing sizing) const;
   OutputSizes arena_beside(const ScratchSizes& scratch) const;
   bool fits(const Group& group, Sizing sizing) const;
-  void add_parts(std::span<const u32> numbers);
+  Group sum_of(std::span<const u32> numbers) const;
+  void add_parts(const Group& part);
   std::vector<Group> join_parts(Sizing sizing, u64 most_input) const;
   void cut_into_waves();
 

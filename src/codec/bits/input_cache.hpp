@@ -39,10 +39,6 @@ class InputCache {
   Val<u32> peek(const Val<u32>& place) const {
     return funnel_shr(words_.unchecked(place >> 5), words_.unchecked((place >> 5) + 1), place);
   }
-  /// The byte at `place`, which counts bytes from the origin.
-  Val<u32> byte(const Val<u32>& place) const {
-    return (words_.unchecked(place >> 2) >> (8 * place)) & 0xFF;
-  }
 
  private:
   In<u32> input_;

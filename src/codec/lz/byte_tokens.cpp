@@ -7,24 +7,24 @@ namespace {
 
 /// A guess has this far to fall into step.
 constexpr u32 warm_up_bytes = 1024;
+/// A long job has input to spare for longer segments, which fall into step in fewer rounds.
+constexpr u32 wide_segment_bytes = 228;
 
 Val<bool> decode_tokens(Span& span, ReadTokens read, const Val<u32>& end, const OnToken& put) {
   const BlockEnd block{end, min(end, span.job.input_end)};
   const Val<u32> until = min(span.next_start_in_block() >> 3, block.available);
   if_(span.guesses, [&] { span.cursor.at = max(span.cursor.at, sub_sat(until, warm_up_bytes)); });
-  constexpr u32 most_bytes = lanes * segment_bytes;
-  const InputCache cache(span.input.words(), 8 * most_bytes);
-  const TokenInput input(span.input, cache, span.cursor.at,
-                         min(sub_sat(until, span.cursor.at), most_bytes));
+  const u32 length = workgroup_size() > lanes ? wide_segment_bytes : segment_bytes;
   const Val<ParsedSegment> last = parse_segments(
-      span, span.cursor.at, until, {segment_bytes},
+      span, span.cursor.at, until, {length},
       [&](const Val<u32>& entry, const Val<u32>& limit) {
-        return read(input, entry, limit, block, [](const auto&...) {});
+        return read(span.input, entry, limit, block, [](const auto&...) {});
       },
       [&](const Val<u32>& entry, const Val<u32>& limit, const Val<OutputSizes>& before) {
-        read(input, entry, limit, block, [&](const Val<OutputSizes>& so_far, const Token& token) {
-          put(plus(before, so_far), token);
-        });
+        read(span.input, entry, limit, block,
+             [&](const Val<OutputSizes>& so_far, const Token& token) {
+               put(plus(before, so_far), token);
+             });
       });
   const Val<bool> has_ended = last.stop == Stop::finished;
   if_(!has_ended, [&] {
@@ -76,46 +76,21 @@ SplitKernel split_kernel(std::string name, const std::function<void(Walk&)>& ste
 
 }  // namespace
 
-TokenInput::TokenInput(const Input& input, const InputCache& cache, const Val<u32>& begin,
-                       const Val<u32>& bytes)
-    : input_(input),
-      cache_(&cache),
-      origin_(cache.load(8 * begin, 8 * bytes) >> 3),
-      cached_bytes_(bytes + 4) {}
-
-Val<u32> TokenInput::load(const Val<u32>& at, const Load& from_cache,
-                          const Load& from_input) const {
-  if (cache_ == nullptr) {
-    return from_input(at);
+void read_up_to(const Limit& limit, const Var<ParsedSegment>& so_far,
+                const std::function<void()>& read_token) {
+  if (limit) {
+    while_([&] { return so_far.exit < *limit; }, read_token);
+    return;
   }
-  Var<u32> value;
-  if_(at - origin_ < cached_bytes_, [&] { value = from_cache(at - origin_); }).else_([&] {
-    value = from_input(at);
+  loop([&] {
+    read_token();
+    break_();
   });
-  return value;
-}
-
-Val<u32> TokenInput::load8(const Val<u32>& at) const {
-  return load(
-      at, [&](const Val<u32>& place) { return cache_->byte(place); },
-      [&](const Val<u32>& position) { return input_.load8(position); });
-}
-
-Val<u32> TokenInput::load16(const Val<u32>& at) const {
-  return load(
-      at, [&](const Val<u32>& place) { return cache_->peek(8 * place) & 0xFFFF; },
-      [&](const Val<u32>& position) { return input_.load16(position); });
-}
-
-Val<u32> TokenInput::load32(const Val<u32>& at) const {
-  return load(
-      at, [&](const Val<u32>& place) { return cache_->peek(8 * place); },
-      [&](const Val<u32>& position) { return input_.load32(position); });
 }
 
 /// Among many lanes, some nearly always have one byte more and hardly any have two.
-Val<u32> add_length_bytes(const TokenInput& input, const Val<bool>& has_more,
-                          const Val<u32>& length, Var<u32>& at, const Val<u32>& end) {
+Val<u32> add_length_bytes(const Input& input, const Val<bool>& has_more, const Val<u32>& length,
+                          Var<u32>& at, const Val<u32>& end) {
   Var<u32> first;
   if_(has_more, [&] { first = input.load8(at); });
   at += convert<u32>(has_more);
@@ -208,7 +183,10 @@ Kernels::Kernels(const std::string& format, Step step, ReadTokens read)
 Kernels::Kernels(const std::string& format, const std::function<void(Walk&)>& pass_over,
                  const std::function<void(Span&)>& decode_span)
     : split(split_kernel(format + "_split", pass_over)),
-      decode(span_kernel(format + "_decode", {.workgroup_size = lanes, .resident_groups = 10},
-                         sections, decode_span)) {}
+      decode(span_kernel(format + "_decode", {.workgroup_size = lanes, .resident_groups = 8},
+                         sections, decode_span)),
+      decode_wide(span_kernel(format + "_decode_wide",
+                              {.workgroup_size = 4 * lanes, .resident_groups = 3}, sections,
+                              decode_span)) {}
 
 }  // namespace billow::codec::byte_tokens

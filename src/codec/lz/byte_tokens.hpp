@@ -3,13 +3,11 @@
 /// What the byte-oriented formats share. Their blocks state their sizes, and hold tokens of whole
 /// bytes: some literals, and then a match. The literals stay where they are in the input.
 
-#include "codec/bits/input_cache.hpp"
 #include "codec/lz/segments.hpp"
 
 namespace billow::codec::byte_tokens {
 
 inline constexpr u32 lanes = 128;
-/// An odd number of words, so that lanes start in different banks. All fit in 16 KiB.
 inline constexpr u32 segment_bytes = 116;
 /// Just under what the lanes of a workgroup cover at once. One run of literals may pass many.
 inline constexpr Sections sections{
@@ -31,42 +29,26 @@ struct BlockEnd {
   Val<u32> available;
 };
 
-/// The input as a reader of tokens sees it.
-class TokenInput {
- public:
-  explicit TokenInput(const Input& input) : input_(input) {}
-  /// Loads `bytes` from `begin` on into `cache`, and reads from there what it can. Lanes that are
-  /// far apart in a buffer would each need a line of the device's own cache for every load.
-  TokenInput(const Input& input, const InputCache& cache, const Val<u32>& begin,
-             const Val<u32>& bytes);
-
-  Val<u32> load8(const Val<u32>& at) const;
-  Val<u32> load16(const Val<u32>& at) const;
-  Val<u32> load32(const Val<u32>& at) const;
-
- private:
-  using Load = std::function<Val<u32>(const Val<u32>& position)>;
-  Val<u32> load(const Val<u32>& at, const Load& from_cache, const Load& from_input) const;
-
-  Input input_;
-  const InputCache* cache_ = nullptr;
-  Val<u32> origin_;
-  Val<u32> cached_bytes_;
-};
-
 /// Gets a token, and what has been produced before it.
 using OnToken = std::function<void(const Val<OutputSizes>& before, const Token& token)>;
 
+/// Tokens are read if they start before this. With none, just one is read.
+using Limit = std::optional<Val<u32>>;
+
 /// A format's reader of the tokens that start from `entry` up to `limit`. It stops with
 /// `needs_input` before a token that is not all there, and must end whatever the bytes are.
-using ReadTokens = Val<ParsedSegment> (*)(const TokenInput& input, const Val<u32>& entry,
-                                          const Val<u32>& limit, const BlockEnd& block,
+using ReadTokens = Val<ParsedSegment> (*)(const Input& input, const Val<u32>& entry,
+                                          const Limit& limit, const BlockEnd& block,
                                           const OnToken& on_token);
+
+/// For a reader: the loop over its tokens, which `read_token` may leave by `break_`.
+void read_up_to(const Limit& limit, const Var<ParsedSegment>& so_far,
+                const std::function<void()>& read_token);
 
 /// For a reader: if `has_more`, adds the bytes at `at` to a short length, up to and including one
 /// that is not 255, and moves past them. It gives up once it has passed `end` or `max_length`.
-Val<u32> add_length_bytes(const TokenInput& input, const Val<bool>& has_more,
-                          const Val<u32>& length, Var<u32>& at, const Val<u32>& end);
+Val<u32> add_length_bytes(const Input& input, const Val<bool>& has_more, const Val<u32>& length,
+                          Var<u32>& at, const Val<u32>& end);
 
 /// For a reader: passes a token on, and counts it. The next one starts at `next`.
 void take_token(Var<ParsedSegment>& so_far, const Token& token, const Val<u32>& next,
@@ -109,12 +91,13 @@ struct Kernels {
   Kernels(const std::string& format, const std::function<void(Walk&)>& pass_over,
           const std::function<void(Span&)>& decode_span);
 
-  std::vector<Kernel> list() const { return {split, decode}; }
+  std::vector<Kernel> list() const { return {split, decode, decode_wide}; }
 
   /// One lane takes a job's steps, and starts a span at the last header or block that begins in
   /// each section. Guesses inside a long block then start from there, and so with the right state.
   SplitKernel split;
   SpanKernel decode;
+  SpanKernel decode_wide;  ///< For a few long jobs that are not split.
 };
 
 /// Runs a span whose every start has the right state.

@@ -16,7 +16,7 @@ constexpr u32 longest_run = 1 << 24;
 class DirectDecoder {
  public:
   DirectDecoder(const Parameters<DirectArguments>& p, const Val<DeviceChunk>& chunk)
-      : input_(Input(p.input)),
+      : input_(p.input),
         writer_(p.input, p.output),
         chunk_(chunk),
         input_end_(chunk.input_offset + chunk.input_size),
@@ -52,7 +52,7 @@ class DirectDecoder {
     const Val<u32> lane = subgroup_lane();
     Var<Vec4<u32>> token;
     const Val<ParsedSegment> parsed =
-        read(input_, at_ + lane, at_ + lane + 1, {input_end_, input_end_},
+        read(input_, at_ + lane, std::nullopt, {input_end_, input_end_},
              [&](const Val<OutputSizes>&, const Token& found) {
                token = Val<Vec4<u32>>{
                    {found.literals, found.literals_end, found.match_length, found.offset}};
@@ -72,8 +72,12 @@ class DirectDecoder {
     if_(has(with_tokens >> lane, 1),
         [&] { queued(found_ + popcount(low_bits(with_tokens, lane))) = token; });
     found_ += popcount(with_tokens);
-    at_ = subgroup_shuffle(parsed.exit, last);
-    stop_ = convert<Stop>(subgroup_shuffle(convert<u32>(parsed.stop), last));
+    // Unlike a shuffle, this shows a compiler that the lanes agree.
+    const auto of_last = [&](const Val<u32>& value) {
+      return subgroup_or(select(lane == last, value, 0));
+    };
+    at_ = of_last(parsed.exit);
+    stop_ = convert<Stop>(of_last(convert<u32>(parsed.stop)));
   }
 
   /// Checks and writes up to 32 tokens from the queue.
@@ -97,7 +101,7 @@ class DirectDecoder {
         });
   }
 
-  byte_tokens::TokenInput input_;
+  Input input_;
   RowWriter writer_;
   Val<DeviceChunk> chunk_;
   Val<u32> input_end_;
@@ -119,14 +123,15 @@ TypedKernel<DirectArguments> subgroup_a_chunk(const std::string& name, const Dec
     if (!can_write_rows(target())) {
       return;
     }
-    if_(row_job() >= p.chunks.size(), [] { return_(); });
-    const auto [is_done, written] = decode(p, p.chunks[row_job()]);
+    const Val<u32> number = row_job();
+    if_(number >= p.chunks.size(), [] { return_(); });
+    const auto [is_done, written] = decode(p, p.chunks[number]);
     if_(subgroup_lane() == 0, [&] {
-      p.results[row_job()] =
+      p.results[number] =
           Val<ChunkResult>{{select(is_done, Val<ChunkStatus>(ChunkStatus::ok), deferred), written}};
     });
   };
-  return {name, {.workgroup_size = row_jobs * row_lanes, .resident_groups = 12}, body};
+  return {name, row_kernel_options, body};
 }
 
 DecodeChunk by_tokens(DirectKernel::Open open, byte_tokens::ReadTokens read) {

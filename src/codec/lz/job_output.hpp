@@ -8,6 +8,22 @@ namespace billow::codec {
 /// The jobs of a wave, and how the parse of each ended.
 BILLOW_ARGUMENTS(ParsedJobs, (In<Job>, jobs), (In<Outcome>, outcomes));
 
+/// The size of each part, if the positions from `begin` to `end` are cut into `parts` at multiples
+/// of `unit` from the first.
+inline Val<u32> part_size(const Val<u32>& begin, const Val<u32>& end, const Val<u32>& parts,
+                          u32 unit) {
+  return ((end - begin + (unit - 1)) / unit + parts - 1) / parts * unit;
+}
+
+/// The begin and the end of part number `index` of those. It may be empty.
+inline std::pair<Val<u32>, Val<u32>> part_of(const Val<u32>& begin, const Val<u32>& end,
+                                             const Val<u32>& index, const Val<u32>& parts,
+                                             u32 unit) {
+  const Val<u32> size = part_size(begin, end, parts, unit);
+  const Val<u32> from = min(begin + index * size, end);
+  return {from, min(from + size, end)};
+}
+
 /// Where a job's output lies, once its spans are linked.
 struct JobOutput {
   JobOutput(const Parameters<ParsedJobs>& parsed, const Val<u32>& number)
@@ -31,14 +47,6 @@ struct JobOutput {
     Var<u32> position = begin;
     if_(frame != 0, [&] { position = frames[job.first.frames + frame - 1].end; });
     return position;
-  }
-
-  /// The part number `index` of `parts`, in multiples of `unit` from `origin`. It may be empty.
-  std::pair<Val<u32>, Val<u32>> part(const Val<u32>& origin, const Val<u32>& index,
-                                     const Val<u32>& parts, u32 unit) const {
-    const Val<u32> size = ((end - origin + (unit - 1)) / unit + parts - 1) / parts * unit;
-    const Val<u32> from = min(origin + index * size, end);
-    return {from, min(from + size, end)};
   }
 
   Val<u32> number;

@@ -9,8 +9,6 @@ namespace {
 
 using parallel::none;
 
-constexpr u32 lanes = 128;
-
 /// The last span that a job takes, and all that it produces. If `none`, not even the first fits.
 BILLOW_STRUCT(Chain, (u32, last), (OutputSizes, size), (u32, is_cut));
 
@@ -19,13 +17,37 @@ Val<u32> successor(const Val<SpanEnd>& end) {
   return select(end.stop <= Stop::reached_next_span && end.next != 0, end.next, none);
 }
 
-/// Finds the spans on the chain a row at a time: one lane hops through the row in
-/// workgroup memory, and then all lanes sum its sizes. Spans that the chain misses lose their
-/// steps.
+/// Whether this lane's span is on the chain that enters its row at the lane `entry`, and where that
+/// chain goes after the row. `link` is the lane of the span's successor, which may lie past the
+/// row.
+std::pair<Val<bool>, Val<u32>> follow_row(const Val<u32>& entry, const Val<u32>& link) {
+  const u32 lanes = workgroup_size();
+  const SharedArray<u32> links("links", lanes);
+  const SharedArray<u32> is_reached("is_reached", lanes);
+  const Val<u32> lane = local_index();
+  Var<u32> own_link = link;
+  links[lane] = link;
+  is_reached[lane] = convert<u32>(lane == entry);
+  barrier();
+  // Each round doubles the hops that a link stands for.
+  for_(0, std::bit_width(lanes - 1), [&](const Val<u32>&) {
+    if_(own_link < lanes, [&] {
+      atomic_or(is_reached[own_link], atomic_load(is_reached[lane]));
+      own_link = links[own_link];
+    });
+    barrier();
+    links[lane] = own_link;
+    barrier();
+  });
+  const Val<bool> reached = is_reached[lane] != 0;
+  return {reached, uniform_load(links[entry])};
+}
+
+/// Finds the spans on the chain a row at a time, and sums their sizes. Spans that the chain misses
+/// lose their steps.
 Val<Chain> follow_chain(const Val<Job>& job, const InOut<SpanStart>& starts,
                         const In<SpanEnd>& ends) {
-  const SharedArray<u32> successors("successors", lanes);
-  const SharedArray<u32> is_reached("is_reached", lanes);
+  const u32 lanes = workgroup_size();
   const Val<u32> lane = local_index();
   const Val<u32> spans_end = job.first_span + job.spans;
   Var<Chain> chain = Val<Chain>{{.last = none}};
@@ -39,20 +61,9 @@ Val<Chain> follow_chain(const Val<Job>& job, const InOut<SpanStart>& starts,
     });
     Var<SpanEnd> end;
     if_(exists, [&] { end = ends[span]; });
-    successors[lane] = successor(end);
-    is_reached[lane] = 0;
-    barrier();
-    next = parallel::on_one_lane<u32>([&] {
-      Var<u32> hop = Val<u32>(next);
-      while_([&] { return hop - row < lanes; },
-             [&] {
-               is_reached[hop - row] = 1;
-               hop = successors[hop - row];
-             });
-      return Val<u32>(hop);
-    });
+    const auto [reached, after_row] = follow_row(next - row, successor(end) - row);
+    next = row + after_row;
 
-    const Val<bool> reached = is_reached[lane] != 0;
     const Val<OutputSizes> size = select(reached, end.size, Val<OutputSizes>{});
     const Val<OutputSizes> through =
         saturating_plus(chain.size, workgroup_scan(size, saturating_plus).inclusive);
@@ -147,7 +158,8 @@ void adopt(const Parameters<AdoptArguments>& p) {
 const LinkKernels& link_kernels() {
   static const LinkKernels kernels{{"seed_spans", seed},
                                    {"adopt_guesses", adopt},
-                                   {"link_spans", {.workgroup_size = lanes}, link},
+                                   {"link_spans", {.workgroup_size = 64}, link},
+                                   {"link_spans_wide", {.workgroup_size = 512}, link},
                                    {"link_lone_spans", {.workgroup_size = 32}, link_lone}};
   return kernels;
 }

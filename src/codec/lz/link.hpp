@@ -23,6 +23,8 @@ struct LinkKernels {
   /// Follows the chain of spans from a job's start, gives each its place in the output, and finds
   /// the job's outcome. One workgroup a job.
   TypedKernel<LinkArguments> link_spans;
+  /// The same with more lanes, for jobs of very many spans.
+  TypedKernel<LinkArguments> link_spans_wide;
   /// The same where no job has more than one span, with one lane a job.
   TypedKernel<LinkArguments> link_lone_spans;
 };

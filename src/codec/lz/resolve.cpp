@@ -9,6 +9,8 @@ namespace {
 
 constexpr u32 lanes = 512;
 constexpr u32 chasing_lanes = 256;
+constexpr u32 short_window = 64 << 10;
+constexpr u32 often_copied_tiles = 4;
 
 /// The word of four known cells.
 Val<u32> pack(const std::function<Val<u32>(u32 byte)>& cell) {
@@ -54,19 +56,31 @@ void resolve(const Parameters<ResolveArguments>& p) {
   });
 }
 
-/// The index of a position's cell is the position plus this.
-Val<u32> cell_bias(const JobOutput& job) {
-  return job.job.first_cell - (job.begin & ~3U);
+/// Where a portion of a job's output begins and ends, and what to add to a position in it for the
+/// index of its cell.
+struct PortionExtent {
+  Val<u32> begin;
+  Val<u32> end;
+  Val<u32> cell_bias;
+};
+
+PortionExtent extent_of(const JobOutput& job, const Parameters<Portion>& portion) {
+  const auto [begin, end] =
+      part_of(job.begin & ~3U, job.end, portion.number, portion.count, tile_bytes);
+  return {begin, end, job.job.first_cell - begin};
 }
 
 void expand(const Parameters<ExpandArguments>& p) {
   const JobOutput job(p.parsed, group_index() / p.parts_per_job);
-  const auto [begin, end] =
-      job.part(job.begin & ~3U, group_index() % p.parts_per_job, p.parts_per_job, tile_bytes);
+  const PortionExtent portion = extent_of(job, p.portion);
+  const auto [begin, end] = part_of(portion.begin, portion.end, group_index() % p.parts_per_job,
+                                    p.parts_per_job, tile_bytes);
   if_(job.begin == job.end || begin == end, [] { return_(); });
   const auto earlier_cell = [&](const Val<u32>& position) {
     Var<u32> cell = far + position;
-    if_(position >= begin, [&] { cell = p.cells.unchecked(position + cell_bias(job)); });
+    if_(position >= begin, [&] { cell = p.cells.unchecked(position + portion.cell_bias); });
+    if_(position < portion.begin,
+        [&] { cell = cell_from_word(p.output.unchecked(position >> 2), position); });
     return Val<u32>(cell);
   };
   Tile tile(p.sources, job, begin);
@@ -74,7 +88,7 @@ void expand(const Parameters<ExpandArguments>& p) {
     const Cells found = tile.resolve(position, {earlier_cell, true});
     const std::vector<Val<u32>> places = Tile::places();
     for (std::size_t which = 0; which < places.size(); ++which) {
-      p.cells.unchecked(position + places[which] + cell_bias(job)) = found[which];
+      p.cells.unchecked(position + places[which] + portion.cell_bias) = found[which];
     }
     storage_barrier();
   });
@@ -108,13 +122,31 @@ Cells chase(const InOut<u32>& cells, const Val<u32>& first, const Val<u32>& bias
   return {found.begin(), found.end()};
 }
 
+/// Where the window is short, most pointers lead to the last few tiles of an earlier part. So those
+/// tiles go first, and the pointers of the others then take one step. A turn that is not needed
+/// gets a tile past the end.
+Val<u32> tile_in_turn(const Val<u32>& turn, const Val<u32>& parts, const Val<u32>& part_tiles,
+                      const Val<u32>& window) {
+  const Val<u32> late = min(part_tiles, value_if(window <= short_window, often_copied_tiles));
+  const Val<u32> early = part_tiles - late;
+  const Val<u32> after = turn - parts * late;
+  return select(turn >= parts * part_tiles, turn,
+                select(turn < parts * late, turn / late * part_tiles + early + turn % late,
+                       after / early * part_tiles + after % early));
+}
+
 void finish(const Parameters<CellArguments>& p) {
   const JobOutput job(p.parsed, group_index() / p.tiles_per_job);
-  const Val<u32> position = (job.begin & ~3U) + group_index() % p.tiles_per_job * tile_bytes;
-  if_(job.begin == job.end || position >= job.end, [] { return_(); });
+  const PortionExtent portion = extent_of(job, p.portion);
+  const Val<u32> part_tiles =
+      part_size(portion.begin, portion.end, p.parts_per_job, tile_bytes) / tile_bytes;
+  const Val<u32> position =
+      portion.begin + tile_bytes * tile_in_turn(group_index() % p.tiles_per_job, p.parts_per_job,
+                                                part_tiles, job.outcome.cursor.frame.window);
+  if_(job.begin == job.end || position >= portion.end, [] { return_(); });
   const SharedArray<u32> words("words", tile_bytes / 4);
   // A lane's cells lie a workgroup apart. It packs them four to a word for the others to pick from.
-  const Cells found = chase(p.cells, position + cell_bias(job), cell_bias(job) - far);
+  const Cells found = chase(p.cells, position + portion.cell_bias, portion.cell_bias - far);
   for (u32 row = 0; row < found.size(); row += 4) {
     words[row / 4 * workgroup_size() + local_index()] =
         pack([&](u32 byte) { return found[row + byte]; });
@@ -146,9 +178,9 @@ void merge_tail(const Parameters<TailArguments>& p) {
 
 const ResolveKernels& resolve_kernels() {
   static const ResolveKernels kernels{
-      {"resolve_job", {.workgroup_size = lanes}, resolve},
+      {"resolve_job", {.workgroup_size = lanes, .resident_groups = 4}, resolve},
       {"resolve_job_wide", {.workgroup_size = wide_resolve_lanes}, resolve},
-      {"expand_segments", {.workgroup_size = lanes}, expand},
+      {"expand_segments", {.workgroup_size = lanes, .resident_groups = 4}, expand},
       {"resolve_cells", {.workgroup_size = chasing_lanes}, finish},
       {"clear_heads", clear_head},
       {"merge_tails", merge_tail}};

@@ -18,10 +18,14 @@ BILLOW_ARGUMENTS(TileSources, (In<Setup>, setup), (In<PackedSequence>, sequences
 
 BILLOW_ARGUMENTS(ResolveArguments, (Val<u32>, first_job), (ParsedJobs, parsed),
                  (TileSources, sources), (InOut<u32>, output));
-BILLOW_ARGUMENTS(ExpandArguments, (Val<u32>, parts_per_job), (ParsedJobs, parsed),
-                 (TileSources, sources), (Out<u32>, cells));
-BILLOW_ARGUMENTS(CellArguments, (Val<u32>, tiles_per_job), (ParsedJobs, parsed),
-                 (InOut<u32>, cells), (InOut<Verdict>, verdicts), (InOut<u32>, output));
+/// One of the equal portions in which a spread job is resolved. The earlier ones are done.
+BILLOW_ARGUMENTS(Portion, (Val<u32>, number), (Val<u32>, count));
+BILLOW_ARGUMENTS(ExpandArguments, (Portion, portion), (Val<u32>, parts_per_job),
+                 (ParsedJobs, parsed), (TileSources, sources), (In<u32>, output),
+                 (Out<u32>, cells));
+BILLOW_ARGUMENTS(CellArguments, (Portion, portion), (Val<u32>, parts_per_job),
+                 (Val<u32>, tiles_per_job), (ParsedJobs, parsed), (InOut<u32>, cells),
+                 (InOut<Verdict>, verdicts), (InOut<u32>, output));
 BILLOW_ARGUMENTS(HeadArguments, (ParsedJobs, parsed), (InOut<u32>, output));
 BILLOW_ARGUMENTS(TailArguments, (ParsedJobs, parsed), (In<Verdict>, verdicts),
                  (InOut<u32>, output));

@@ -95,9 +95,9 @@ void RowWriter::write_row(const Sequence& own, const Val<u32>& holder, const Val
   const Val<bool> is_from_row = is_inside && !is_literal && offset <= lane;
   Var<u32> literal_byte;
   Var<u32> copied_byte;
-  if_(is_inside && is_literal, [&] { literal_byte = literals_.load8(literal); });
+  if_(is_inside && is_literal, [&] { literal_byte = literals_.unchecked_load8(literal); });
   if_(is_inside && !is_literal && offset > lane,
-      [&] { copied_byte = output_.load8(place - offset); });
+      [&] { copied_byte = output_.unchecked_load8(place - offset); });
   Var<u32> byte = literal_byte | copied_byte;
   if_(subgroup_any(is_from_row), [&] {
     // Each round doubles the steps that a lane has taken towards one that loaded its byte.
@@ -107,29 +107,36 @@ void RowWriter::write_row(const Sequence& own, const Val<u32>& holder, const Val
     }
     byte = subgroup_shuffle(byte, source);
   });
-  if_(is_inside, [&] { output_.store8(place, byte); });
+  if_(is_inside, [&] { output_.unchecked_store8(place, byte); });
 }
 
 void RowWriter::write(const Sequence& own, const Val<u32>& begin, const Val<u32>& end) const {
+  // Each lane first copies one byte of its match, so that the device fetches all those lines of
+  // memory at once, and not a few for each row.
+  const Val<u32> source = own.match_begin - own.offset;
+  if_(own.match_begin != own.end && source < begin,
+      [&] { output_.unchecked_store8(own.match_begin, output_.unchecked_load8(source)); });
+  subgroup_barrier();
+
   Var<u32> position = begin;
-  Var<u32> first;  // The lane whose sequence holds the byte at `position`.
+  Var<u32> ended;  // How many sequences have an `end` below `position`.
   const auto write_more = [&] {
-    // One bit for each byte of the row that is the last of a sequence.
-    const Val<u32> last_byte = own.end - 1 - position;
-    const Val<u32> ends = subgroup_or(select(last_byte < row_lanes, 1 << last_byte, 0));
-    Var<u32> reached = Val<u32>(position);
-    if_(ends == 0, [&] {
-      reached = write_long_run(Sequence::unpack(subgroup_shuffle(own.pack(), first)), position);
+    // One bit for each byte of the row that follows the end of a sequence.
+    const Val<u32> end_in_row = own.end - position;
+    const Val<u32> ends = subgroup_or(select(end_in_row < row_lanes, 1 << end_in_row, 0));
+    if_(ends <= 1, [&] {
+      const Sequence holder = Sequence::unpack(subgroup_shuffle(own.pack(), ended + ends));
+      const Val<u32> reached = subgroup_shuffle(write_long_run(holder, position), 0);
+      if_(reached != position, [&] {
+        position = reached;
+        ended = popcount(lanes_where(own.end < position));
+        subgroup_barrier();
+        continue_();
+      });
     });
-    if_(reached == position, [&] {
-      const Val<u32> earlier_ends = popcount(ends & ((1 << subgroup_lane()) - 1));
-      write_row(own, (first + earlier_ends) % row_lanes, position, end);
-      first += popcount(ends);
-      position += row_lanes;
-    }).else_([&] {
-      position = reached;
-      first = popcount(lanes_where(own.end <= position));
-    });
+    write_row(own, (ended + popcount(ends << ~subgroup_lane())) % row_lanes, position, end);
+    ended += popcount(ends);
+    position += row_lanes;
     subgroup_barrier();
   };
   while_([&] { return position < end; }, write_more);

@@ -19,7 +19,7 @@ inline constexpr u32 row_lanes = 32;
 /// The jobs that share a workgroup.
 inline constexpr u32 row_jobs = 4;
 inline constexpr KernelOptions row_kernel_options{.workgroup_size = row_jobs * row_lanes,
-                                                  .resident_groups = 12};
+                                                  .resident_groups = 16};
 
 /// Whether a device can write by rows. On any other, the kernels that do so are empty and unused.
 inline bool can_write_rows(const Limits& limits) {
@@ -39,7 +39,8 @@ struct RowChoice {
 
 /// The number of the job that this lane's subgroup has.
 inline Val<u32> row_job() {
-  return group_index() * row_jobs + subgroup_index();
+  // The shuffle shows a compiler that the lanes agree, on this and so on all that follows from it.
+  return group_index() * row_jobs + subgroup_shuffle(subgroup_index(), 0);
 }
 
 /// One bit for each lane of the subgroup in which `condition` holds.

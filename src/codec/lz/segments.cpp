@@ -4,21 +4,32 @@
 #include "parallel/workgroup.hpp"
 
 namespace billow::codec {
+namespace {
+
+/// A hint is how far a lane's entry lies into its segment, below a mark of where the step began.
+constexpr Field hint_mark{16, 16};
+
+}  // namespace
 
 Val<ParsedSegment> parse_segments(Span& span, const Val<u32>& begin, const Val<u32>& end,
                                   const Segment& segment, const CountTokens& count,
                                   const WriteTokens& write) {
-  // A false start may leave its own entries in the same places, which costs only rounds.
   const Val<u32> into_job = (span.cursor.at - span.job.input_begin) * segment.units_per_byte;
-  const Val<u32> place =
-      span.job.first_span * span.sections.segments + into_job / segment.length + local_index();
+  const Ref<u32> hint = span.bindings.segment_entries[span.job.first_span * span.sections.segments +
+                                                      into_job / segment.length + local_index()];
   const Val<bool> has_hints = span.job.spans > 1 && !span.guesses && local_index() != 0;
-  Var<u32> hint;
-  if_(has_hints && !span.measures,
-      [&] { hint = atomic_load(span.bindings.segment_entries[place]); });
-  const auto lanes = parallel::speculate<ParsedSegment>(begin, end, segment.length, count, hint);
-  if_(has_hints && span.measures && lanes.is_confirmed(),
-      [&] { atomic_store(span.bindings.segment_entries[place], lanes.entry); });
+  // A false start may leave hints in the same places. Those would be worse than none.
+  const Val<u32> mark = hint_mark.holding(low_bits(bit_position(span.cursor), hint_mark.bits));
+  const auto lanes = parallel::speculate_from<ParsedSegment>(
+      begin, end, segment.length, count, [&](const Val<u32>& start, const Val<u32>& /*limit*/) {
+        Var<u32> found;
+        if_(has_hints && !span.measures, [&] { found = atomic_load(hint) ^ mark; });
+        return start + select(hint_mark.of(found) == 0, found, 0);
+      });
+  if_(has_hints && span.measures && lanes.is_confirmed(), [&] {
+    const Val<u32> skipped = lanes.entry - (begin + local_index() * segment.length);
+    atomic_store(hint, mark | min(skipped, (1U << hint_mark.first) - 1));
+  });
 
   const Val<OutputSizes> own = select(lanes.is_confirmed(), lanes.stretch.size, Val<OutputSizes>{});
   const Scanned<OutputSizes> scanned = workgroup_scan(own, saturating_plus);

@@ -37,8 +37,9 @@ Tile::Tile(const Parameters<TileSources>& bindings, const JobOutput& output,
       next_first_("next_first"),
       first_(output.job.first.sequences) {
   if_(position > output.begin, [&] {
-    first_ = parallel::partition_point(
-        first_, first_ + output.outcome.size.sequences,
+    const Val<u32> first = output.job.first.sequences;
+    first_ = parallel::workgroup_partition_point(
+        first, first + output.outcome.size.sequences,
         [&](const Val<u32>& index) { return bindings.sequences[index].x <= position; });
   });
   if_(local_index() == 0, [&] { cells_[0] = no_source; });

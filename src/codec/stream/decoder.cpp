@@ -18,7 +18,7 @@ StreamDecoder::StreamDecoder(const Device& device, const FormatRow* format,
       dictionary_(options.dictionary.begin(), options.dictionary.end()),
       name_(options.name),
       destination_(std::move(destination)),
-      sizes_(options.memory, device.info()),
+      sizes_(options.memory, device.info(), !destination_.device_sink),
       input_(device, sizes_.piece_bytes()) {
   options_.dictionary = dictionary_;
   options_.name = name_;

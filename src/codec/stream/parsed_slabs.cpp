@@ -57,7 +57,8 @@ void ParsedSlabs::launch(bool input_has_ended) {
   flight->output = device.allocate<std::byte>(flight->job.room.bytes, Contents::undefined);
 
   const WavePlan plan =
-      plan_wave(decoder_.parser(), device.info().limits, {.setup = setup_, .jobs = {flight->job}});
+      plan_wave(decoder_.parser(), device.info().limits,
+                {.setup = setup_, .jobs = {flight->job}, .most_cells = sizes_.most_cells()});
   ScratchSizes sizes = plan.sizes;
   sizes.spans = std::bit_ceil(sizes.spans);  // Few sizes, for the pool to keep.
   const Scratch scratch(device, sizes);

@@ -10,9 +10,14 @@
 namespace billow::codec {
 namespace {
 
-/// For each byte of room a slab takes 4 bytes of cells, 2 of sequences, 1 of literals and 2 of
-/// output. Up to 2.5 more hold input and 1 is staging; smaller slabs leave an eighth in the pool.
-constexpr u64 memory_per_byte = 14;
+/// For each byte of room a slab takes 2 bytes of cells, 2 of sequences, 1 of literals and 2 of
+/// output, and 1.25 more hold input. Smaller slabs leave another eighth in the pool.
+constexpr double memory_per_byte = 9.25;
+/// Staging takes one more.
+constexpr double memory_per_byte_for_host = 10.25;
+constexpr u64 room_per_input_byte = 3;
+/// Where output goes to the host, that is the limit, and a larger slab would only make it wait.
+constexpr u64 max_room_for_host = 64 << 20;
 constexpr u64 bytes_per_sequence = 8;
 constexpr u64 bytes_per_frame = 512;
 constexpr u64 min_room = 256 << 10;
@@ -23,21 +28,28 @@ constexpr u64 room_for_any_block = 16 << 20;
 
 }  // namespace
 
-SlabSizes::SlabSizes(u64 memory, const DeviceInfo& device)
-    : memory_(memory), limits_(device), top_room_(top_room(0)) {}
+SlabSizes::SlabSizes(u64 memory, const DeviceInfo& device, bool goes_to_host)
+    : memory_(memory), limits_(device), goes_to_host_(goes_to_host) {
+  leave_to_window(0);
+}
 
-u64 SlabSizes::top_room(u64 window_bytes) const {
+u64 SlabSizes::affordable_room(u64 window_bytes) const {
   const u64 for_slabs =
       memory_ - std::min(memory_, std::max(window_bytes + (window_bytes / 7), memory_ / 16));
-  const u64 room = std::clamp(for_slabs / memory_per_byte, min_room,
-                              std::min(max_room, (limits_.binding / sizeof(u32)) - tile_bytes));
-  // Just under a size of the pool, so that the entry which ends each list does not spill over it.
-  const u64 step = std::bit_floor(room) / 8;
-  return (room / step * step) - tile_bytes;
+  const double per_byte = goes_to_host_ ? memory_per_byte_for_host : memory_per_byte;
+  return std::max(static_cast<u64>(static_cast<double>(for_slabs) / per_byte), min_room);
 }
 
 bool SlabSizes::leave_to_window(u64 bytes) {
-  const u64 before = std::exchange(top_room_, std::min(top_room_, top_room(bytes)));
+  const u64 affordable = affordable_room(bytes);
+  const u64 room = std::min({affordable, goes_to_host_ ? max_room_for_host : max_room,
+                             (limits_.binding / sizeof(u32)) - tile_bytes});
+  // Just under a size of the pool, so that the entry which ends each list does not spill over it.
+  const u64 step = std::bit_floor(room) / 8;
+  const u64 before =
+      std::exchange(top_room_, std::min(top_room_, (room / step * step) - tile_bytes));
+  most_input_ = std::min({most_input_, top_room_ / 2, affordable / room_per_input_byte});
+  most_cells_ = std::min(most_cells_, (affordable / 2) + tile_bytes);
   return top_room_ < before;
 }
 
@@ -47,8 +59,7 @@ u64 SlabSizes::piece_bytes() const {
 
 u64 SlabSizes::input_bytes() const {
   const auto to_fill = static_cast<u64>(0.9 * static_cast<double>(top_room_) / ratio_);
-  return std::max(
-      {std::min({to_fill, top_room_ / 2, limits_.quick_input}), min_input, least_input_});
+  return std::max({std::min(to_fill, most_input_), min_input, least_input_});
 }
 
 OutputSizes SlabSizes::room_for(const Expansion& expansion, u64 input_bytes) const {

@@ -3,6 +3,11 @@
 #include "codec/lz/link.hpp"
 
 namespace billow::codec {
+namespace {
+
+constexpr u32 many_spans = 256;
+
+}  // namespace
 
 Grid ParseStage::each_span() const {
   return is_split() ? groups(wave.scratch.work) : groups(wave.job_count());
@@ -47,7 +52,10 @@ void ParseStage::run_spans(const SpanKernel& kernel, u32 passes) const {
 
 void ParseStage::link() const {
   const Scratch& scratch = wave.scratch;
-  commands.run(is_split() ? link_kernels().link_spans : link_kernels().link_lone_spans,
+  const LinkKernels& kernels = link_kernels();
+  const auto& for_many =
+      wave.plan.most_spans > many_spans ? kernels.link_spans_wide : kernels.link_spans;
+  commands.run(is_split() ? for_many : kernels.link_lone_spans,
                is_split() ? groups(wave.job_count()) : threads(wave.job_count()),
                {.setup = scratch.setup,
                 .jobs = wave.jobs(),
@@ -89,12 +97,13 @@ void ParseStage::parse_by_sections(const SpanKernel& decode,
   }
 }
 
-void ParseStage::parse_by_sections(const SpanKernel& decode, const SplitKernel& split,
-                                   bool can_guess) const {
+void ParseStage::parse_by_sections(const byte_tokens::Kernels& kernels, bool can_guess) const {
   const auto find_starts = [&] {
-    commands.run(split, threads(wave.plan.large_jobs), split_arguments(wave.scratch.work));
+    commands.run(kernels.split, threads(wave.plan.large_jobs), split_arguments(wave.scratch.work));
   };
-  parse_by_sections(decode, find_starts, can_guess);
+  // A section has work for the usual number of lanes, and no more.
+  const bool is_wide = wave.plan.parse_width == Width::wide && !is_split();
+  parse_by_sections(is_wide ? kernels.decode_wide : kernels.decode, find_starts, can_guess);
 }
 
 }  // namespace billow::codec

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "codec/lz/span.hpp"
+#include "codec/lz/byte_tokens.hpp"
 #include "codec/wave/wave.hpp"
 
 namespace billow::codec {
@@ -28,9 +28,8 @@ class ParseStage {
   /// records a kernel that starts spans in the large jobs. If `can_guess`, more are then guessed.
   void parse_by_sections(const SpanKernel& decode, const std::function<void()>& find_starts,
                          bool can_guess = true) const;
-  /// The same where one lane a job finds the starts.
-  void parse_by_sections(const SpanKernel& decode, const SplitKernel& split,
-                         bool can_guess = true) const;
+  /// The same for a byte-oriented format, in which one lane a job finds the starts.
+  void parse_by_sections(const byte_tokens::Kernels& kernels, bool can_guess = true) const;
 
   Commands& commands;
   const Wave& wave;

@@ -1,6 +1,7 @@
 #include "codec/wave/plan.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <thread>
 
 #include "codec/bits/buffers.hpp"
@@ -13,11 +14,19 @@ namespace {
 constexpr u64 min_large_weight = 64 << 10;
 /// A job with many spans is parsed twice, which pays only if it is more than this part of its wave.
 constexpr u64 large_share = 256;
+/// Or this part, where a wide workgroup is quick on a whole job.
+constexpr u64 large_share_if_wide = 96;
+/// Once one job of a wave is parsed twice, so are all. Then it pays to split smaller ones too.
+constexpr u64 least_large_share = 2048;
 /// With memory to spare, all the jobs of so small a wave are spread.
 constexpr u64 very_few_jobs = 128;
 /// With few jobs, a large GPU has lanes to spare. They shorten a job that has many tiles.
 constexpr u64 few_jobs = 256;
 constexpr u32 many_tiles = 16;
+/// They also shorten the parse of jobs with this much input on average, and of more jobs if their
+/// blocks are long.
+constexpr u64 most_wide_jobs = 640;
+constexpr u64 wide_input = 32 << 10;
 /// A multiprocessor with less workgroup memory has no room for more lanes to parse a span.
 constexpr u32 roomy_multiprocessor = 96 << 10;
 /// A job with no more input than this keeps only one subgroup's worth of lanes busy.
@@ -41,30 +50,45 @@ u32 tiles_of(const Job& job) {
                           tile_bytes);
 }
 
+bool has_few_long_jobs(const WavePlan& plan, const Parser& parser) {
+  return plan.jobs.size() <= (parser.has_long_blocks ? most_wide_jobs : few_jobs) &&
+         std::transform_reduce(plan.jobs.begin(), plan.jobs.end(), u64{0}, std::plus{},
+                               input_bytes) >= plan.jobs.size() * wide_input;
+}
+
 /// Moves the large jobs to the front, and of those, first the ones that are spread.
-void choose_large_jobs(WavePlan& plan, const Limits& limits, u64 spare_bytes) {
+void choose_large_jobs(WavePlan& plan, const Parser& parser, const Limits& limits, u64 spare_bytes,
+                       u64 most_cells) {
   const auto weight = [&](const Job& job) {
     return weight_of(input_bytes(job), plan.only_measures ? 0 : job.room.bytes);
   };
   u64 total = 0;
+  u64 heaviest = 0;
   u64 all_cells = 0;
   for (const Job& job : plan.jobs) {
     total += weight(job);
+    heaviest = std::max(heaviest, weight(job));
     all_cells += u64{tiles_of(job)} * tile_bytes;
   }
   const bool spreads_all =
       plan.jobs.size() <= very_few_jobs && all_cells * sizeof(u32) <= spare_bytes;
-  const auto is_over = [&](u64 share, const Job& job) {
-    return weight(job) >= min_large_weight && (spreads_all || weight(job) > total / share);
+  const auto is_over = [&](u64 share, u64 own) {
+    return own >= min_large_weight && (spreads_all || own > total / share);
   };
-  const auto others =
-      std::ranges::partition(plan.jobs, [&](const Job& job) { return is_over(large_share, job); });
+  const bool is_wide = plan.parse_width == Width::wide && parser.has_long_blocks;
+  if (!is_over(is_wide ? large_share_if_wide : large_share, heaviest)) {
+    return;
+  }
+  const auto others = std::ranges::partition(
+      plan.jobs, [&](const Job& job) { return is_over(least_large_share, weight(job)); });
   plan.large_jobs = static_cast<u32>(plan.jobs.size() - others.size());
 
+  plan.portions = static_cast<u32>(1 + (all_cells / most_cells));
   const u64 max_cells = limits.binding_bytes / sizeof(u32);
   for (Job& job : std::span(plan.jobs).first(plan.large_jobs)) {
-    const u32 tiles = plan.only_measures ? 0 : tiles_of(job);
-    if (is_over(spread_share, job) && plan.sizes.cells + (u64{tiles} * tile_bytes) <= max_cells) {
+    const u32 tiles = plan.only_measures ? 0 : (tiles_of(job) + plan.portions - 1) / plan.portions;
+    if (is_over(spread_share, weight(job)) &&
+        plan.sizes.cells + (u64{tiles} * tile_bytes) <= max_cells) {
       job.first_cell = static_cast<u32>(plan.sizes.cells);
       plan.sizes.cells += u64{tiles} * tile_bytes;
       plan.most_spread_tiles = std::max(plan.most_spread_tiles, tiles);
@@ -158,9 +182,15 @@ ScratchSizes most_shared_scratch(const Parser& parser, const JobTotals& totals) 
   // A job has at most two spans more than its share of all.
   const u64 spans = parser.spans_for(totals.input_bytes, totals.output_bytes, true);
   ScratchSizes sizes{.jobs = totals.jobs, .spans = spans + (2 * totals.jobs)};
-  if (weight_of(totals.largest_input, totals.largest_output) >= min_large_weight) {
+  const u64 heaviest = weight_of(totals.largest_input, totals.largest_output);
+  if (heaviest >= min_large_weight) {
     sizes.segments =
-        (spans + (2 * std::min(totals.jobs, large_share))) * parser.segments_per_section;
+        (spans + (2 * std::min(totals.jobs, least_large_share))) * parser.segments_per_section;
+  }
+  // Each job's weight is rounded down.
+  const u64 total = weight_of(totals.input_bytes, totals.output_bytes);
+  if (heaviest >= min_large_weight &&
+      heaviest > (total - std::min(total, totals.jobs)) / spread_share) {
     const u64 spread_jobs = std::min(totals.jobs, spread_share);
     sizes.cells = std::min<u64>(totals.output_bytes, spread_jobs * totals.largest_output) +
                   (totals.output_bytes != 0 ? spread_jobs * (tile_bytes + 3) : 0);
@@ -170,14 +200,13 @@ ScratchSizes most_shared_scratch(const Parser& parser, const JobTotals& totals) 
 
 WavePlan plan_wave(const Parser& parser, const Limits& limits, WaveRequest request) {
   WavePlan plan{request.setup, std::move(request.jobs), request.only_measures};
-  choose_large_jobs(plan, limits, request.spare_bytes);
+  if (has_few_long_jobs(plan, parser) && limits.multiprocessor_bytes >= roomy_multiprocessor) {
+    plan.parse_width = Width::wide;
+  }
+  choose_large_jobs(plan, parser, limits, request.spare_bytes, request.most_cells);
   place_in_scratch(plan, parser);
   plan.starts_at_words =
       std::ranges::all_of(plan.jobs, [](const Job& job) { return job.first.bytes % 4 == 0; });
-  if (plan.large_jobs > 0 && plan.jobs.size() <= few_jobs &&
-      limits.multiprocessor_bytes >= roomy_multiprocessor) {
-    plan.parse_width = Width::wide;
-  }
   plan.resolves_wide = plan.jobs.size() - plan.spread_jobs <= few_jobs &&
                        tiles_of(plan.jobs.back()) > many_tiles &&
                        limits.workgroup_size >= wide_resolve_lanes;

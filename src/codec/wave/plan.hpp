@@ -55,7 +55,9 @@ struct WavePlan {
   u32 large_jobs = 0;
   /// The first so many of those are spread over many workgroups to be resolved, too.
   u32 spread_jobs = 0;
-  u32 most_spread_tiles = 0;  ///< These three are the most that any one job has.
+  /// Each of those is resolved in so many equal portions, which take turns in its cells.
+  u32 portions = 1;
+  u32 most_spread_tiles = 0;  ///< In a portion. These three are the most that any one job has.
   u32 most_spans = 1;
   u32 most_frames = 1;
   bool starts_at_words = false;  ///< Whether each job's output is known to start at a word.
@@ -72,6 +74,7 @@ struct WaveRequest {
   std::vector<Job> jobs;
   bool only_measures = false;
   u64 spare_bytes = 0;  ///< Memory that the wave may take for cells, beyond what it needs.
+  u64 most_cells = ~u64{0};
   RowChoice rows;
 };
 

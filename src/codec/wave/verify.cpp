@@ -21,8 +21,8 @@ void sum_runs(const ParallelChecksum& checksum, const Parameters<SumArguments>& 
     if_(more.weighted != 0, [&] { checksum.add(sums.weighted, more.weighted); });
   };
   const JobOutput job(p.parsed, p.first_job + group_index() / p.parts_per_job);
-  const auto [begin, end] =
-      job.part(job.begin & ~15U, group_index() % p.parts_per_job, p.parts_per_job, row_bytes);
+  const auto [begin, end] = part_of(job.begin & ~15U, job.end, group_index() % p.parts_per_job,
+                                    p.parts_per_job, row_bytes);
   if_(begin == end, [] { return_(); });
   const SumRun sum_run = checksum.prepare();
   // Most runs are of one frame, and a device is slow at many atomics on one word of a buffer.

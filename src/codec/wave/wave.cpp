@@ -11,7 +11,7 @@ namespace billow::codec {
 namespace {
 
 /// Enough workgroups to fill a large GPU.
-constexpr u32 parts_in_a_wave = 256;
+constexpr u32 parts_in_a_wave = 512;
 
 void record_parse(Commands& commands, const Wave& wave) {
   commands.write(wave.scratch.setup, std::span(&wave.plan.setup, 1));
@@ -49,16 +49,21 @@ void record_resolve(Commands& commands, const Wave& wave) {
                   .verdicts = scratch.verdicts,
                   .output = wave.output});
   }
-  if (plan.spread_jobs > 0) {
+  for (u32 portion = 0; plan.spread_jobs > 0 && portion < plan.portions; ++portion) {
     const u32 parts =
         std::clamp(plan.most_spread_tiles / 4, 1U, parts_in_a_wave / plan.spread_jobs);
     commands.run(kernels.expand_segments, groups(u64{parts} * plan.spread_jobs),
-                 {.parts_per_job = parts,
+                 {.portion = {portion, plan.portions},
+                  .parts_per_job = parts,
                   .parsed = wave.parsed_jobs(),
                   .sources = sources,
+                  .output = wave.output,
                   .cells = scratch.cells});
-    commands.run(kernels.resolve_cells, groups(u64{plan.most_spread_tiles} * plan.spread_jobs),
-                 {.tiles_per_job = plan.most_spread_tiles,
+    const u32 tiles = (plan.most_spread_tiles + parts - 1) / parts * parts;
+    commands.run(kernels.resolve_cells, groups(u64{tiles} * plan.spread_jobs),
+                 {.portion = {portion, plan.portions},
+                  .parts_per_job = parts,
+                  .tiles_per_job = tiles,
                   .parsed = wave.parsed_jobs(),
                   .cells = scratch.cells,
                   .verdicts = scratch.verdicts,

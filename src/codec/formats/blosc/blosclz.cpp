@@ -16,13 +16,12 @@ struct Match {
 };
 
 /// Reads the match whose control byte is at `at`, and moves past it.
-void read_match(const byte_tokens::TokenInput& input, Var<u32>& at, const Val<u32>& available,
-                Match& match) {
+void read_match(const Input& input, Var<u32>& at, const Val<u32>& available, Match& match) {
   const Val<u32> first = input.load8(at);
   at += 1;
   const Val<u32> in_control = control::length.of(first);
-  match.length = add_length_bytes(input, in_control == control::long_length,
-                                  in_control + control::length_bias, at, available);
+  match.length = byte_tokens::add_length_bytes(input, in_control == control::long_length,
+                                               in_control + control::length_bias, at, available);
   const Val<u32> rest = input.load32(at);
   const Val<u32> near = control::low.of(first) << 8 | (rest & 0xFF);
   const Val<bool> is_far = near == control::far_offset;
@@ -31,8 +30,8 @@ void read_match(const byte_tokens::TokenInput& input, Var<u32>& at, const Val<u3
 }
 
 /// Takes a run of literals and the match after it as one token.
-Val<ParsedSegment> read_tokens(const byte_tokens::TokenInput& input, const Val<u32>& entry,
-                               const Val<u32>& limit, const byte_tokens::BlockEnd& block,
+Val<ParsedSegment> read_tokens(const Input& input, const Val<u32>& entry,
+                               const byte_tokens::Limit& limit, const byte_tokens::BlockEnd& block,
                                const byte_tokens::OnToken& on_token) {
   Var<ParsedSegment> so_far = Val<ParsedSegment>{{.exit = entry}};
   const auto read_token = [&] {
@@ -54,7 +53,7 @@ Val<ParsedSegment> read_tokens(const byte_tokens::TokenInput& input, const Val<u
     take_token(so_far, byte_tokens::Token{literals, literals_end, match.length, match.offset}, next,
                on_token);
   };
-  while_([&] { return so_far.exit < limit; }, read_token);
+  byte_tokens::read_up_to(limit, so_far, read_token);
   if_(so_far.exit == block.end, [&] { so_far.stop = Stop::finished; });
   return so_far;
 }
@@ -108,8 +107,8 @@ constexpr Parser parser{
     .expansion = {.bytes_per_input_byte = 255, .least_sequence_input_bits = 16},
     .spans_for = span_for_each_section<byte_tokens::sections>,
     .segments_per_section = byte_tokens::sections.segments,
-    .record =
-        [](const ParseStage& stage) { stage.parse_by_sections(kernels().decode, kernels().split); },
+    .has_long_blocks = true,
+    .record = [](const ParseStage& stage) { stage.parse_by_sections(kernels()); },
     .direct = direct_kernel,
     .kernels = [] { return kernels().list(); }};
 

@@ -19,23 +19,25 @@ constexpr Expansion in_chunks(Expansion expansion) {
 }
 
 void record_snappy(const ParseStage& stage) {
-  stage.parse_by_sections(snappy_kernels().decode, snappy_kernels().split);
+  stage.parse_by_sections(snappy_kernels());
 }
 
 /// A span that started inside a chunk would not know how much its block had already given.
 void record_lz4(const ParseStage& stage) {
-  stage.parse_by_sections(lz4_kernels().decode, lz4_kernels().split, /*can_guess=*/false);
+  stage.parse_by_sections(lz4_kernels(), /*can_guess=*/false);
 }
 
 constexpr Parser snappy_parser{.expansion = in_chunks(snappy::block_expansion),
                                .spans_for = span_for_each_section<byte_tokens::sections>,
                                .segments_per_section = byte_tokens::sections.segments,
+                               .has_long_blocks = true,
                                .record = record_snappy,
                                .kernels = [] { return snappy_kernels().list(); },
                                .verifier = Verifier::of_sizes};
 constexpr Parser lz4_parser{.expansion = in_chunks(lz4::block_expansion),
                             .spans_for = span_for_each_section<byte_tokens::sections>,
                             .segments_per_section = byte_tokens::sections.segments,
+                            .has_long_blocks = true,
                             .record = record_lz4,
                             .kernels = [] { return lz4_kernels().list(); }};
 

@@ -14,7 +14,7 @@ namespace {
 using namespace std::string_view_literals;
 
 void record_parse(const ParseStage& stage) {
-  stage.parse_by_sections(kernels().decode, kernels().split);
+  stage.parse_by_sections(kernels());
   if (const Wave& wave = stage.wave; wave.plan.setup.resumable != 0) {
     stage.commands.run(close_slab(), threads(1),
                        {.starts = wave.scratch.starts, .outcomes = wave.scratch.outcomes});
@@ -22,13 +22,16 @@ void record_parse(const ParseStage& stage) {
 }
 
 std::vector<Kernel> list_kernels() {
-  return {kernels().split, kernels().decode, close_slab()};
+  std::vector<Kernel> all = kernels().list();
+  all.push_back(close_slab());
+  return all;
 }
 
 constexpr Parser block_parser{.variant = static_cast<u32>(Framing::raw_block),
                               .expansion = block_expansion,
                               .spans_for = span_for_each_section<byte_tokens::sections>,
                               .segments_per_section = byte_tokens::sections.segments,
+                              .has_long_blocks = true,
                               .record = record_parse,
                               .direct = direct_kernel,
                               .kernels = list_kernels,

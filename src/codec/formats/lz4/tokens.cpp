@@ -10,15 +10,15 @@ using byte_tokens::max_length;
 /// After a match's length come at least one more token and the block's last literals.
 constexpr u32 min_after_match = 1 + last_literals;
 
-Val<u32> read_length(const byte_tokens::TokenInput& input, const Val<u32>& in_token, Var<u32>& at,
+Val<u32> read_length(const Input& input, const Val<u32>& in_token, Var<u32>& at,
                      const Val<u32>& end) {
-  return add_length_bytes(input, in_token == token::long_length, in_token, at, end);
+  return byte_tokens::add_length_bytes(input, in_token == token::long_length, in_token, at, end);
 }
 
 }  // namespace
 
-Val<ParsedSegment> read_tokens(const byte_tokens::TokenInput& input, const Val<u32>& entry,
-                               const Val<u32>& limit, const byte_tokens::BlockEnd& block,
+Val<ParsedSegment> read_tokens(const Input& input, const Val<u32>& entry,
+                               const byte_tokens::Limit& limit, const byte_tokens::BlockEnd& block,
                                const byte_tokens::OnToken& on_token) {
   const Val<u32>& available = block.available;
   Var<ParsedSegment> so_far = Val<ParsedSegment>{{.exit = entry}};
@@ -45,7 +45,7 @@ Val<ParsedSegment> read_tokens(const byte_tokens::TokenInput& input, const Val<u
                byte_tokens::Token{literals, literals_end, match_length, input.load16(literals_end)},
                at, on_token);
   };
-  while_([&] { return so_far.exit < limit; }, read_token);
+  byte_tokens::read_up_to(limit, so_far, read_token);
   return so_far;
 }
 

@@ -5,8 +5,8 @@
 namespace billow::codec::lz4 {
 
 /// Reads the tokens of an LZ4 block. It is a `byte_tokens::ReadTokens`.
-Val<ParsedSegment> read_tokens(const byte_tokens::TokenInput& input, const Val<u32>& entry,
-                               const Val<u32>& limit, const byte_tokens::BlockEnd& block,
+Val<ParsedSegment> read_tokens(const Input& input, const Val<u32>& entry,
+                               const byte_tokens::Limit& limit, const byte_tokens::BlockEnd& block,
                                const byte_tokens::OnToken& on_token);
 
 }  // namespace billow::codec::lz4

@@ -37,8 +37,8 @@ constexpr Parser raw_parser{
     .expansion = block_expansion,
     .spans_for = span_for_each_section<byte_tokens::sections>,
     .segments_per_section = byte_tokens::sections.segments,
-    .record =
-        [](const ParseStage& stage) { stage.parse_by_sections(kernels().decode, kernels().split); },
+    .has_long_blocks = true,
+    .record = [](const ParseStage& stage) { stage.parse_by_sections(kernels()); },
     .direct = direct_kernel,
     .kernels = [] { return kernels().list(); },
     .verifier = Verifier::of_sizes};

@@ -44,8 +44,8 @@ Val<u32> enter_block(Walk& walk, const Val<u32>& at, const Val<u32>& length,
   return length - bytes;
 }
 
-Val<ParsedSegment> read_tokens(const byte_tokens::TokenInput& input, const Val<u32>& entry,
-                               const Val<u32>& limit, const byte_tokens::BlockEnd& block,
+Val<ParsedSegment> read_tokens(const Input& input, const Val<u32>& entry,
+                               const byte_tokens::Limit& limit, const byte_tokens::BlockEnd& block,
                                const byte_tokens::OnToken& on_token) {
   Var<ParsedSegment> so_far = Val<ParsedSegment>{{.exit = entry}};
   const auto read_token = [&] {
@@ -77,7 +77,7 @@ Val<ParsedSegment> read_tokens(const byte_tokens::TokenInput& input, const Val<u
                                   offset_of(tag, input.load32(at + 1))},
                next, on_token);
   };
-  while_([&] { return so_far.exit < limit; }, read_token);
+  byte_tokens::read_up_to(limit, so_far, read_token);
   if_(so_far.exit == block.end, [&] { so_far.stop = Stop::finished; });
   return so_far;
 }

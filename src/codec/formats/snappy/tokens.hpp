@@ -23,8 +23,8 @@ Val<u32> enter_block(Walk& walk, const Val<u32>& at, const Val<u32>& length,
 
 /// Reads elements, and takes a literal and the copy after it as one token. It is a
 /// `byte_tokens::ReadTokens`.
-Val<ParsedSegment> read_tokens(const byte_tokens::TokenInput& input, const Val<u32>& entry,
-                               const Val<u32>& limit, const byte_tokens::BlockEnd& block,
+Val<ParsedSegment> read_tokens(const Input& input, const Val<u32>& entry,
+                               const byte_tokens::Limit& limit, const byte_tokens::BlockEnd& block,
                                const byte_tokens::OnToken& on_token);
 
 }  // namespace billow::codec::snappy

@@ -11,10 +11,12 @@
 namespace billow::codec::zstd {
 namespace {
 
-constexpr u32 segment_bits = 160;
+/// Longer segments fall into step in fewer rounds, and shorter ones keep more lanes busy.
+constexpr u32 min_segment_bits = 64;
+constexpr u32 max_segment_bits = 256;
 
 u32 cache_bits() {
-  return workgroup_size() * segment_bits;
+  return workgroup_size() * max_segment_bits;
 }
 
 /// Positions count bits down from the top of the cache. Nothing stops a lane.
@@ -74,7 +76,11 @@ class LiteralDecoder {
     Var<u32> done;
     while_([&] { return top > bottom && done <= count; },
            [&] {
-             const Val<u32> covered = min(top - bottom, cache_bits());
+             // The steps that the stream takes are all about as long.
+             const Val<u32> left = top - bottom;
+             const Val<u32> segments = workgroup_size() * (1 + (left - 1) / cache_bits());
+             const Val<u32> segment_bits = max(1 + (left - 1) / segments, min_segment_bits);
+             const Val<u32> covered = min(left, workgroup_size() * segment_bits);
              const Val<u32> highest_peek = top - 32 - cache_.load(top - covered - 32, covered + 32);
              const auto parse = [&](const Val<u32>& entry, const Val<u32>& limit,
                                     const auto& on_literal) {

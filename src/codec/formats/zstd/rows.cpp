@@ -12,6 +12,8 @@ namespace {
 
 using namespace std::string_view_literals;
 
+constexpr u32 jobs_to_fill_a_gpu = 4096;
+
 /// Headers state the size and the counts of each block, so spans are cut exactly, with no guesses.
 void record_split(const ParseStage& stage) {
   Commands& commands = stage.commands;
@@ -47,7 +49,10 @@ void record_parse(const ParseStage& stage) {
   }
   stage.run_spans(decode_literals().of(wave.plan.parse_width), pass::writes);
   stage.run_spans(walk_states(), pass::writes | pass::stops_at_known_fault);
-  stage.run_spans(write_sequences().of(wave.plan.parse_width),
+  // Sequences need no lanes to fall into step, so with enough jobs the narrowest team is the best.
+  const Width width =
+      wave.job_count() >= jobs_to_fill_a_gpu ? Width::narrow : wave.plan.parse_width;
+  stage.run_spans(write_sequences().of(width),
                   pass::measures | pass::writes | pass::stops_at_known_fault);
   if (!stage.is_split()) {
     stage.link();
