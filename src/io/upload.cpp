@@ -38,9 +38,7 @@ std::vector<std::vector<SourceRange>> cut(std::span<const SourceRange> ranges, u
 /// Each piece starts on its way once it has been read, so the bus works while the next ones are.
 void read_into(const Device& device, std::span<const Source> sources,
                std::span<const SourceRange> ranges, const Buffer<std::byte>& to) {
-  // Later work waits for the pieces that are on their way, so those are small where a submission is
-  // cheap.
-  const u64 piece_bytes = device.info().cuda_ordinal >= 0 ? 1 << 20 : 4 << 20;
+  constexpr u64 piece_bytes = 4 << 20;  // With 1 MiB, arrays are read a fifth more slowly.
   const std::vector<std::vector<SourceRange>> pieces = cut(ranges, piece_bytes);
   parallel_for(pieces.size(), [&](std::size_t piece) {
     const u64 bytes = total_size(pieces[piece]);
