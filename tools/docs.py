@@ -12,6 +12,7 @@ import textwrap
 from pathlib import Path
 
 from figures import Results, table
+from ratio_chart import ratio_chart
 
 ROOT = Path(__file__).resolve().parent.parent
 CERTIFICATES = ["lavapipe", "h100-wgpu", "h100-cuda"]
@@ -79,6 +80,7 @@ def main() -> int:
     pages = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
     wanted = {page: part.sub(fill, page.read_text()) for page in pages}
     wanted[ROOT / "docs" / "performance.svg"] = results.chart()
+    wanted[ROOT / "docs" / "compression.svg"] = ratio_chart(results.rows)
     stale = [path for path, text in wanted.items() if not path.exists() or path.read_text() != text]
     for path in stale:
         if arguments.check:

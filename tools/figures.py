@@ -10,6 +10,7 @@ Row = dict[str, Any]
 FORMATS = ["lz4", "deflate", "zstd"]
 BATCH_FORMATS = [*FORMATS, "snappy"]
 BATCHES = ["small-chunks", "large-chunks", "few-chunks", "tiny-chunks", "shuffled", "runs", "noise"]
+ENCODED = ["encode-small", "encode-large", "encode-tiny", "encode-levels", "encode-stream"]
 CUDA, WGPU = "billow-cuda", "billow-wgpu"
 
 # How many times each stage must move the input and the output, with sequences left out.
@@ -136,7 +137,8 @@ class Results:
             ours = [versus(self.speed(case, "deflate", e), zlib) for e in (CUDA, WGPU)]
             return [f"`{case}`", *ours, number(zlib)]
 
-        cases = self.cases(lambda r: r["mode"] == "host" and r["case"] not in [*BATCHES, "stream"])
+        others = [*BATCHES, "stream", *ENCODED]
+        cases = self.cases(lambda r: r["mode"] == "host" and r["case"] not in others)
         return table(["Stream", "CUDA", "wgpu", "zlib"], map(row, cases))
 
     def commands(self) -> str:
@@ -328,6 +330,43 @@ class Results:
             row("Python, wgpu", "seek", WGPU),
         ]
         return table(["Job", "Median, ms", "Longest, ms"], (row for row in rows if row[1]))
+
+    def speed_and_ratio(self, case: str, format_: str, engine: str) -> str:
+        row = self.find(case, format_, engine)
+        return f"{number(row['gbps'])} at {row['ratio']:.2f}"
+
+    def encoders(self) -> str:
+        rows = [
+            [
+                f"`{case}`",
+                format_,
+                *self.beside_nvcomp(case, format_)[:2],
+                f"{self.find(case, format_, CUDA)['ratio']:.2f}",
+                *(self.speed_and_ratio(case, format_, peer) for peer in ("nvcomp", "cpu")),
+                " and ".join(
+                    f"{self.find(case, format_, e)['scratch_mib']:.0f}" for e in (CUDA, "nvcomp")
+                ),
+            ]
+            for case in ENCODED[:3]
+            for format_ in BATCH_FORMATS
+        ]
+        peers = ["nvCOMP", "16 CPU threads", "Scratch MiB: Billow and nvCOMP"]
+        return table(["Case", "Format", "CUDA", "wgpu", "Ratio", *peers], rows)
+
+    def encoded_streams(self) -> str:
+        row = [self.speed_and_ratio("encode-stream", format_, CUDA) for format_ in FORMATS]
+        return table(["", "lz4", "gzip", "zstd"], [["Billow, CUDA", *row]])
+
+    def encoder_stages(self) -> str:
+        runs = [self.find("encode-small", format_, CUDA)["kernel_ms"] for format_ in BATCH_FORMATS]
+        rows = []
+        for format_, times in zip(BATCH_FORMATS, runs, strict=True):
+            matching = sum(time for name, time in times.items() if name.startswith("find_matches"))
+            shared = [times["link_chains"], matching]
+            packing = times[f"{format_}_lay_out"] + times["pack_pieces"]
+            coding = sum(times.values()) - sum(shared) - packing
+            rows.append([format_, *map(number, [*shared, coding, packing])])
+        return table(["ms", "Link", "Match", "Code", "Lay out and pack"], rows)
 
     def chart(self) -> str:
         engines = {CUDA: "#1b6ca8", WGPU: "#7fb8e0", "nvcomp": "#76b900", "cpu": "#999999"}
