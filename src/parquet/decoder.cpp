@@ -256,9 +256,10 @@ void decode_batches(const Device& device, const Files& files, std::span<const Ba
   }
   // The pool rounds a buffer up by as much as an eighth.
   const u64 taken = (largest.scratch_bytes() + data_bytes - largest.decompressed) / 8 * 9;
-  // What a codec leaves in the pool after one batch may not suit the next, so it gets at most half.
+  // What a codec leaves in the pool after one batch may not suit the next, so over a long read it
+  // comes to hold about half as much again as it is given.
   const u64 for_codecs =
-      std::clamp(memory - std::min(memory, taken), memory / 4, budget.memory / 2);
+      std::clamp(memory - std::min(memory, taken), memory / 4, budget.memory * 3 / 8);
   constexpr u64 least_for_codecs = 1 << 20;
   Decompressor decompressor(device, files, verify, std::max(for_codecs, least_for_codecs));
 
