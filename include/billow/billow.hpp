@@ -1,11 +1,13 @@
 #pragma once
 
-/// All of Billow.
+/// The language, the runtime, the algorithms, compression and search. Files, arrays, Parquet,
+/// seeking and the host engine have headers of their own.
 
 #include "billow/algorithms.hpp"
 #include "billow/bytes.hpp"
 #include "billow/certify.hpp"
 #include "billow/collective.hpp"
+#include "billow/compress.hpp"
 #include "billow/control.hpp"
 #include "billow/decompress.hpp"
 #include "billow/device.hpp"
