@@ -16,7 +16,7 @@ set_property(SOURCE codec/compress_test.cpp PROPERTY COMPILE_DEFINITIONS
 foreach(shard 0 1)
   add_test(NAME library.${shard} COMMAND billow-tests --gtest_brief=1)
   set_tests_properties(library.${shard} PROPERTIES
-    ENVIRONMENT "GTEST_TOTAL_SHARDS=2;GTEST_SHARD_INDEX=${shard}")
+    ENVIRONMENT "GTEST_TOTAL_SHARDS=2;GTEST_SHARD_INDEX=${shard}" COST 1)  # The longest start first.
 endforeach()
 
 add_test(NAME command_on_host COMMAND billow-tests --gtest_brief=1
