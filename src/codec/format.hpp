@@ -43,8 +43,6 @@ struct Expansion {
   u32 least_sequence_output = 1;      ///< In bytes.
   u32 least_sequence_input_bits = 0;  ///< Zero if a sequence can take no input at all.
   u32 least_frame_input = 0;          ///< In bytes; zero if there is only ever one frame.
-  /// This is no bound. Even dense text takes at least so many on average.
-  u32 likely_sequence_input_bits = 16;
 };
 
 enum class DictionaryUse : std::uint8_t { refused, ignored, accepted };

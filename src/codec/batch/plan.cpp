@@ -27,10 +27,9 @@ constexpr u64 most_first_jobs = most_jobs / 4;
 constexpr u64 parts_in_a_batch = 256;
 constexpr u64 least_parts_in_a_wave = 16;
 
-/// The second term is for long runs.
-u32 likely_sequences(const Expansion& expansion, u64 input_bytes, u64 output_bytes) {
-  return static_cast<u32>((8 * input_bytes / expansion.likely_sequence_input_bits) +
-                          (output_bytes / 64));
+/// Dense text comes near the first term, and long runs near the second.
+u32 likely_sequences(u64 input_bytes, u64 output_bytes) {
+  return static_cast<u32>((input_bytes / 2) + (output_bytes / 64));
 }
 
 u32 at_most(u32 count, u64 limit) {
@@ -108,8 +107,7 @@ ScratchSizes BatchPlan::scratch_for(const Group& group, Sizing sizing) const {
   const OutputSizes room = most_output(parser_.expansion, group.input_bytes, output_bytes);
   const u64 sequences =
       sizing == Sizing::likely
-          ? std::min(room.sequences,
-                     likely_sequences(parser_.expansion, group.input_bytes, output_bytes))
+          ? std::min(room.sequences, likely_sequences(group.input_bytes, output_bytes))
           : room.sequences;
   // Each job rounds its own room up, and takes the entry that ends each list.
   sizes.sequences = sequences + (2 * jobs);
@@ -245,7 +243,7 @@ Job BatchPlan::job_for(u32 number) const {
   job.room.sequences = at_most(job.room.sequences, limits_.binding / sizeof(PackedSequence));
   job.room.frames = at_most(job.room.frames, limits_.binding / sizeof(FrameEnd));
   job.if_full = job.room == wanted ? ChunkStatus::too_big : ChunkStatus::over_limit;
-  if (const u32 likely = likely_sequences(parser_.expansion, chunk.input.size, bytes);
+  if (const u32 likely = likely_sequences(chunk.input.size, bytes);
       sizing_ == Sizing::likely && !parser_.claims_scratch && likely < job.room.sequences) {
     job.room.sequences = likely;
     job.if_full = deferred;

@@ -11,11 +11,12 @@ namespace billow::codec {
 namespace {
 
 /// For each byte of room a slab takes 2 bytes of cells, 2 of sequences, 1 of literals and 2 of
-/// output, and 1.25 more hold input. Smaller slabs leave another eighth in the pool.
-constexpr double memory_per_byte = 9.25;
+/// output, and 1.2 more hold input. Smaller slabs leave another eighth in the pool.
+constexpr double memory_per_byte = 9.2;
 /// Staging takes one more.
-constexpr double memory_per_byte_for_host = 10.25;
-constexpr u64 room_per_input_byte = 3;
+constexpr double memory_per_byte_for_host = 10.2;
+/// Three slabs of input may be held at once, and a few transfers.
+constexpr double input_per_byte = 0.37;
 /// Where output goes to the host, that is the limit, and a larger slab would only make it wait.
 constexpr u64 max_room_for_host = 64 << 20;
 constexpr u64 bytes_per_sequence = 8;
@@ -48,7 +49,8 @@ bool SlabSizes::leave_to_window(u64 bytes) {
   const u64 step = std::bit_floor(room) / 8;
   const u64 before =
       std::exchange(top_room_, std::min(top_room_, (room / step * step) - tile_bytes));
-  most_input_ = std::min({most_input_, top_room_ / 2, affordable / room_per_input_byte});
+  most_input_ = std::min({most_input_, top_room_ / 2,
+                          static_cast<u64>(input_per_byte * static_cast<double>(affordable))});
   most_cells_ = std::min(most_cells_, (affordable / 2) + tile_bytes);
   return top_room_ < before;
 }
