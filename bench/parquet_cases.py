@@ -16,6 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import torch
 from python_cases import load_corpus
+from read_cases import working_memory
 
 import billow
 
@@ -121,6 +122,16 @@ def measure(folder: Path, case: str, expected: Any) -> list[Row]:
     return rows
 
 
+def ten_times(path: Path, result_bytes: int) -> Row:
+    """Reads one file ten times over, as one table. It comes first, while Billow's pool is empty."""
+    billow.read_parquet(path, [])  # This opens the device.
+    memory = working_memory(lambda: billow.read_parquet([path] * 10))
+    memory["device_mib"] -= 10 * result_bytes >> 20
+    print(f"read-parquet-long  beside the result: {memory}", flush=True)
+    row = {"case": "read-parquet-long", "format": "snappy", "engine": "billow", "mode": "file"}
+    return row | {"verify": True} | memory
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", type=Path, required=True, help="a .tar.zst of files")
@@ -131,10 +142,13 @@ def main() -> None:
         "read-parquet": make_numbers(),
         "read-parquet-text": make_text(load_corpus(arguments.corpus)),
     }
-    results["rows"] = [row for row in results["rows"] if row["case"] not in tables]
+    results["rows"] = [row for row in results["rows"] if not row["case"].startswith("read-parquet")]
     for case, table in tables.items():
         with tempfile.TemporaryDirectory() as folder:
             write_files(Path(folder), case, table)
+            if case == "read-parquet":
+                path = Path(folder, f"{case}.snappy.parquet")
+                results["rows"].append(ten_times(path, table.nbytes))
             results["rows"] += measure(Path(folder), case, table)
     arguments.json.write_text(json.dumps(results, indent=1) + "\n")
 

@@ -286,6 +286,22 @@ class Results:
         ]
         return table(["File", "Billow, CUDA", "Peer", "Peer and a copy"], rows)
 
+    def parquet(self) -> str:
+        def row(case: str, format_: str) -> list[str]:
+            ours, peer, alone = (
+                self.speed(case, format_, e) for e in ("billow", "peer", "pyarrow")
+            )
+            return [f"`{case}`", format_, versus(ours, peer), number(peer), number(alone)]
+
+        cases = ["read-parquet", "read-parquet-text"]
+        rows = [row(case, format_) for case in cases for format_ in ("snappy", "zstd")]
+        header = ["Case", "Codec", "Billow, CUDA", "pyarrow and a copy", "pyarrow alone"]
+        text = table(header, rows)
+        if long := self.find("read-parquet-long", "snappy", "billow"):
+            text += f"\n\nAt ten times the size, the first takes {long['device_mib']} MiB"
+            text += " of device memory beside its result."
+        return text
+
     def array_limits(self) -> str:
         long = self.find("read-zarr-long", "zstd", "billow")
         chunks = [self.find("read-chunk", f, "billow")["microseconds"] for f in ("zstd", "blosc")]
