@@ -11,6 +11,7 @@ import sys
 import textwrap
 from pathlib import Path
 
+from auto_figures import auto_table
 from figures import Results, table
 from ratio_chart import ratio_chart
 
@@ -70,6 +71,7 @@ def main() -> int:
         makers = {
             "example": lambda: example(argument),
             "results": lambda: results.table(argument),
+            "auto": lambda: auto_table(results, argument),
             "ops": lambda: op_reference(arguments.ops),
             "formats": lambda: format_table(arguments.ops),
             "errors": float_errors,
