@@ -25,7 +25,7 @@ TEST_F(Command, CompressesForTar) {
   put("a", original);
   for (const std::string words : {"", " -1 --format gzip", " compress"}) {
     const std::string script =
-        "tar -I \"$packer\" -cf t a && tar -xOf t | cmp - a && tar -I \"$packer\" -xOf t | cmp - a";
+        R"(tar -I "$packer" -cf t a && tar -xOf t | cmp - a && tar -I "$packer" -xOf t | cmp - a)";
     EXPECT_EQ(shell(fmt::format("packer=\"$billow{}\"; {}", words, script)), 0) << words << error;
     EXPECT_LT(get("t").size(), original.size());
   }

@@ -35,11 +35,11 @@ class Generator : RandomValues {
   using RandomValues::RandomValues;
 
   void run_with(const InOut<u64>& wide_totals) {
-    wide_.emplace(wide_totals);
+    const auto& wide = wide_.emplace(wide_totals);
     run();
     barrier();
     for (u32 number = 0; number < wide_total_count; ++number) {
-      slot(number) += as_word(atomic_load(wide_->of_group[number]).ir(), Type::u64);
+      slot(number) += as_word(atomic_load(wide.of_group[number]).ir(), Type::u64);
     }
   }
 
