@@ -48,7 +48,7 @@ def versus(value: float | None, peer: float | None) -> str:
 
 def stage_ms(row: Row, kernel: str) -> float:
     times: dict[str, float] = row["kernel_ms"]
-    return times.get(kernel, 0) + times.get(f"{kernel}_wide", 0)
+    return sum(times.get(kernel + width, 0) for width in ("", "_narrow", "_wide"))
 
 
 class Results:
@@ -117,19 +117,24 @@ class Results:
 
     def headline(self) -> str:
         def row(title: str, case: str, engine: str) -> list[str]:
-            return [title, *(number(self.speed(case, f, engine)) for f in FORMATS)]
+            return [title, *(number(self.speed(case, f, engine)) for f in BATCH_FORMATS)]
+
+        def range_of_multiples(format_: str) -> str:
+            pairs = [[self.speed(case, format_, e) for e in (CUDA, "nvcomp")] for case in BATCHES]
+            multiples = [ours / theirs for ours, theirs in pairs if ours and theirs]
+            return f"{number(min(multiples))} to {number(max(multiples))}"
 
         rows = [
-            row(f"{title}: {name}", case, engine)
-            for title, case in (("16,384 chunks of 64 KiB", BATCHES[0]), ("One stream", "stream"))
-            for name, engine in (
-                ("Billow, CUDA", CUDA),
-                ("Billow, wgpu", WGPU),
-                ("nvCOMP", "nvcomp"),
-            )
+            row("Decompressing chunks of 64 KiB: Billow, CUDA", BATCHES[0], CUDA),
+            row("The same through WebGPU", BATCHES[0], WGPU),
+            row("The same with nvCOMP", BATCHES[0], "nvcomp"),
+            ["CUDA over nvCOMP, across shapes of batch", *map(range_of_multiples, BATCH_FORMATS)],
+            row("Decompressing one stream: Billow, CUDA", "stream", CUDA),
+            row("The same with nvCOMP", "stream", "nvcomp"),
+            row("Compressing chunks of 64 KiB: Billow, CUDA", ENCODED[0], CUDA),
+            row("The same with nvCOMP", ENCODED[0], "nvcomp"),
         ]
-        cpu = [number(self.best_cpu(f, f == "deflate")) for f in FORMATS]
-        return table(["GB/s", *FORMATS], [*rows, ["One stream: the best CPU decoder", *cpu]])
+        return table(["GB/s", *BATCH_FORMATS], rows)
 
     def awkward(self) -> str:
         def row(case: str) -> list[str]:

@@ -1,9 +1,9 @@
 """Run it in a folder that has `sales`, which is partitioned by year."""
 
+# [use]
 import numpy
 import pyarrow
 
-# [use]
 import billow
 
 table = billow.read_parquet("sales", ["price", "note"], filters=[("year", ">=", 2024)])
