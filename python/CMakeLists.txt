@@ -1,7 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS NOMINSIZE ${sources})
+billow_precompile(_native <nanobind/nanobind.h>)
 target_compile_definitions(_native PRIVATE BILLOW_VERSION="${PROJECT_VERSION}")
-target_link_libraries(_native PRIVATE billow::host billow_standalone billow_warnings)
+target_link_libraries(_native PRIVATE billow::host billow_standalone billow_warnings fmt::fmt)
 set_target_properties(nanobind-static-abi3 PROPERTIES EXPORT_COMPILE_COMMANDS OFF COMPILE_WARNING_AS_ERROR OFF)
 
 if(SKBUILD)

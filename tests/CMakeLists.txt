@@ -2,7 +2,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX /misuse/)
 add_executable(billow-tests ${sources})
 billow_precompile(billow-tests <gmock/gmock.h>)
-target_compile_options(billow-tests PRIVATE -O1)
+target_compile_options(billow-tests PRIVATE -O0)  # Their time goes to the library and the device.
 add_dependencies(billow-tests billow-cli)
 target_include_directories(billow-tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(billow-tests PRIVATE
