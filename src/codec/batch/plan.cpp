@@ -27,13 +27,15 @@ constexpr u64 most_first_jobs = most_jobs / 4;
 constexpr u64 parts_in_a_batch = 256;
 constexpr u64 least_parts_in_a_wave = 16;
 
-/// Dense text comes near the first term, and long runs near the second.
+/// Dense text has about a sequence for every two bytes of input. Long runs have more than that, but
+/// few for their output.
 u32 likely_sequences(u64 input_bytes, u64 output_bytes) {
   return static_cast<u32>((input_bytes / 2) + (output_bytes / 64));
 }
 
-u32 at_most(u32 count, u64 limit) {
-  return static_cast<u32>(std::min<u64>(count, limit));
+/// The smaller of the two, which fits a word because the first does.
+u32 at_most(u32 word, u64 other) {
+  return static_cast<u32>(std::min<u64>(word, other));
 }
 
 }  // namespace
@@ -196,6 +198,7 @@ void BatchPlan::cut_into_waves() {
   if (waves_.size() <= 1) {
     return;
   }
+  // Likely scratch risks decoding some chunks twice, so it must save over an eighth of the waves.
   if (request_.sizing == Sizing::likely) {
     if (auto fewer = join_parts(Sizing::likely, endless); 8 * fewer.size() < 7 * waves_.size()) {
       waves_ = std::move(fewer);

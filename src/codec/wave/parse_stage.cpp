@@ -5,6 +5,7 @@
 namespace billow::codec {
 namespace {
 
+/// A job with more spans than this is linked by the wide kernel.
 constexpr u32 many_spans = 256;
 
 }  // namespace
