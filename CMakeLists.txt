@@ -27,6 +27,7 @@ if(BILLOW_PREBUILT)
   install(DIRECTORY ${BILLOW_PREBUILT}/python/billow DESTINATION . FILES_MATCHING PATTERN *.so)
   install(PROGRAMS ${BILLOW_PREBUILT}/bin/billow DESTINATION billow/bin)
   install(PROGRAMS packaging/launcher.py DESTINATION ${SKBUILD_SCRIPTS_DIR} RENAME billow)
+  install(DIRECTORY ${BILLOW_PREBUILT}/packages/licenses DESTINATION ${SKBUILD_METADATA_DIR})
   return()
 endif()
 

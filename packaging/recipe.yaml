@@ -33,5 +33,5 @@ requirements:
     - zstd 1.5.*
 
 about:
-  summary: Decompresses zstd, LZ4, gzip, zlib and deflate data on any GPU
+  summary: Reads compressed arrays, tables and files on a GPU, and compresses there too
   license: Apache-2.0
