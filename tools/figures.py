@@ -390,7 +390,14 @@ class Results:
         return table(["ms", "Link", "Match", "Code", "Lay out and pack"], rows)
 
     def chart(self) -> str:
-        engines = {CUDA: "#1b6ca8", WGPU: "#7fb8e0", "nvcomp": "#76b900", "cpu": "#999999"}
+        engines = {CUDA: "#1b6ca8", WGPU: "#7fb8e0", "nvcomp": "#5c9400", "cpu": "#777777"}
+        legend = ["Billow, CUDA", "Billow, wgpu", "nvCOMP", "CPU libraries"]
+        cases = {
+            "small-chunks": "16,384 chunks of 64 KiB",
+            "large-chunks": "1,024 chunks of 1 MiB",
+            "few-chunks": "64 chunks of 1 MiB",
+            "stream": "One stream",
+        }
         groups = [(case, format_) for case in BATCHES[:3] for format_ in BATCH_FORMATS]
         groups += [("stream", format_) for format_ in FORMATS]
         speeds = [[self.speed(*group, engine) or 0 for engine in engines] for group in groups]
@@ -404,15 +411,16 @@ class Results:
             '<rect width="100%" height="100%" fill="white"/>',
             '<text x="8" y="20">GB/s of output</text>',
         ]
-        for place, (engine, colour) in enumerate(engines.items()):
+        for place, (name, colour) in enumerate(zip(legend, engines.values(), strict=True)):
             x = 160 + 110 * place
             parts.append(f'<rect x="{x}" y="11" width="10" height="10" fill="{colour}"/>')
-            parts.append(f'<text x="{x + 14}" y="20">{engine}</text>')
-        for place, (group, row) in enumerate(zip(groups, speeds, strict=True)):
+            parts.append(f'<text x="{x + 14}" y="20">{name}</text>')
+        for place, ((case, format_), row) in enumerate(zip(groups, speeds, strict=True)):
             top = 36 + 56 * place
-            parts.append(f'<text x="8" y="{top + 27}">{", ".join(group)}</text>')
+            parts.append(f'<text x="8" y="{top + 21}" font-weight="bold">{format_}</text>')
+            parts.append(f'<text x="8" y="{top + 35}">{cases[case]}</text>')
             for bar, (speed, colour) in enumerate(zip(row, engines.values(), strict=True)):
-                y, width = top + 12 * bar, round(speed * scale, 1)
+                y, width = top + 12 * bar, max(round(speed * scale, 1), 1)
                 parts.append(f'<rect x="160" y="{y}" width="{width}" height="11" fill="{colour}"/>')
                 parts.append(f'<text x="{width + 164:.1f}" y="{y + 10}">{number(speed)}</text>')
         return "\n".join([*parts, "</svg>", ""])
