@@ -42,6 +42,10 @@ extern "C" __global__ __launch_bounds__({bounds}) void {entry}(const u32* count{
 #endif
 )";
 
+/// In a program of this many instructions, NVRTC's own unrolling adds up to half to the time that
+/// it takes, and gains nothing on what `passes::unroll` has done.
+constexpr std::size_t long_program = 1500;
+
 std::string let(ir::Type type) {
   return fmt::format("const {}", type == ir::Type::element ? "auto" : ir::name_of(type));
 }
@@ -155,6 +159,13 @@ class Writer {
     store(access, fmt::format("{}{{{}}}", type_of(access.memory), list.substr(1, list.size() - 2)));
   }
 
+  void open_loop(const std::string& header) {
+    if (program_.code.size() >= long_program) {
+      body_.line("_Pragma(\"unroll 1\")");
+    }
+    body_.open(header);
+  }
+
   void uniform_load(const Instruction& access) {
     body_.line("__syncthreads();");
     body_.define({place(access)});
@@ -175,8 +186,8 @@ class Writer {
       case Op::store_element: store_vector(instruction, x); break;
       case Op::extract:       body_.define({x[0].text + member_name(program_.memories[program_.code[instruction.slots[0]].memory].element, instruction.field)}); break;
       case Op::uniform_load:  uniform_load(instruction); break;
-      case Op::loop:          body_.open("for (;;)"); break;
-      case Op::for_:          body_.open(fmt::format("for (u32 {0} = {1}; {0} < {2}; {0} += {3})", body_.new_name('j'), x[0].text, x[1].operand(), x[2].text)); break;
+      case Op::loop:          open_loop("for (;;)"); break;
+      case Op::for_:          open_loop(fmt::format("for (u32 {0} = {1}; {0} < {2}; {0} += {3})", body_.new_name('j'), x[0].text, x[1].operand(), x[2].text)); break;
       default:
         if (ir::info(instruction.op).is_atomic()) {
           x.insert(x.begin(), {"&" + place(instruction)});

@@ -98,6 +98,9 @@ std::string Compiler::compile(const std::string& source,
   };
 
   std::vector<const char*> words{"--std=c++17", "--disable-warnings"};
+  if (std::pair(major_, minor_) >= std::pair(12, 4)) {
+    words.push_back("--minimal");  // It then skips the declarations of textures and the runtime.
+  }
   std::ranges::transform(options, std::back_inserter(words),
                          [](const std::string& word) { return word.c_str(); });
   if (library_.find<int(void*, int, Texts)>("nvrtcCompileProgram")(

@@ -46,74 +46,94 @@ std::shared_ptr<void> record(const Context& context, Handle stream,
 /// A smaller upload is over before it could overlap with much.
 constexpr u64 least_early_upload = 256 << 10;
 
-/// Puts each command on the stream as it is visited.
-///
-/// An upload need not wait for kernels that do not use its buffer. It goes to a second stream,
-/// which the main one then waits for. So it may start early, and still ends before all later
-/// commands.
+const Pipeline& pipeline_of(const runtime::Dispatch& dispatch) {
+  return static_cast<const Pipeline&>(*dispatch.pipeline);
+}
+
+/// Two wrapped allocations may be the same memory, so this goes by address.
+bool overlap(const runtime::Range& one, const runtime::Range& other) {
+  const auto begin = [](const runtime::Range& range) {
+    return std::bit_cast<u64>(static_cast<const Allocation&>(*range.allocation).start) +
+           range.offset;
+  };
+  return begin(one) < begin(other) + other.bytes && begin(other) < begin(one) + one.bytes;
+}
+
+bool writes_what_is_used(const runtime::Dispatch& writer, const runtime::Dispatch& user) {
+  const std::vector<bool>& writes = pipeline_of(writer).writes_binding;
+  for (std::size_t binding = 0; binding < writes.size(); ++binding) {
+    const auto clashes = std::bind_front(overlap, writer.bindings[binding]);
+    if (writes[binding] && (std::ranges::any_of(user.bindings, clashes) ||
+                            (user.indirect && clashes(*user.indirect)))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool can_run_side_by_side(const runtime::Command& first, const runtime::Command& second) {
+  const auto* one = std::get_if<runtime::Dispatch>(&first);
+  const auto* other = std::get_if<runtime::Dispatch>(&second);
+  return one != nullptr && other != nullptr && pipeline_of(*one).is_long &&
+         pipeline_of(*other).is_long && !writes_what_is_used(*one, *other) &&
+         !writes_what_is_used(*other, *one);
+}
+
+/// The streams of one device. All work starts after what is on the main one, or has no part in it,
+/// and ends before what follows there.
+struct Streams {
+  Handle main;
+  Handle uploads;  ///< An upload need not wait for kernels that do not use its buffer.
+  Handle side;     ///< For the second of two long kernels, if neither needs the other.
+};
+
+/// Puts commands on the streams.
 class Run final : public runtime::Fence {
  public:
   /// With an `origin`, dispatches are timed from that event.
-  Run(const Context& context, Handle stream, Handle upload_stream, Handle origin)
-      : context_(context),
-        driver_(context.driver),
-        stream_(stream),
-        upload_stream_(upload_stream),
-        origin_(origin) {}
+  Run(const Context& context, const Streams& streams, Handle origin)
+      : context_(context), driver_(context.driver), streams_(streams), origin_(origin) {}
+
+  void start(std::span<const runtime::Command> commands) {
+    for (std::size_t next = 0; next < commands.size(); ++next) {
+      if (next + 1 == commands.size() ||
+          !can_run_side_by_side(commands[next], commands[next + 1])) {
+        std::visit(*this, commands[next]);
+        continue;
+      }
+      wait_for(streams_.side, streams_.main);
+      launch(std::get<runtime::Dispatch>(commands[next]), streams_.main);
+      launch(std::get<runtime::Dispatch>(commands[++next]), streams_.side);
+      wait_for(streams_.main, streams_.side);
+    }
+    end_ = record(context_, streams_.main);
+    for (Allocation* const allocation : std::exchange(used_, {})) {
+      allocation->last_use = end_;
+    }
+  }
 
   void operator()(const runtime::Copy& copy) {
     const auto& to = static_cast<const Allocation&>(*copy.to.allocation);
     const auto& from = static_cast<const Allocation&>(*copy.from.allocation);
     if (from.heap != Heap::upload || !to.last_use || copy.from.bytes < least_early_upload) {
-      driver_.check(driver_.copy(use(copy.to), use(copy.from), copy.from.bytes, stream_));
+      driver_.check(driver_.copy(use(copy.to), use(copy.from), copy.from.bytes, streams_.main));
       return;
     }
-    driver_.check(driver_.wait_for_event(upload_stream_, to.last_use.get(), 0));
+    driver_.check(driver_.wait_for_event(streams_.uploads, to.last_use.get(), 0));
     driver_.check(
-        driver_.copy(to.start + copy.to.offset, use(copy.from), copy.from.bytes, upload_stream_));
-    driver_.check(driver_.wait_for_event(stream_, record(context_, upload_stream_).get(), 0));
+        driver_.copy(to.start + copy.to.offset, use(copy.from), copy.from.bytes, streams_.uploads));
+    wait_for(streams_.main, streams_.uploads);
   }
   void operator()(const runtime::Clear& clear) {
-    driver_.check(driver_.fill(use(clear.range), 0, clear.range.bytes / 4, stream_));
+    driver_.check(driver_.fill(use(clear.range), 0, clear.range.bytes / 4, streams_.main));
   }
   void operator()(const runtime::Discard& /*discard*/) {}
-
-  void operator()(const runtime::Dispatch& dispatch) {
-    // Each argument is read from the start of its slot.
-    static_assert(std::endian::native == std::endian::little);
-    std::vector<u64> slots{dispatch.indirect ? std::bit_cast<u64>(use(*dispatch.indirect))
-                                             : dispatch.groups};
-    slots.insert(slots.end(), dispatch.parameters.begin(), dispatch.parameters.end());
-    for (const runtime::Range& range : dispatch.bindings) {
-      slots.push_back(std::bit_cast<u64>(use(range)));
-    }
-    slots.insert(slots.end(), dispatch.sizes.begin(), dispatch.sizes.end());
-    std::vector<void*> arguments;
-    std::ranges::transform(slots, std::back_inserter(arguments), [](u64& slot) { return &slot; });
-
-    const Pipeline::Form& form = Pipeline::form_for(dispatch);
-    const u32 lanes = static_cast<const Pipeline&>(*dispatch.pipeline).workgroup_size;
-    const u32 blocks = dispatch.indirect ? indirect_blocks : dispatch.groups;
-    in_use_.push_back(form.module);
-    note_time();
-    for (u32 repeat = 0; repeat < dispatch.repeats && blocks > 0; ++repeat) {
-      driver_.check(driver_.launch(form.function, blocks, 1, 1, lanes, 1, 1, 0, stream_,
-                                   arguments.data(), nullptr));
-    }
-    note_time();
-  }
+  void operator()(const runtime::Dispatch& dispatch) { launch(dispatch, streams_.main); }
 
   /// Work that is dropped unfinished may still be using its modules and the caller's memory.
   ~Run() override {
     if (end_ && driver_.query_event(end_.get()) == Result::not_ready) {
       context_.drain();
-    }
-  }
-
-  void finish() {
-    end_ = record(context_, stream_);
-    for (Allocation* const allocation : std::exchange(used_, {})) {
-      allocation->last_use = end_;
     }
   }
 
@@ -140,6 +160,35 @@ class Run final : public runtime::Fence {
   }
 
  private:
+  void launch(const runtime::Dispatch& dispatch, Handle stream) {
+    // Each argument is read from the start of its slot.
+    static_assert(std::endian::native == std::endian::little);
+    std::vector<u64> slots{dispatch.indirect ? std::bit_cast<u64>(use(*dispatch.indirect))
+                                             : dispatch.groups};
+    slots.insert(slots.end(), dispatch.parameters.begin(), dispatch.parameters.end());
+    for (const runtime::Range& range : dispatch.bindings) {
+      slots.push_back(std::bit_cast<u64>(use(range)));
+    }
+    slots.insert(slots.end(), dispatch.sizes.begin(), dispatch.sizes.end());
+    std::vector<void*> arguments;
+    std::ranges::transform(slots, std::back_inserter(arguments), [](u64& slot) { return &slot; });
+
+    const Pipeline::Form& form = Pipeline::form_for(dispatch);
+    const u32 lanes = pipeline_of(dispatch).workgroup_size;
+    const u32 blocks = dispatch.indirect ? indirect_blocks : dispatch.groups;
+    in_use_.push_back(form.module);
+    note_time(stream);
+    for (u32 repeat = 0; repeat < dispatch.repeats && blocks > 0; ++repeat) {
+      driver_.check(driver_.launch(form.function, blocks, 1, 1, lanes, 1, 1, 0, stream,
+                                   arguments.data(), nullptr));
+    }
+    note_time(stream);
+  }
+
+  void wait_for(Handle waiting, Handle other) const {
+    driver_.check(driver_.wait_for_event(waiting, record(context_, other).get(), 0));
+  }
+
   /// Freeing Billow's own memory waits for the device, but the caller's may go to a pool at once.
   std::byte* use(const runtime::Range& range) {
     auto& allocation = static_cast<Allocation&>(*range.allocation);
@@ -152,16 +201,15 @@ class Run final : public runtime::Fence {
     return allocation.start + range.offset;
   }
 
-  void note_time() {
+  void note_time(Handle stream) {
     if (origin_ != nullptr) {
-      times_.push_back(record(context_, stream_, 0));
+      times_.push_back(record(context_, stream, 0));
     }
   }
 
   const Context& context_;
   const Driver& driver_;
-  Handle stream_;
-  Handle upload_stream_;
+  Streams streams_;
   Handle origin_;
   std::vector<Allocation*> used_;
   std::vector<std::shared_ptr<void>> in_use_;
@@ -180,6 +228,8 @@ class Backend final : public runtime::Backend {
                        : context_.make(driver_.create_stream, driver_.destroy_stream,
                                        stream_non_blocking)),
         upload_stream_(
+            context_.make(driver_.create_stream, driver_.destroy_stream, stream_non_blocking)),
+        side_stream_(
             context_.make(driver_.create_stream, driver_.destroy_stream, stream_non_blocking)) {}
 
   const DeviceInfo& info() const override { return info_; }
@@ -233,13 +283,11 @@ class Backend final : public runtime::Backend {
     if (timed && !origin_) {
       origin_ = record(context_, stream_.get(), 0);
     }
-    auto run = std::make_unique<Run>(context_, stream_.get(), upload_stream_.get(),
-                                     timed ? origin_.get() : nullptr);
+    auto run = std::make_unique<Run>(
+        context_, Streams{stream_.get(), upload_stream_.get(), side_stream_.get()},
+        timed ? origin_.get() : nullptr);
     try {
-      for (const runtime::Command& command : commands) {
-        std::visit(*run, command);
-      }
-      run->finish();
+      run->start(commands);
     } catch (...) {
       context_.drain();  // The runtime takes it that nothing was started.
       throw;
@@ -254,6 +302,7 @@ class Backend final : public runtime::Backend {
   const Driver& driver_;
   std::shared_ptr<void> stream_;
   std::shared_ptr<void> upload_stream_;
+  std::shared_ptr<void> side_stream_;
   std::shared_ptr<void> origin_;
 };
 

@@ -3,16 +3,31 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <future>
-#include <map>
 
 #include "emit/cuda.hpp"
 #include "passes/passes.hpp"
 
 namespace billow::cuda {
+namespace {
+
+constexpr std::size_t long_program = 1500;
+
+std::vector<bool> written_bindings(const ir::Program& program) {
+  std::vector<bool> is_written;
+  for (const u32 memory : program.bindings()) {
+    is_written.push_back(!ir::is_read_only(program.memories[memory].space));
+  }
+  return is_written;
+}
+
+}  // namespace
 
 Pipeline::Pipeline(const ir::Verified& program)
     : workgroup_size(program->options.workgroup_size),
+      is_long(program->code.size() >= long_program),
+      writes_binding(written_bindings(*program)),
       source_(emit::cuda(passes::lower(program, passes::Target::cuda))),
       entry_(emit::cuda_entry(*program)) {}
 
@@ -33,26 +48,33 @@ Pipeline::Form Pipeline::compile(const Toolchain& tools, bool is_indirect) const
 }
 
 const Pipeline::Form& Pipeline::form_for(const runtime::Dispatch& dispatch) {
-  return *static_cast<const Pipeline&>(*dispatch.pipeline).forms_.at(dispatch.indirect ? 1 : 0);
+  return *static_cast<const Pipeline&>(*dispatch.pipeline).form(dispatch.indirect.has_value());
 }
 
 void Pipeline::prepare(const Toolchain& tools, std::span<const runtime::Command> commands) {
-  std::map<const runtime::Lazy<Form>*, std::future<void>> compiling;
+  using Wanted = std::pair<const Pipeline*, bool>;
+  std::vector<Wanted> missing;
   for (const runtime::Command& command : commands) {
-    const auto* dispatch = std::get_if<runtime::Dispatch>(&command);
-    if (dispatch == nullptr) {
-      continue;
-    }
-    const auto* pipeline = static_cast<const Pipeline*>(dispatch->pipeline);
-    const bool is_indirect = dispatch->indirect.has_value();
-    const runtime::Lazy<Form>* form = &pipeline->forms_.at(is_indirect ? 1 : 0);
-    if (!form->is_ready() && !compiling.contains(form)) {
-      compiling[form] = std::async(std::launch::async, [=, &tools] {
-        form->get([&] { return pipeline->compile(tools, is_indirect); });
-      });
+    if (const auto* dispatch = std::get_if<runtime::Dispatch>(&command)) {
+      const Wanted wanted{static_cast<const Pipeline*>(dispatch->pipeline),
+                          dispatch->indirect.has_value()};
+      if (!wanted.first->form(wanted.second).is_ready() &&
+          std::ranges::count(missing, wanted) == 0) {
+        missing.push_back(wanted);
+      }
     }
   }
-  for (auto& [form, done] : compiling) {
+  // NVRTC does part of each compilation under one lock, so the longest should get there first.
+  std::ranges::sort(missing, std::greater{},
+                    [](const Wanted& wanted) { return wanted.first->source_.size(); });
+  std::vector<std::future<void>> compiling;
+  compiling.reserve(missing.size());
+  for (const auto& [pipeline, is_indirect] : missing) {
+    compiling.push_back(std::async(std::launch::async, [=, &tools] {
+      pipeline->form(is_indirect).get([&] { return pipeline->compile(tools, is_indirect); });
+    }));
+  }
+  for (std::future<void>& done : compiling) {
     done.get();
   }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <vector>
 
 #include "backends/cuda/compiler.hpp"
 #include "backends/cuda/disk_cache.hpp"
@@ -36,8 +37,12 @@ class Pipeline final : public runtime::Pipeline {
   static const Form& form_for(const runtime::Dispatch& dispatch);
 
   const u32 workgroup_size;
+  /// Whether it has so much code that it is likely to run for far longer than a launch takes.
+  const bool is_long;
+  const std::vector<bool> writes_binding;
 
  private:
+  const runtime::Lazy<Form>& form(bool is_indirect) const { return forms_.at(is_indirect ? 1 : 0); }
   Form compile(const Toolchain& tools, bool is_indirect) const;
 
   std::string source_;
