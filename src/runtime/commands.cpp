@@ -8,6 +8,7 @@
 
 #include "billow/error.hpp"
 #include "runtime/command_list.hpp"
+#include "runtime/streaming_copy.hpp"
 
 namespace billow {
 namespace {
@@ -36,12 +37,12 @@ Staging runtime::staged(Context& context, std::span<const std::span<const std::b
     bytes += part.size();
   }
   const Staging staging(context.allocate(Heap::upload, (bytes + 3) / 4 * 4));
-  const std::span<std::byte> host = staging.bytes();
-  auto next = host.begin();
+  std::span<std::byte> rest = staging.bytes();
   for (const std::span<const std::byte> part : parts) {
-    next = std::ranges::copy(part, next).out;
+    streaming_copy(rest, part);
+    rest = rest.subspan(part.size());
   }
-  std::fill(next, host.end(), std::byte{0});
+  std::ranges::fill(rest, std::byte{0});
   return staging.slice(0, bytes);
 }
 

@@ -174,7 +174,7 @@ void Context::wait(u64 number) {
     }
     const auto waited = now - start;
     // Short work is worth a spin; after that, a nap costs a small share of the time so far.
-    if (waited < (info().kind == DeviceKind::gpu ? 4ms : 1ms)) {
+    if (waited < (info().kind == DeviceKind::gpu ? 16ms : 1ms)) {
       std::this_thread::yield();
     } else {
       std::this_thread::sleep_for(std::min<std::chrono::nanoseconds>(waited / 256, 1ms));
