@@ -10,15 +10,19 @@
 namespace billow::codec {
 namespace {
 
-/// For each byte of room a slab takes 2 bytes of cells, 2 of sequences, 1 of literals and 2 of
+/// The largest slab is resolved in this many.
+constexpr u64 portions = 3;
+/// For each byte of room a slab takes 1.3 bytes of cells, 2 of sequences, 1 of literals and 2 of
 /// output, and 1.2 more hold input. Smaller slabs leave another eighth in the pool.
-constexpr double memory_per_byte = 9.2;
+constexpr double memory_per_byte = 8.53;
 /// Staging takes one more.
-constexpr double memory_per_byte_for_host = 10.2;
+constexpr double memory_per_byte_for_host = 9.53;
 /// Three slabs of input may be held at once, and a few transfers.
 constexpr double input_per_byte = 0.37;
 /// Where output goes to the host, that is the limit, and a larger slab would only make it wait.
 constexpr u64 max_room_for_host = 64 << 20;
+/// The part of its room that a slab is meant to fill. Input that does not fit is parsed again.
+constexpr double fullness = 0.95;
 constexpr u64 bytes_per_sequence = 8;
 constexpr u64 bytes_per_frame = 512;
 constexpr u64 min_room = 256 << 10;
@@ -51,7 +55,7 @@ bool SlabSizes::leave_to_window(u64 bytes) {
       std::exchange(top_room_, std::min(top_room_, (room / step * step) - tile_bytes));
   most_input_ = std::min({most_input_, top_room_ / 2,
                           static_cast<u64>(input_per_byte * static_cast<double>(affordable))});
-  most_cells_ = std::min(most_cells_, (affordable / 2) + tile_bytes);
+  most_cells_ = std::min(most_cells_, (affordable / portions) + tile_bytes);
   return top_room_ < before;
 }
 
@@ -60,7 +64,7 @@ u64 SlabSizes::piece_bytes() const {
 }
 
 u64 SlabSizes::input_bytes() const {
-  const auto to_fill = static_cast<u64>(0.9 * static_cast<double>(top_room_) / ratio_);
+  const auto to_fill = static_cast<u64>(fullness * static_cast<double>(top_room_) / ratio_);
   return std::max({std::min(to_fill, most_input_), min_input, least_input_});
 }
 
@@ -88,7 +92,8 @@ void SlabSizes::learn(Stop stop, u64 given, const OutputSizes& room, u64 consume
     // A slab that ended early for another reason still needs no more input than it took.
     if (stop == Stop::needs_room && consumed < given / 4) {
       const u64 enough = (2 * consumed) + (given / 8);
-      ratio_ = std::max(ratio_, 0.9 * static_cast<double>(top_room_) / static_cast<double>(enough));
+      ratio_ =
+          std::max(ratio_, fullness * static_cast<double>(top_room_) / static_cast<double>(enough));
     }
     return;
   }
