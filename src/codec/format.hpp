@@ -19,6 +19,7 @@ class Encoder;
 class ParseStage;
 class Verifier;
 struct DirectKernel;
+struct ScratchSizes;
 struct Wrapper;
 
 /// The first bytes of some input: `head_bytes` of them, where there are that many.
@@ -61,6 +62,11 @@ struct Parser {
   bool has_long_blocks = false;
   /// Whether its headers state the scratch that a job needs, so that jobs can share an arena.
   bool claims_scratch = false;
+  /// The cells that it borrows as memory of its own, given a wave's jobs and spans.
+  u64 (*borrowed_cells)(const Limits& limits, const ScratchSizes& wave) =
+      [](const Limits&, const ScratchSizes&) { return u64{0}; };
+  /// Whether its usual compressors make output that is all islands (lz/resolve.hpp).
+  bool has_islands = false;
   /// Records the kernels that leave each job's outcome, sequences, literals and frames.
   void (*record)(const ParseStage& stage) = nullptr;
   /// The kernel that decodes a chunk in one pass and with no scratch, if it has one.

@@ -48,9 +48,10 @@ std::vector<Kernel> all_kernels() {
   const LinkKernels& link = link_kernels();
   const ResolveKernels& resolve = resolve_kernels();
   add({link.seed_spans, link.adopt_guesses, link.link_spans, link.link_spans_wide,
-       link.link_lone_spans, resolve.resolve_job, resolve.resolve_job_wide, resolve.expand_segments,
-       resolve.resolve_cells, resolve.clear_heads, resolve.merge_tails, resolve_rows(),
-       report_kernel(), copy_kernel()});
+       link.link_lone_spans, resolve.resolve_island, resolve.accept_islands,
+       resolve.expand_segments, resolve.resolve_cells, resolve.clear_heads, resolve.merge_tails,
+       resolve_rows(), report_kernel(), copy_kernel()});
+  add({resolve.resolve_job.begin(), resolve.resolve_job.end()});
   add(Verifier::of_sizes().kernels());
   add(device_table_kernels());
   add(inner_chunk_kernels());

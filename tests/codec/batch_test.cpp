@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "billow/compress.hpp"
+#include "codec/format.hpp"
+
 namespace billow::test {
 namespace {
 
@@ -160,6 +163,42 @@ TEST(Batch, WithMoreSequencesThanIsLikelyIsDoneAgainWithMoreScratch) {
   EXPECT_EQ(waves(16 << 20), 1);
   // The likely case fits one wave and the worst case two, so there are three in all.
   EXPECT_EQ(waves(5 << 19), 3);
+}
+
+TEST(Batch, OfZstdWhoseSequencesHaveMoreExtraBitsThanAWord) {
+  // Offsets take 17 or 18 extra bits, and each of the two lengths up to 11.
+  std::mt19937 random(1);
+  const Data history = noise(140'000);
+  Data original = joined({history, Data(140'000)});
+  for (u32 number = 0; number < 300; ++number) {
+    const u32 longest = number % 40 < 20 ? 3000 : 50;
+    append(original, View(history).subspan(random() % 130'000, 20 + (random() % longest)));
+    append(original, noise(random() % longest, number + 2));
+  }
+  TestBatch batch;
+  batch.add_valid(encode(Format::zstd, original, {.level = 9}), original);
+  batch.run(best_device(), {.format = Format::zstd});
+}
+
+TEST(Batch, OfSnappyIsRightWhetherOrNotItsMatchesKeepToIslands) {
+  const Data original = text(200'001);
+  // After a literal of 64 KiB and 9,000 bytes, one copy reaches just across the island's start.
+  const Data start = noise(65'536 + 9000);
+  const auto with_offset = [&](int low, int high) {
+    return joined({bytes({0xAC, 0xC6, 0x04, 62 << 2, 0x27, 0x23, 0x01}), start,
+                   bytes({(3 << 2) | 2, low, high})});
+  };
+  TestBatch batch;
+  batch.slot_alignment = 4;
+  batch.add_valid(encode(Format::snappy, original), original);
+  batch.add_valid(compress(best_device(), original, {.format = Format::snappy}), original);
+  batch.add_valid(with_offset(0x29, 0x23), joined({start, View(start).subspan(65'535, 4)}));
+  batch.add(with_offset(0, 0), start.size() + 4);
+  batch.add_valid(encode(Format::snappy, text(5)), text(5));
+  const std::vector<KernelTime> times = best_device().profile(
+      [&] { batch.run_with_crowd(best_device(), codec::row_of(Format::snappy), 8); });
+  EXPECT_EQ(std::ranges::count(times, "resolve_island", &KernelTime::kernel), 1);
+  EXPECT_EQ(batch.results[3].status, ChunkStatus::corrupt);
 }
 
 TEST(Batch, ChecksumsAreVerifiedUnlessThatIsTurnedOff) {

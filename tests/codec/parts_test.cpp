@@ -9,6 +9,7 @@
 #include "codec/entropy/fse.hpp"
 #include "codec/entropy/prefix_code.hpp"
 #include "codec/filter/shuffle.hpp"
+#include "codec/formats/zstd/huffman.hpp"
 #include "codec/lz/resolve.hpp"
 #include "support/samples.hpp"
 
@@ -58,11 +59,11 @@ TEST(BitReaders, ReadBackwardsForMoreThanTheirRingHolds) {
   const Data input = noise(1000);
   const std::vector<u32> fields =
       run_on(input, 1, top / size, [](const In<u32>& from, const Out<u32>& to) {
-        BackwardReader bits(from, 1);
+        BackwardReader bits(from, {SharedArray<u32>("ring", BackwardReader::memory_words), 0});
         bits.start(top);
         for_(0, to.size(), [&](const Val<u32>& number) {
           bits.reserve(size);
-          to[number] = bits.peek(0, 0) >> (32 - size);
+          to[number] = bits.peek(0) >> (32 - size);
           bits.skip(size);
         });
       });
@@ -91,8 +92,8 @@ TEST(Tables, OfAPrefixCodeFollowFromItsLengths) {
 /// RFC 8878, A.3: the table of the predefined distribution of offsets.
 TEST(Tables, OfFseStatesFollowFromADistribution) {
   const auto build = [](const In<u32>&, const Out<u32>& to) {
-    const FseBuilder builder(1);
-    const SharedArray<u32> entries("entries", 32);
+    const FseBuilder builder({SharedArray<u32>("symbols", FseBuilder::memory_words), 0});
+    const LaneArray entries(SharedArray<u32>("entries", 32), 0);
     for (u32 symbol = 0; symbol < 29; ++symbol) {
       builder.set_share(symbol, symbol >= 24 ? 0 : symbol >= 6 && symbol <= 8 ? 3 : 2);
     }
@@ -108,6 +109,27 @@ TEST(Tables, OfFseStatesFollowFromADistribution) {
   EXPECT_THAT(run_on(Data(4), 1, 16, build),
               ElementsAre(500, 60400, 90500, 150500, 210500, 30500, 70400, 120500, 180500, 230500,
                           50500, 80400, 140500, 200500, 20500, 70416));
+}
+
+/// The example of RFC 8878, 4.2.1: the weights 4, 3, 2, 0 and 1, and a last one that follows.
+TEST(Tables, OfZstdsLiteralsFollowFromTheirWeights) {
+  static constexpr std::array<u32, 5> codes{0b1U << 31, 0b01U << 30, 0b001U << 29, 0b0000U << 28,
+                                            0b0001U << 28};
+  const auto decode = [](const In<u32>& from, const Out<u32>& to) {
+    using zstd::HuffmanCode;
+    const LaneArray memory(
+        SharedArray<u32>("memory", HuffmanCode::spare_words + HuffmanCode::memory_words), 0);
+    HuffmanCode code(memory.after(HuffmanCode::spare_words), memory);
+    to[codes.size()] = code.load([&](const Val<u32>& index) { return from[index]; }, 0);
+    for_(0, codes.size(), [&](const Val<u32>& number) {
+      const Val<u32> word = pick(codes, number) | 0x0FFFFFFF;
+      const Val<u32> length = code.length_of(word);
+      to[number] = 10 * code.symbol_of(word, length) + length;
+    });
+  };
+  // Each is a symbol and its length. The description ends at byte 4.
+  EXPECT_THAT(run_on(bytes({127 + 5, 0x43, 0x20, 0x10}), 1, 6, decode),
+              ElementsAre(1, 12, 23, 44, 54, 4));
 }
 
 /// Sums an extent as two runs, after `earlier` bytes that have been summed already.
@@ -179,7 +201,7 @@ std::pair<std::string, Stop> resolved(std::string_view literals,
   std::array<Verdict, 1> verdict{};
   const Data nothing(4);
   reference_device().run(
-      resolve_kernels().resolve_job, groups(1),
+      resolve_kernels().resolve_job.at(static_cast<std::size_t>(Width::usual)), groups(1),
       {.first_job = 0,
        .parsed = {.jobs = std::array{Job{}},
                   .outcomes = std::array{Outcome{

@@ -7,6 +7,7 @@
 #include "array/stored_arrays.hpp"
 #include "billow/compress.hpp"
 #include "codec/formats/blosc/blosclz.hpp"
+#include "codec/formats/zstd/entropy.hpp"
 #include "parquet/stored_tables.hpp"
 #include "support/batch.hpp"
 
@@ -110,6 +111,25 @@ void decode_special_cases(const Device& device) {
   }
 }
 
+/// The paths that a plan takes only for much data, or on a device with little workgroup memory.
+void decode_by_forced_paths(const Device& device) {
+  TestBatch islands;
+  islands.add_valid(encode(Format::snappy, text(66'001)), text(66'001));
+  islands.run_with_crowd(device, codec::row_of(Format::snappy), 8);
+
+  codec::FormatRow row = codec::row_of(Format::zstd);
+  codec::Parser parser = *row.parser;
+  parser.borrowed_cells = [](const Limits&, const codec::ScratchSizes& wave) {
+    return codec::zstd::cached_table_words({}, {.jobs = 1 << 20, .spans = wave.spans});
+  };
+  row.parser = &parser;
+  TestBatch from_cache;
+  for (const Data& original : {text(20'000), mixture(9000)}) {
+    from_cache.add_valid(encode(Format::zstd, original, {.flush_every = 7000}), original);
+  }
+  from_cache.run_with_crowd(device, row, 8);
+}
+
 /// Each encoder, with a frame of two blocks for the checksums that span them.
 void compress_small_inputs(const Device& device) {
   for (const Format format : all_formats) {
@@ -138,6 +158,7 @@ TEST(BuiltInKernels, AllRunCleanOnTheReference) {
   for (const KernelTime& run : device.profile([&] {
          decode_batches(device);
          decode_special_cases(device);
+         decode_by_forced_paths(device);
          compress_small_inputs(device);
          search_some_text(device);
          read_small_arrays(device);

@@ -18,6 +18,7 @@ const Device& row_device() {
 void TestBatch::add(View compressed, u64 slot_size) {
   input.resize(input.size() + (chunks.size() % 3), untouched);
   output.resize(output.size() + (chunks.size() % 4 == 1 ? 3 : 0), untouched);
+  output.resize((output.size() + slot_alignment - 1) / slot_alignment * slot_alignment, untouched);
   chunks.push_back({{input.size(), compressed.size()}, {output.size(), slot_size}});
   append(input, compressed);
   output.resize(output.size() + slot_size, untouched);
@@ -35,9 +36,12 @@ void TestBatch::run(const Device& device, const DecompressOptions& options) {
 }
 
 void TestBatch::run_by_rows(const Device& device, const codec::FormatRow& format) {
+  run_with_crowd(device, format, 1);
+}
+
+void TestBatch::run_with_crowd(const Device& device, const codec::FormatRow& format, u64 jobs) {
   run_with(device, [&](const Buffer<std::byte>& from, const Buffer<std::byte>& to) {
-    return codec::parsing_engine(device, format, {}, {.least_jobs = 1})
-        ->run({from, to}, chunks, {});
+    return codec::parsing_engine(device, format, {}, {jobs})->run({from, to}, chunks, {});
   });
 }
 

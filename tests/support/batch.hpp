@@ -24,10 +24,13 @@ class TestBatch {
   void run(const Device& device, const DecompressOptions& options);
   /// The same with rows (codec/lz/rows.hpp) wherever the format and the device allow them.
   void run_by_rows(const Device& device, const codec::FormatRow& format);
+  /// The same as if so many jobs were a `codec::Crowd`.
+  void run_with_crowd(const Device& device, const codec::FormatRow& format, u64 jobs);
   View output_of(std::size_t chunk) const {
     return View(output).subspan(chunks[chunk].slot.offset, results[chunk].size);
   }
 
+  u64 slot_alignment = 1;
   Data input;
   Data output;
   std::vector<Chunk> chunks;

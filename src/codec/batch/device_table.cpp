@@ -155,10 +155,13 @@ void record_device_table(Commands& commands, const Decoder& decoder, u64 memory,
                          const DeviceResults& results) {
   const Expansion& expansion = decoder.parser().expansion;
   const Buffer<std::byte> output_bytes = buffers.output_or_none();
-  const TablePlan table = plan_table(expansion, decoder.device.info(), memory,
-                                     {chunks.size(), buffers.input.size(), output_bytes.size()});
-  const WavePlan plan{.setup = decoder.setup,
-                      .sizes = scratch_for(table, expansion, chunks.size())};
+  const u64 cells = decoder.parser().borrowed_cells(
+      decoder.device.info().limits, {.jobs = chunks.size(), .spans = chunks.size()});
+  const TablePlan table =
+      plan_table(expansion, decoder.device.info(), memory - std::min(memory, cells * sizeof(u32)),
+                 {chunks.size(), buffers.input.size(), output_bytes.size()});
+  WavePlan plan{.setup = decoder.setup, .sizes = scratch_for(table, expansion, chunks.size())};
+  plan.sizes.cells = cells;
   const Scratch scratch(decoder.device, plan.sizes);
   const BoundBytes input(buffers.input);
   const BoundBytes output(output_bytes);

@@ -10,7 +10,7 @@ namespace {
 
 /// Threads write the tables of a batch's parts, and take their results. The first parts are
 /// smaller, so that the device starts soon.
-constexpr std::size_t chunks_in_first_part = 1 << 14;
+constexpr std::size_t chunks_in_first_part = 1 << 13;
 constexpr u64 sampled_chunks = 1024;
 
 /// A dispatch that has been submitted, and where its results will be.
@@ -83,7 +83,7 @@ Part submit(const Decoder& decoder, const BatchBuffers& buffers, std::span<const
 
 }  // namespace
 
-DirectShare direct_share(std::span<const Chunk> chunks, bool only_stored, const RowChoice& choice) {
+DirectShare direct_share(std::span<const Chunk> chunks, bool only_stored, const Crowd& crowd) {
   const u64 stride = (chunks.size() / sampled_chunks) | 1;
   // What a share comes to, in chunks and in bytes of output.
   const auto estimate = [&](const DirectShare& share) {
@@ -97,11 +97,11 @@ DirectShare direct_share(std::span<const Chunk> chunks, bool only_stored, const 
   };
   // Chunks too large for a subgroup are left out, or a few of them would look like enough work.
   const auto [count, bytes] = estimate({max_row_bytes, only_stored});
-  if (count < choice.least_jobs) {
+  if (count < crowd.jobs) {
     return {};
   }
   // A subgroup that also parses is slower, so unless chunks are small it takes more to fill a GPU.
-  const u64 each = bytes / choice.least_jobs;
+  const u64 each = bytes / crowd.jobs;
   const DirectShare share{std::clamp<u64>(only_stored ? each : each / 2,
                                           std::min<u64>(each, small_row_job_bytes), max_row_bytes),
                           only_stored};
@@ -113,7 +113,7 @@ std::vector<u32> decode_directly(const Decoder& decoder, const BatchBuffers& buf
                                  std::vector<ChunkResult>& results) {
   std::vector<Part> parts;
   for (std::span<const Chunk> rest = chunks; !rest.empty();) {
-    const std::size_t count = chunks_in_first_part << std::min<std::size_t>(parts.size(), 2);
+    const std::size_t count = chunks_in_first_part << std::min<std::size_t>(parts.size(), 3);
     parts.push_back({rest.first(std::min(count, rest.size()))});
     rest = rest.subspan(parts.back().chunks.size());
   }

@@ -21,7 +21,7 @@ struct DirectShare {
 };
 
 /// It is judged from a sample of the chunks.
-DirectShare direct_share(std::span<const Chunk> chunks, bool only_stored, const RowChoice& choice);
+DirectShare direct_share(std::span<const Chunk> chunks, bool only_stored, const Crowd& crowd);
 
 /// Decodes the chunks of that share. The others are `deferred`, and so are any that it cannot
 /// finish; the size of each is what has been written all the same. Returns the numbers of those.

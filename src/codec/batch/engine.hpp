@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "codec/format.hpp"
-#include "codec/lz/rows.hpp"
+#include "codec/wave/plan.hpp"
 
 namespace billow::codec {
 
@@ -40,7 +40,7 @@ class BatchEngine {
 /// For a format with a parser, and for a wrapper. The format in the options is not used.
 std::unique_ptr<BatchEngine> parsing_engine(const Device& device, const FormatRow& format,
                                             const DecompressOptions& options,
-                                            const RowChoice& rows = {});
+                                            const Crowd& crowd = {});
 std::unique_ptr<BatchEngine> wrapping_engine(const Device& device, const FormatRow& format,
                                              const DecompressOptions& options);
 

@@ -20,11 +20,11 @@ constexpr u64 slowest_chunk = 3;
 class ParsingEngine final : public BatchEngine {
  public:
   ParsingEngine(const Device& device, const FormatRow& format, const DecompressOptions& options,
-                const RowChoice& rows)
+                const Crowd& crowd)
       : decoder_(device, format, options.dictionary, options.verify),
         dictionary_(options.dictionary.begin(), options.dictionary.end()),
         options_{.dictionary = dictionary_, .verify = options.verify, .memory = options.memory},
-        rows_(rows) {}
+        crowd_(crowd) {}
 
   void record(Commands& commands, const BatchBuffers& buffers, std::span<const Chunk> chunks,
               const DeviceResults& results) const override {
@@ -42,10 +42,10 @@ class ParsingEngine final : public BatchEngine {
                                std::span<u32> consumed) const override {
     const auto direct = decoder_.parser().direct;
     const bool can_be_direct = direct != nullptr && buffers.output && dictionary_.empty() &&
-                               chunks.size() >= rows_.least_jobs &&
+                               chunks.size() >= crowd_.jobs &&
                                can_write_rows(decoder_.device.info().limits);
     const DirectShare share =
-        can_be_direct ? direct_share(chunks, direct().takes_only_stored, rows_) : DirectShare{};
+        can_be_direct ? direct_share(chunks, direct().takes_only_stored, crowd_) : DirectShare{};
     return share.largest_slot > 0 ? run_directly(buffers, chunks, consumed, share)
                                   : run_generally(buffers, chunks, consumed, Sizing::likely);
   }
@@ -148,7 +148,7 @@ class ParsingEngine final : public BatchEngine {
                            .numbers = numbers,
                            .input_offset = buffers.input.offset(),
                            .output_offset = buffers.output ? buffers.output->offset() : 0,
-                           .rows = rows_});
+                           .crowd = crowd_});
     std::optional<Scratch> scratch;
     for (std::size_t number = 0; number < batch.waves(); ++number) {
       const auto [plan, input, output] = batch.wave(number);
@@ -170,15 +170,14 @@ class ParsingEngine final : public BatchEngine {
   Decoder decoder_;
   std::vector<std::byte> dictionary_;
   DecompressOptions options_;
-  RowChoice rows_;
+  Crowd crowd_;
 };
 
 }  // namespace
 
 std::unique_ptr<BatchEngine> parsing_engine(const Device& device, const FormatRow& format,
-                                            const DecompressOptions& options,
-                                            const RowChoice& rows) {
-  return std::make_unique<ParsingEngine>(device, format, options, rows);
+                                            const DecompressOptions& options, const Crowd& crowd) {
+  return std::make_unique<ParsingEngine>(device, format, options, crowd);
 }
 
 }  // namespace billow::codec

@@ -97,12 +97,12 @@ u32 BatchPlan::room_in_slot(const Chunk& chunk) const {
 ScratchSizes BatchPlan::scratch_for(const Group& group, Sizing sizing) const {
   const u64 jobs = group.numbers.size();
   const auto output_bytes = static_cast<u32>(std::min(group.output_bytes, limits_.output));
-  ScratchSizes sizes =
-      most_shared_scratch(parser_, {.jobs = jobs,
-                                    .input_bytes = at_most(endless, group.input_bytes),
-                                    .output_bytes = output_bytes,
-                                    .largest_input = group.largest_input,
-                                    .largest_output = group.largest_output});
+  ScratchSizes sizes = most_shared_scratch(parser_, device_limits_,
+                                           {.jobs = jobs,
+                                            .input_bytes = at_most(endless, group.input_bytes),
+                                            .output_bytes = output_bytes,
+                                            .largest_input = group.largest_input,
+                                            .largest_output = group.largest_output});
   if (sizing == Sizing::none || (sizing == Sizing::likely && parser_.claims_scratch)) {
     return sizes;
   }
@@ -265,7 +265,7 @@ PlannedWave BatchPlan::wave(std::size_t number) const {
       output.offset - ((request_.output_offset + output.offset) % BoundBytes::alignment);
 
   WaveRequest wave{
-      .setup = request_.setup, .only_measures = sizing_ == Sizing::none, .rows = request_.rows};
+      .setup = request_.setup, .only_measures = sizing_ == Sizing::none, .crowd = request_.crowd};
   wave.setup.arena = arena_;
   wave.jobs.reserve(group.numbers.size());
   const auto input_bytes = [&](u32 which) {

@@ -31,7 +31,7 @@ struct BatchRequest {
   /// Where the input and the output start in their allocations. A kernel's view of each is aligned.
   u64 input_offset = 0;
   u64 output_offset = 0;
-  RowChoice rows;
+  Crowd crowd;
 };
 
 /// A wave, and the parts of the input and the output that it binds.

@@ -45,14 +45,14 @@ Val<Distribution> FseBuilder::read(const Words& words, const Val<u32>& at, const
 
 /// Rare symbols take the last entries, from the end down. The others take the rest in the order of
 /// a fixed stride.
-void FseBuilder::spread(const Val<Distribution>& distribution, const Array<u32>& entries,
+void FseBuilder::spread(const Val<Distribution>& distribution, const LaneArray& entries,
                         const Val<u32>& first) const {
   const Val<u32> size = 1 << distribution.log;
   Var<u32> ordinary = size;
   for_(0, distribution.symbols, [&](const Val<u32>& symbol) {
     if_(symbols_[symbol] == rare_share, [&] {
       ordinary -= 1;
-      entries.unchecked(first + ordinary) = symbol;
+      entries[first + ordinary] = symbol;
     });
   });
   constexpr u32 steps_per_trip = 4;
@@ -64,7 +64,7 @@ void FseBuilder::spread(const Val<Distribution>& distribution, const Array<u32>&
            [&] {
              for (u32 step = 0; step < steps_per_trip; ++step) {
                const Val<bool> takes_it = left != 0 && state < ordinary;
-               if_(takes_it, [&] { entries.unchecked(first + state) = symbol; });
+               if_(takes_it, [&] { entries[first + state] = symbol; });
                state = select(left != 0, (state + stride) & (size - 1), state);
                left -= convert<u32>(takes_it);
              }
@@ -73,7 +73,7 @@ void FseBuilder::spread(const Val<Distribution>& distribution, const Array<u32>&
 }
 
 /// A symbol's states are numbered in order, from its probability up.
-void FseBuilder::build(const Val<Distribution>& distribution, const Array<u32>& entries,
+void FseBuilder::build(const Val<Distribution>& distribution, const LaneArray& entries,
                        const Val<u32>& first, const Meaning& meaning) const {
   constexpr Field number_field = FseEntry::next_high;
   constexpr u32 at_once = 8;
@@ -88,7 +88,7 @@ void FseBuilder::build(const Val<Distribution>& distribution, const Array<u32>& 
     std::vector<Val<u32>> claimed;
     symbols.reserve(at_once);
     for (u32 step = 0; step < at_once; ++step) {
-      symbols.emplace_back(entries.unchecked(row + step));
+      symbols.emplace_back(entries[row + step]);
     }
     // No other lane is here, but an atomic need not wait for the one before it.
     std::ranges::transform(symbols, std::back_inserter(claimed), [&](const Val<u32>& symbol) {
@@ -97,7 +97,7 @@ void FseBuilder::build(const Val<Distribution>& distribution, const Array<u32>& 
     for (u32 step = 0; step < at_once; ++step) {
       const Val<u32> number = number_field.of(claimed[step]);
       const Val<u32> state_bits = distribution.log - log2_floor(number);
-      entries.unchecked(row + step) =
+      entries[row + step] =
           low_bits(claimed[step], number_field.first) | FseEntry::state_bits.holding(state_bits) |
           FseEntry::next_high.holding((first + (number << state_bits) - size) >> state_bits);
     }

@@ -34,11 +34,10 @@ class FseBuilder {
   /// Gives the `extra_bits` and `value_high` of a symbol's entries.
   using Meaning = std::function<Val<u32>(const Val<u32>& symbol)>;
 
-  /// With room for a description that runs on past the largest alphabet; odd, to spread the banks.
+  /// With room for a description that runs on past the largest alphabet.
   static constexpr u32 memory_words = 57;
 
-  /// For the first `owners` lanes.
-  explicit FseBuilder(u32 owners) : symbols_("symbols", memory_words, owners) {}
+  explicit FseBuilder(const LaneArray& memory) : symbols_(memory) {}
 
   /// Reads the description at byte `at`, in place of any earlier one.
   Val<Distribution> read(const Words& words, const Val<u32>& at, const Val<u32>& max_log,
@@ -48,11 +47,11 @@ class FseBuilder {
 
   /// Builds the table of a valid distribution, from `entries[first]` on, which is a multiple of its
   /// size.
-  void build(const Val<Distribution>& distribution, const Array<u32>& entries,
-             const Val<u32>& first, const Meaning& meaning) const;
+  void build(const Val<Distribution>& distribution, const LaneArray& entries, const Val<u32>& first,
+             const Meaning& meaning) const;
 
  private:
-  void spread(const Val<Distribution>& distribution, const Array<u32>& entries,
+  void spread(const Val<Distribution>& distribution, const LaneArray& entries,
               const Val<u32>& first) const;
 
   /// Each one's share, and later its meaning and the number of its next state.

@@ -14,4 +14,14 @@ inline constexpr u32 in_context = 1U << 31;
 inline constexpr u32 max_saved_tables = 4;
 inline constexpr u32 saved_table_bytes = 1024;
 
+/// A word of whichever buffer holds a description.
+inline Val<u32> description_word(const Val<TableSource>& source, const In<u32>& input,
+                                 const In<u32>& context, const Val<u32>& index) {
+  Var<u32> word;
+  if_((source.at & in_context) != 0, [&] { word = context[index]; }).else_([&] {
+    word = input[index];
+  });
+  return word;
+}
+
 }  // namespace billow::codec

@@ -26,7 +26,7 @@ BILLOW_STRUCT(History, (Count64, bytes), (u32, checksum), (u32, kept), (u32, rin
 BILLOW_STRUCT(Setup, (u32, variant), (u32, verify), (u32, resumable), (u32, last), (Cursor, start),
               (History, history), (Dictionary, dictionary), (OutputSizes, arena));
 
-/// How many lanes parse a span. More are quicker for each span, and slower for very many.
+/// How many lanes take a span or a job. More are quicker for each, and slower for very many.
 enum class Width : std::uint8_t { narrow, usual, wide };
 
 /// One workgroup resolves this much in a fraction of a second.
@@ -60,15 +60,18 @@ BILLOW_STRUCT(SpanEnd, (Stop, stop), (Cursor, cursor), (u32, steps), (u32, next)
 /// The end of a frame in the output, what its header and trailer said, and the sums of its bytes.
 BILLOW_STRUCT(FrameEnd, (u32, end), (u32, flags), (Count64, size), (u32, checksum), (Sums, sums));
 
+/// Whether one of the ways that come first has written a job's output.
+enum class Resolved : u32 { not_yet, by_rows, by_islands };
+
 /// How a job's parse ended. A chunk that failed has no size; a slab has that of what came before.
-/// A job `is_resolved` if it has been written by rows, and so needs no tiles.
-BILLOW_STRUCT(Outcome, (Stop, stop), (Cursor, cursor), (OutputSizes, size), (u32, is_resolved));
+BILLOW_STRUCT(Outcome, (Stop, stop), (Cursor, cursor), (OutputSizes, size), (Resolved, resolved));
 
 /// What the stages after the parse found. `fault` is the gravest fault, and `earliest_fault` tells
 /// of the first in a slab's output. `tail` is the job's last, partial word of output, and `reach`
-/// is the longest offset that passed the window. The last two are of the frame that is left open.
+/// is the longest offset that passed the window. It `has_bridge` if a match leaves its island. The
+/// last two are of the frame that is left open.
 BILLOW_STRUCT(Verdict, (Stop, fault), (u32, earliest_fault), (u32, tail), (u32, reach),
-              (u32, open_bytes), (u32, open_checksum));
+              (u32, has_bridge), (u32, open_bytes), (u32, open_checksum));
 
 /// `Verdict::earliest_fault` is a position above this many bits for the fault, all inverted. So the
 /// greatest value is the earliest, and zero is none.

@@ -2,14 +2,20 @@
 
 /// The kernels that turn sequences into bytes. tile.hpp explains how.
 
+#include <array>
+
 #include "codec/lz/job_output.hpp"
 #include "codec/lz/sequence.hpp"
 
 namespace billow::codec {
 
-/// Resolve works on tiles of this many bytes, counted from the word where a job's output starts.
+/// Resolve works on tiles of at most this many bytes, counted from the word where a job's output
+/// starts.
 inline constexpr u32 tile_bytes = 4096;
 inline constexpr u32 wide_resolve_lanes = tile_bytes / 4;
+/// An island is this much of a job's output, from a multiple of it, if no match reaches out of
+/// that. Snappy's format does not promise islands, but nearly every compressor makes them.
+inline constexpr u32 island_bytes = 64 << 10;
 
 /// Where the bytes of a tile come from, and where a bad offset is reported.
 BILLOW_ARGUMENTS(TileSources, (In<Setup>, setup), (In<PackedSequence>, sequences),
@@ -18,6 +24,9 @@ BILLOW_ARGUMENTS(TileSources, (In<Setup>, setup), (In<PackedSequence>, sequences
 
 BILLOW_ARGUMENTS(ResolveArguments, (Val<u32>, first_job), (ParsedJobs, parsed),
                  (TileSources, sources), (InOut<u32>, output));
+BILLOW_ARGUMENTS(IslandArguments, (Val<u32>, islands_per_job), (ParsedJobs, parsed),
+                 (TileSources, sources), (InOut<u32>, output));
+BILLOW_ARGUMENTS(AcceptArguments, (In<Verdict>, verdicts), (InOut<Outcome>, outcomes));
 /// One of the equal portions in which a spread job is resolved. The earlier ones are done.
 BILLOW_ARGUMENTS(Portion, (Val<u32>, number), (Val<u32>, count));
 BILLOW_ARGUMENTS(ExpandArguments, (Portion, portion), (Val<u32>, parts_per_job),
@@ -31,10 +40,12 @@ BILLOW_ARGUMENTS(TailArguments, (ParsedJobs, parsed), (In<Verdict>, verdicts),
                  (InOut<u32>, output));
 
 struct ResolveKernels {
-  /// One workgroup takes all of a job's tiles, in order.
-  TypedKernel<ResolveArguments> resolve_job;
-  /// The same with more lanes, which is quicker for each job and slower for very many.
-  TypedKernel<ResolveArguments> resolve_job_wide;
+  /// One workgroup takes all of a job's tiles, in order. They are in the order of `Width`.
+  std::array<TypedKernel<ResolveArguments>, 3> resolve_job;
+  /// One workgroup takes each island of a job that starts at a word, in the hope that it is one.
+  TypedKernel<IslandArguments> resolve_island;
+  /// Marks the jobs for which that was so as resolved. One lane a job.
+  TypedKernel<AcceptArguments> accept_islands;
   /// A job that is spread over many workgroups takes two kernels. In the first, each workgroup
   /// turns one part of the job into cells, which hold a byte or point before that part.
   TypedKernel<ExpandArguments> expand_segments;

@@ -42,7 +42,7 @@ void resolve(const Parameters<ResolveRowsArguments>& p) {
     writer.write(own, position, reached);
     position = reached;
   });
-  if_(subgroup_lane() == 0, [&] { p.outcomes[number].is_resolved = 1; });
+  if_(subgroup_lane() == 0, [&] { p.outcomes[number].resolved = Resolved::by_rows; });
 }
 
 }  // namespace

@@ -31,12 +31,6 @@ inline constexpr u32 small_row_job_bytes = 16 << 10;
 /// One subgroup takes a few hundredths of a second for a job of this size.
 inline constexpr u32 max_row_bytes = 1 << 20;
 
-/// When a batch writes by rows.
-struct RowChoice {
-  /// It takes this many jobs, none of them more than one part in so many of the whole.
-  u64 least_jobs = 2048;
-};
-
 /// The number of the job that this lane's subgroup has.
 inline Val<u32> row_job() {
   // The shuffle shows a compiler that the lanes agree, on this and so on all that follows from it.

@@ -15,8 +15,8 @@ Val<ParsedSegment> parse_segments(Span& span, const Val<u32>& begin, const Val<u
                                   const Segment& segment, const CountTokens& count,
                                   const WriteTokens& write) {
   const Val<u32> into_job = (span.cursor.at - span.job.input_begin) * segment.units_per_byte;
-  const Ref<u32> hint = span.bindings.segment_entries[span.job.first_span * span.sections.segments +
-                                                      into_job / segment.length + local_index()];
+  const Ref<u32> hint = span.bindings.notes[span.job.first_span * span.sections.segments +
+                                            into_job / segment.length + local_index()];
   const Val<bool> has_hints = span.job.spans > 1 && !span.guesses && local_index() != 0;
   // A false start may leave hints in the same places. Those would be worse than none.
   const Val<u32> mark = hint_mark.holding(low_bits(bit_position(span.cursor), hint_mark.bits));

@@ -4,7 +4,7 @@
 /// parallel/speculate.hpp explains how a lane finds where its segment's first token starts.
 ///
 /// A job with many spans is parsed once to measure it and again to write. The first pass leaves
-/// each lane's entry in `segment_entries`, as a hint with which the second needs only one round.
+/// each lane's entry in the `notes`, as a hint with which the second needs only one round.
 
 #include "codec/lz/span.hpp"
 

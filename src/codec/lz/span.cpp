@@ -10,11 +10,6 @@ using parallel::none;
 
 /// Enough to pass a frame's header and a block's.
 constexpr u32 max_guess_steps = 4;
-/// A large GPU runs about this many at once, even if each takes all the memory that it may.
-constexpr u32 least_groups = 600;
-
-/// What a kernel that ran ahead has found, and the steps before that.
-BILLOW_STRUCT(Ahead, (Stop, fault), (u32, steps));
 
 /// The last span up to `number` that has a start. A job's first always has one.
 Val<u32> last_start(const In<SpanStart>& starts, const Val<u32>& number) {
@@ -29,7 +24,7 @@ Val<u32> last_start(const In<SpanStart>& starts, const Val<u32>& number) {
 
 }  // namespace
 
-Span::Span(const Parameters<SpanArguments>& bindings, Team team, const Sections& sections,
+Span::Span(const Parameters<SpanArguments>& bindings, const Sections& sections,
            const Val<u32>& number, const Val<u32>& own_number)
     : Walk(bindings.setup[0], bindings.jobs[bindings.starts[number].job], bindings.input,
            bindings.starts[number].cursor, bindings.starts[number].before),
@@ -39,64 +34,36 @@ Span::Span(const Parameters<SpanArguments>& bindings, Team team, const Sections&
       measures(has(bindings.pass, pass::measures)),
       writes(has(bindings.pass, pass::writes)),
       guesses(has(bindings.pass, pass::guesses)),
-      team_(team),
       own_number_(own_number),
       next_(bindings.starts[number].next) {}
 
-/// A fault that a kernel found ahead counts as one more step.
-Val<u32> Span::take_steps(const Val<u32>& most, const std::function<void()>& step) {
-  Var<Ahead> ahead = constant(Ahead{.steps = all_steps});
-  if_(sections.bytes == 0 && has(bindings.pass, pass::stops_at_known_fault), [&] {
-    const auto read = [&] {
-      return Val<Ahead>{{bindings.ends[number].stop, bindings.ends[number].steps}};
-    };
-    ahead = team_ == Team::lane ? read() : parallel::on_one_lane<Ahead>(read);
-  });
+void Span::run(const std::function<void()>& step, u32 most_effort) {
+  const Val<u32> most_steps = select(guesses, max_guess_steps,
+                                     select(measures || writes, bindings.starts[number].steps, 0));
   Var<u32> steps;
-  while_([&] { return is_running() && steps < min(most, ahead.steps); },
+  while_([&] { return is_running() && steps < most_steps; },
          [&] {
            kept_ = false;
            step();
            const Val<bool> has_paused = stop == Stop::reached_next_span ||
                                         stop == Stop::needs_input || stop == Stop::work_limit ||
                                         stop == Stop::needs_room;
-           steps += convert<u32>(!goes_on_ && (kept_ || !has_paused));
+           steps += convert<u32>(kept_ || !has_paused);
            spend(1);
-           stop_if(effort_ > effort::limit, Stop::work_limit);
+           stop_if(effort_ >= most_effort, Stop::work_limit);
          });
-  if_(is_running() && ahead.fault != Stop::running, [&] {
-    stop = ahead.fault;
-    steps += 1;
-  });
-  return steps;
-}
-
-void Span::run(const std::function<void()>& step) {
-  const Val<u32> steps =
-      take_steps(select(guesses, max_guess_steps,
-                        select(measures || writes, bindings.starts[number].steps, 0)),
-                 step);
   if (sections.bytes != 0) {
     if_(guesses &&
             (cursor.phase != Phase::symbols || sections.span_at(job, cursor.at) != own_number_),
         [&] { stop = no_guess; });
   }
-  if_((measures || guesses) && leads(), [&] {
+  if_((measures || guesses) && local_index() == 0, [&] {
     bindings.ends[own_number_] =
         Val<SpanEnd>{{.stop = stop,
                       .cursor = cursor,
                       .steps = steps,
                       .next = next_,
                       .size = difference(done, bindings.starts[number].before)}};
-  });
-}
-
-void Span::run_ahead(const std::function<void()>& step) {
-  const Val<u32> steps = take_steps(bindings.starts[number].steps, step);
-  if_(leads(), [&] {
-    const Val<bool> has_failed = stop >= first_fault || stop == Stop::work_limit;
-    bindings.ends[number].stop = select(has_failed, stop, Stop::running);
-    bindings.ends[number].steps = select(has_failed, steps - 1, all_steps);
   });
 }
 
@@ -132,7 +99,7 @@ Val<u32> Span::next_start_in_block() const {
 }
 
 void Span::end_frame(const Val<u32>& checksum) {
-  if_(writes && leads(), [&] {
+  if_(writes && local_index() == 0, [&] {
     bindings.frames[job.first.frames + done.frames] =
         Val<FrameEnd>{{.end = job.first.bytes + done.bytes,
                        .flags = cursor.frame.flags,
@@ -156,14 +123,6 @@ void Span::put_literals(const Val<u32>& count, const WordAt& word_at) const {
   });
 }
 
-Val<u32> Span::description_word(const Val<TableSource>& source, const Val<u32>& index) const {
-  Var<u32> word;
-  if_(has(source.at, in_context), [&] { word = bindings.context[index]; }).else_([&] {
-    word = bindings.input[index];
-  });
-  return word;
-}
-
 SpanKernel span_kernel(std::string name, const KernelOptions& options, const Sections& sections,
                        const std::function<void(Span&)>& body) {
   const auto walk_span = [=](const Parameters<SpanArguments>& p) {
@@ -179,7 +138,7 @@ SpanKernel span_kernel(std::string name, const KernelOptions& options, const Sec
         return_();
       });
     }).else_([&] { number = own_number = p.work[1 + group_index()]; });
-    Span span(p, Team::workgroup, sections, number, own_number);
+    Span span(p, sections, number, own_number);
     body(span);
   };
   return {std::move(name), options, walk_span};
@@ -190,20 +149,5 @@ SpanKernels::SpanKernels(const std::string& name, const std::array<KernelOptions
     : kernels_{span_kernel(name + "_narrow", options[0], sections, body),
                span_kernel(name, options[1], sections, body),
                span_kernel(name + "_wide", options[2], sections, body)} {}
-
-SpanKernel lane_span_kernel(std::string name, const KernelOptions& options, u32 (*lanes)(),
-                            const std::function<void(Span&)>& body) {
-  const auto walk_span = [=](const Parameters<SpanArguments>& p) {
-    // Few spans spread over more workgroups.
-    const Val<u32> used = min(1 + p.work[0] / least_groups, lanes());
-    const Val<u32> entry = group_index() * used + local_index();
-    if_(local_index() < used && entry < p.work[0], [&] {
-      const Val<u32> number = p.work[1 + entry];
-      Span span(p, Team::lane, {}, number, number);
-      body(span);
-    });
-  };
-  return {std::move(name), options, walk_span};
-}
 
 }  // namespace billow::codec

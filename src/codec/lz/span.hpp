@@ -1,6 +1,6 @@
 #pragma once
 
-/// A span is the part of a job that one workgroup, or one lane, parses.
+/// A span is the part of a job that one workgroup parses.
 ///
 /// Most formats do not say where their blocks begin. So a large job's input is cut into sections of
 /// equal size, and each section may get one span, at a place where parsing could plausibly resume.
@@ -31,8 +31,6 @@ inline constexpr u32 writes = 2;
 /// block that the last earlier span starts in, jumps to just before its section, and parses on in
 /// the hope of falling into step with the true tokens.
 inline constexpr u32 guesses = 4;
-/// An earlier kernel has already checked these spans (`Span::run_ahead`). Stop where it did.
-inline constexpr u32 stops_at_known_fault = 8;
 }  // namespace pass
 
 /// The stop of a guess that has found no start. One that has found one has `reached_next_span`.
@@ -64,7 +62,7 @@ struct Sections {
 
 BILLOW_ARGUMENTS(SpanArguments, (Val<u32>, pass), (Val<u32>, sections_per_job), (In<u32>, work),
                  (In<Setup>, setup), (In<Job>, jobs), (In<SpanStart>, starts), (In<u32>, input),
-                 (In<u32>, context), (InOut<SpanEnd>, ends), (InOut<u32>, segment_entries),
+                 (In<u32>, context), (InOut<SpanEnd>, ends), (InOut<u32>, notes),
                  (InOut<PackedSequence>, sequences), (InOut<u32>, literals),
                  (InOut<FrameEnd>, frames));
 using SpanKernel = TypedKernel<SpanArguments>;
@@ -74,10 +72,7 @@ BILLOW_ARGUMENTS(SplitArguments, (In<Setup>, setup), (In<Job>, jobs), (In<u32>, 
                  (InOut<SpanStart>, starts), (InOut<u32>, work));
 using SplitKernel = TypedKernel<SplitArguments>;
 
-/// Who walks a span: a workgroup, whose state is then all uniform, or one lane.
-enum class Team : std::uint8_t { workgroup, lane };
-
-/// A walk over one span.
+/// A workgroup's walk over one span. All of its state is uniform.
 class Span : public Walk {
  public:
   /// Whether parsing from a span's start, at the same position and phase, would go just as from
@@ -86,19 +81,15 @@ class Span : public Walk {
 
   /// It starts as the span `number` does, and reports as `own_number`. They differ only for a
   /// guess.
-  Span(const Parameters<SpanArguments>& bindings, Team team, const Sections& sections,
-       const Val<u32>& number, const Val<u32>& own_number);
+  Span(const Parameters<SpanArguments>& bindings, const Sections& sections, const Val<u32>& number,
+       const Val<u32>& own_number);
 
   /// Calls `step` until the walk stops or has taken the span's steps, and then reports. A pass that
   /// only writes takes as many steps as were counted here. A step that ends in a pause rather than
   /// a fault is not counted, unless it calls `keep_step` to say that it has produced something.
-  void run(const std::function<void()>& step);
-  /// The same for a kernel that comes before the one which reports. It leaves only its first fault.
-  void run_ahead(const std::function<void()>& step);
+  void run(const std::function<void()>& step, u32 most_effort = effort::limit);
   void spend(const Val<u32>& effort) { effort_ += effort; }
   void keep_step() { kept_ = true; }
-  /// If `condition` holds, the next call of the step is more of the same one.
-  void go_on_with_step(const Val<bool>& condition) { goes_on_ = condition; }
 
   /// Stops if a later span starts at the cursor.
   void stop_at_next_span(const HasSameState& has_same_state);
@@ -114,9 +105,6 @@ class Span : public Walk {
   /// Appends `count` literals, which `word_at(offset)` gives four at a time. There must be room.
   void put_literals(const Val<u32>& count, const WordAt& word_at) const;
 
-  /// A word of whichever buffer holds a table's description.
-  Val<u32> description_word(const Val<TableSource>& source, const Val<u32>& index) const;
-
   const Parameters<SpanArguments>& bindings;
   const Sections sections;
   const Val<u32> number;
@@ -125,17 +113,10 @@ class Span : public Walk {
   const Val<bool> guesses;
 
  private:
-  Val<u32> take_steps(const Val<u32>& most, const std::function<void()>& step);
-
-  /// Whether this lane writes what the team has in common.
-  Val<bool> leads() const { return team_ == Team::lane || local_index() == 0; }
-
-  Team team_;
   Val<u32> own_number_;
   Var<u32> next_;
   Var<u32> effort_;
   Var<bool> kept_;
-  Var<bool> goes_on_;
 };
 
 /// A kernel with one workgroup for each span on the work list. A span has much state that its inner
@@ -156,9 +137,5 @@ class SpanKernels {
  private:
   std::array<SpanKernel, 3> kernels_;
 };
-
-/// A kernel with one lane for each span, and `lanes()` of those in a workgroup.
-SpanKernel lane_span_kernel(std::string name, const KernelOptions& options, u32 (*lanes)(),
-                            const std::function<void(Span&)>& body);
 
 }  // namespace billow::codec

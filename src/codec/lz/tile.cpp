@@ -13,7 +13,7 @@
 namespace billow::codec {
 namespace {
 
-constexpr u32 rows = tile_bytes / 32;
+constexpr u32 most_cells_for_a_lane = 8;
 /// The chains that a lane follows together.
 constexpr std::size_t chains = 4;
 /// The step of bytes that are not the job's, or that have no source.
@@ -28,11 +28,12 @@ Val<bool> is_below(const Val<u32>& source, i32 bound) {
 Tile::Tile(const Parameters<TileSources>& bindings, const JobOutput& output,
            const Val<u32>& position)
     : bindings_(bindings),
+      bytes_(std::min(most_cells_for_a_lane * workgroup_size(), tile_bytes)),
       output_(output),
       has_many_frames_(output.outcome.size.frames != 0 &&
                        bindings.frames[output.job.first.frames].end < output.end),
-      cells_("cells", tile_bytes),
-      marks_("marks", rows),
+      cells_("cells", bytes_),
+      marks_("marks", bytes_ / 32),
       needs_history_("needs_history"),
       next_first_("next_first"),
       first_(output.job.first.sequences) {
@@ -47,16 +48,16 @@ Tile::Tile(const Parameters<TileSources>& bindings, const JobOutput& output,
   barrier();
 }
 
-std::vector<Val<u32>> Tile::places() {
+std::vector<Val<u32>> Tile::places(u32 bytes) {
   std::vector<Val<u32>> own;
-  for (u32 row = 0; row < tile_bytes; row += workgroup_size()) {
+  for (u32 row = 0; row < bytes; row += workgroup_size()) {
     own.push_back(row + local_index());
   }
   return own;
 }
 
 void Tile::clear_marks() const {
-  if_(local_index() < rows, [&] { marks_[local_index()] = 1; });
+  if_(local_index() < bytes_ / 32, [&] { marks_[local_index()] = 1; });
   if_(local_index() == 0, [&] { atomic_store(needs_history_, 0); });
 }
 
@@ -92,7 +93,7 @@ void Tile::check_offset(const Sequence& sequence) const {
 /// Puts the steps of a sequence that starts at the place `begin` where each of its runs starts, and
 /// at the start of each row of 32 that they reach.
 void Tile::mark(const Val<u32>& position, const Sequence& sequence, const Val<u32>& begin) const {
-  const Val<u32> end = min(sequence.end - position, tile_bytes);
+  const Val<u32> end = min(sequence.end - position, bytes_);
   const Val<u32> match_begin = min(sub_sat(min(sequence.match_begin, output_.end), position), end);
   const Val<u32> literal_step = far + position + sequence.literal_bias;
   const Val<u32> match_step =
@@ -117,10 +118,10 @@ void Tile::mark_sequences(const Val<u32>& position) const {
     const Val<u32> begin = select(index == first_, max(output_.begin, position),
                                   bindings_.sequences.unchecked(max(index, first_ + 1) - 1).x) -
                            position;
-    break_if(begin > tile_bytes);
+    break_if(begin > bytes_);
     mark(position, sequence, begin);
     check_offset(sequence);
-    if_(sequence.end - position > tile_bytes, [&] {
+    if_(sequence.end - position > bytes_, [&] {
       atomic_store(next_first_, index);
       break_();
     });
@@ -147,14 +148,14 @@ Val<u32> Tile::cell_before_frame(const Val<u32>& frame, const Val<u32>& back) co
 /// Settles the bytes that copy from before their frame's start in this job. They pass through their
 /// cells, so that this rare code is there only once.
 void Tile::take_from_history(const Val<u32>& position, std::vector<Var<u32>>& sources) const {
-  const std::vector<Val<u32>> own = places();
+  const std::vector<Val<u32>> own = places(bytes_);
   for (std::size_t which = 0; which < own.size(); ++which) {
     cells_.unchecked(own[which]) = sources[which];
   }
-  const Val<u32> last = min(position + tile_bytes, output_.end) - 1;
+  const Val<u32> last = min(position + bytes_, output_.end) - 1;
   const Val<u32> floor =
       output_.frame_begin(bindings_.frames, output_.frame_at(bindings_.frames, last));
-  parallel::share_out(0, tile_bytes, [&](const Val<u32>& place) {
+  parallel::share_out(0, bytes_, [&](const Val<u32>& place) {
     const Val<u32> source = cells_.unchecked(place);
     const Val<u32> offset = place - source;
     if_(is_below(source, known) && offset > sub_sat(position + place, floor), [&] {
@@ -211,7 +212,7 @@ void Tile::follow(std::span<Var<u32>> cells, std::span<const Val<u32>> places) c
 Cells Tile::resolve(const Val<u32>& position, const EarlierBytes& earlier) {
   mark_sequences(position);
   barrier();
-  const std::vector<Val<u32>> own = places();
+  const std::vector<Val<u32>> own = places(bytes_);
   std::vector<Var<u32>> cells;
   cells.reserve(own.size());
   for (const Val<u32>& place : own) {

@@ -43,9 +43,12 @@ class Tile {
   /// The first tile will start at `position`, which is a multiple of 4.
   Tile(const Parameters<TileSources>& bindings, const JobOutput& output, const Val<u32>& position);
 
+  /// A narrow workgroup has shorter tiles.
+  u32 bytes() const { return bytes_; }
+
   /// The places in a tile of this lane's cells. Neighbouring lanes have neighbouring ones, which
   /// mostly point at neighbours too.
-  static std::vector<Val<u32>> places();
+  static std::vector<Val<u32>> places(u32 bytes);
 
   /// This lane's cells of the tile at `position`, of which none points into it. A barrier must come
   /// between two calls.
@@ -66,6 +69,7 @@ class Tile {
   void follow(std::span<Var<u32>> cells, std::span<const Val<u32>> places) const;
 
   const Parameters<TileSources>& bindings_;
+  u32 bytes_;
   JobOutput output_;
   Val<bool> has_many_frames_;
   SharedArray<u32> cells_;     ///< At first, the step of each run at its marked places.

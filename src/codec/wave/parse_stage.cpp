@@ -10,6 +10,12 @@ constexpr u32 many_spans = 256;
 
 }  // namespace
 
+ParseStage ParseStage::of_whole_jobs() const {
+  ParseStage whole = *this;
+  whole.most_spans_ = 1;
+  return whole;
+}
+
 Grid ParseStage::each_span() const {
   return is_split() ? groups(wave.scratch.work) : groups(wave.job_count());
 }
@@ -34,8 +40,7 @@ void ParseStage::seed_spans() const {
 
 void ParseStage::run_spans(const SpanKernel& kernel, u32 passes) const {
   const Scratch& scratch = wave.scratch;
-  const Grid each_section = groups(u64{sections_per_job()} * wave.plan.large_jobs);
-  commands.run(kernel, passes == pass::guesses ? each_section : each_span(),
+  commands.run(kernel, passes == pass::guesses ? groups(scratch.guesses) : each_span(),
                {.pass = passes,
                 .sections_per_job = sections_per_job(),
                 .work = scratch.work,
@@ -45,7 +50,7 @@ void ParseStage::run_spans(const SpanKernel& kernel, u32 passes) const {
                 .input = wave.input,
                 .context = wave.decoder.context,
                 .ends = scratch.ends,
-                .segment_entries = scratch.segment_entries.slice(0, wave.plan.sizes.segments),
+                .notes = notes(),
                 .sequences = scratch.sequences,
                 .literals = scratch.literals,
                 .frames = scratch.frames});
@@ -54,8 +59,7 @@ void ParseStage::run_spans(const SpanKernel& kernel, u32 passes) const {
 void ParseStage::link() const {
   const Scratch& scratch = wave.scratch;
   const LinkKernels& kernels = link_kernels();
-  const auto& for_many =
-      wave.plan.most_spans > many_spans ? kernels.link_spans_wide : kernels.link_spans;
+  const auto& for_many = most_spans_ > many_spans ? kernels.link_spans_wide : kernels.link_spans;
   commands.run(is_split() ? for_many : kernels.link_lone_spans,
                is_split() ? groups(wave.job_count()) : threads(wave.job_count()),
                {.setup = scratch.setup,
@@ -80,6 +84,9 @@ void ParseStage::parse_by_sections(const SpanKernel& decode,
   }
   find_starts();
   if (can_guess) {
+    // The other passes have indirect grids, and CUDA would compile the kernel again for a direct
+    // one.
+    commands.write(scratch.guesses, std::array{sections_per_job() * wave.plan.large_jobs});
     run_spans(decode, pass::guesses);
     commands.run(link_kernels().adopt_guesses,
                  threads(u64{sections_per_job()} * wave.plan.large_jobs),
@@ -90,7 +97,7 @@ void ParseStage::parse_by_sections(const SpanKernel& decode,
                   .work = scratch.work});
   }
   // A span can write only once it knows its place in the output.
-  commands.clear(scratch.segment_entries.slice(0, wave.plan.sizes.segments));
+  commands.clear(notes());
   run_spans(decode, pass::measures);
   link();
   if (writes) {

@@ -8,11 +8,16 @@ namespace billow::codec {
 /// What a format records its parse with. The wave's setup and jobs are on the device by then.
 class ParseStage {
  public:
-  ParseStage(Commands& list, const Wave& of) : commands(list), wave(of) {}
+  ParseStage(Commands& list, const Wave& of)
+      : commands(list), wave(of), most_spans_(of.plan.most_spans) {}
+
+  /// The same stage, where each job is taken as one span.
+  ParseStage of_whole_jobs() const;
 
   /// Whether any job has more than one span.
-  bool is_split() const { return wave.plan.most_spans > 1; }
-  u32 sections_per_job() const { return wave.plan.most_spans - 1; }
+  bool is_split() const { return most_spans_ > 1; }
+  u32 sections_per_job() const { return most_spans_ - 1; }
+  Buffer<u32> notes() const { return wave.scratch.notes.slice(0, wave.plan.sizes.notes()); }
   /// One workgroup for each span on the work list.
   Grid each_span() const;
   SplitArguments split_arguments(const Buffer<u32>& work_list) const;
@@ -33,6 +38,9 @@ class ParseStage {
 
   Commands& commands;
   const Wave& wave;
+
+ private:
+  u32 most_spans_;
 };
 
 /// `Parser::spans_for`, for a format that `parse_by_sections` serves.

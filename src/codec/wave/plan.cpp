@@ -124,8 +124,31 @@ void place_in_scratch(WavePlan& plan, const Parser& parser) {
   }
 }
 
+Width width_for_resolve(const WavePlan& plan, const Limits& limits) {
+  const u64 jobs = plan.jobs.size() - plan.spread_jobs;
+  if (jobs <= few_jobs && tiles_of(plan.jobs.back()) > many_tiles &&
+      limits.workgroup_size >= wide_resolve_lanes) {
+    return Width::wide;
+  }
+  return plan.is_crowd ? Width::narrow : Width::usual;
+}
+
+/// Every job gets as many workgroups as the longest has islands, so jobs must be somewhat alike.
+/// A few islands are done sooner by spreading their jobs, and a crowd of jobs has no need of them.
+u32 islands_to_try(const WavePlan& plan, const Crowd& crowd) {
+  u64 all = 0;
+  u32 most = 0;
+  for (const Job& job : plan.jobs) {
+    const u32 islands = (job.room.bytes + island_bytes - 1) / island_bytes;
+    all += islands;
+    most = std::max(most, islands);
+  }
+  const bool pays = most > 1 && all >= crowd.jobs / 8 && plan.jobs.size() * most <= 16 * all;
+  return pays && !plan.is_crowd ? most : 0;
+}
+
 /// Chooses the kernels for a wave of very many jobs.
-void suit_many_jobs(WavePlan& plan, const Limits& limits, const RowChoice& choice) {
+void suit_many_jobs(WavePlan& plan, const Limits& limits, const Crowd& crowd) {
   u64 input = 0;
   u64 output = 0;
   for (const Job& job : plan.jobs) {
@@ -141,8 +164,7 @@ void suit_many_jobs(WavePlan& plan, const Limits& limits, const RowChoice& choic
                           output >= long_match_ratio * input || output <= input + (input / 32);
   const Dictionary& dictionary = plan.setup.dictionary;
   if (suits_rows && can_write_rows(limits) && dictionary.begin == dictionary.end) {
-    plan.most_row_bytes =
-        static_cast<u32>(std::min<u64>(output / choice.least_jobs, max_row_bytes));
+    plan.most_row_bytes = static_cast<u32>(std::min<u64>(output / crowd.jobs, max_row_bytes));
   }
 }
 
@@ -178,7 +200,8 @@ OutputSizes most_output(const Expansion& expansion, u64 input_bytes, u32 capacit
   return most;
 }
 
-ScratchSizes most_shared_scratch(const Parser& parser, const JobTotals& totals) {
+ScratchSizes most_shared_scratch(const Parser& parser, const Limits& limits,
+                                 const JobTotals& totals) {
   // A job has at most two spans more than its share of all.
   const u64 spans = parser.spans_for(totals.input_bytes, totals.output_bytes, true);
   ScratchSizes sizes{.jobs = totals.jobs, .spans = spans + (2 * totals.jobs)};
@@ -195,23 +218,27 @@ ScratchSizes most_shared_scratch(const Parser& parser, const JobTotals& totals) 
     sizes.cells = std::min<u64>(totals.output_bytes, spread_jobs * totals.largest_output) +
                   (totals.output_bytes != 0 ? spread_jobs * (tile_bytes + 3) : 0);
   }
+  sizes.cells = std::max(sizes.cells, parser.borrowed_cells(limits, sizes));
   return sizes;
 }
 
 WavePlan plan_wave(const Parser& parser, const Limits& limits, WaveRequest request) {
   WavePlan plan{request.setup, std::move(request.jobs), request.only_measures};
+  plan.is_crowd = plan.jobs.size() >= request.crowd.jobs;
   if (has_few_long_jobs(plan, parser) && limits.multiprocessor_bytes >= roomy_multiprocessor) {
     plan.parse_width = Width::wide;
   }
   choose_large_jobs(plan, parser, limits, request.spare_bytes, request.most_cells);
   place_in_scratch(plan, parser);
+  plan.sizes.cells = std::max(plan.sizes.cells, parser.borrowed_cells(limits, plan.sizes));
   plan.starts_at_words =
       std::ranges::all_of(plan.jobs, [](const Job& job) { return job.first.bytes % 4 == 0; });
-  plan.resolves_wide = plan.jobs.size() - plan.spread_jobs <= few_jobs &&
-                       tiles_of(plan.jobs.back()) > many_tiles &&
-                       limits.workgroup_size >= wide_resolve_lanes;
-  if (plan.jobs.size() >= request.rows.least_jobs && plan.setup.resumable == 0) {
-    suit_many_jobs(plan, limits, request.rows);
+  plan.resolve_width = width_for_resolve(plan, limits);
+  if (parser.has_islands && plan.starts_at_words && plan.setup.resumable == 0) {
+    plan.most_islands = islands_to_try(plan, request.crowd);
+  }
+  if (plan.is_crowd && plan.setup.resumable == 0) {
+    suit_many_jobs(plan, limits, request.crowd);
   }
   return plan;
 }

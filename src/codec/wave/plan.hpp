@@ -18,6 +18,12 @@ inline constexpr u64 max_wave_output = u64{2047} << 20;
 /// A job is spread only if it is over 1/32 of its wave, so a wave has fewer than 32 such jobs.
 inline constexpr u64 spread_share = 32;
 
+/// So many jobs fill a large GPU even if each gets few lanes, as with rows or narrow tiles. Tests
+/// lower it, to reach those paths with little data.
+struct Crowd {
+  u64 jobs = 2048;
+};
+
 /// The most input and output that one wave can have on a device.
 struct WaveLimits {
   explicit WaveLimits(const DeviceInfo& device);
@@ -44,7 +50,8 @@ struct JobTotals {
 
 /// The most that such a wave takes to share its jobs out: all of its scratch but the sequences,
 /// literals and frames. It leaves out the use of `WaveRequest::spare_bytes`.
-ScratchSizes most_shared_scratch(const Parser& parser, const JobTotals& totals);
+ScratchSizes most_shared_scratch(const Parser& parser, const Limits& limits,
+                                 const JobTotals& totals);
 
 struct WavePlan {
   Setup setup;
@@ -61,9 +68,11 @@ struct WavePlan {
   u32 most_spans = 1;
   u32 most_frames = 1;
   bool starts_at_words = false;  ///< Whether each job's output is known to start at a word.
+  bool is_crowd = false;         ///< Whether it has as many jobs as a `Crowd`.
   Width parse_width = Width::usual;
-  /// Whether there are so few jobs that the kernel with more lanes is the quicker.
-  bool resolves_wide = false;
+  Width resolve_width = Width::usual;
+  /// The most that a job has, if jobs are first tried as islands. Otherwise it is zero.
+  u32 most_islands = 0;
   /// With very many jobs, those of up to this size may be resolved by rows. Otherwise it is zero.
   u32 most_row_bytes = 0;
 };
@@ -75,7 +84,7 @@ struct WaveRequest {
   bool only_measures = false;
   u64 spare_bytes = 0;  ///< Memory that the wave may take for cells, beyond what it needs.
   u64 most_cells = ~u64{0};
-  RowChoice rows;
+  Crowd crowd;
 };
 
 WavePlan plan_wave(const Parser& parser, const Limits& limits, WaveRequest request);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "codec/lz/records.hpp"
 #include "codec/lz/sequence.hpp"
 
@@ -18,6 +20,8 @@ struct ScratchSizes {
   /// Counts the sequences, literals and frames of one more job.
   void add_job(const OutputSizes& room);
   void grow_to(const ScratchSizes& other);
+  /// A note for each segment, or else two for each job.
+  u64 notes() const { return std::max(segments, 2 * jobs); }
   u64 bytes() const;
   /// The bytes of the largest list of spans, sequences, literals or frames.
   u64 largest_list() const;
@@ -30,15 +34,16 @@ struct Scratch {
   Buffer<Setup> setup;
   Buffer<Job> jobs;
   Buffer<OutputSizes> claimed;  ///< What jobs have taken of an arena.
-  Buffer<u32> work;             ///< The work list.
+  Buffer<u32> guesses;          ///< How many workgroups guess.
+  Buffer<u32> work;             ///< The work list, with room to have it in two orders.
   Buffer<u32> unordered_work;   ///< The same, for a format that sorts it.
   Buffer<SpanStart> starts;
   Buffer<SpanEnd> ends;
-  Buffer<u32> segment_entries;  ///< lz/segments.hpp explains them.
+  Buffer<u32> notes;  ///< What one pass over the spans leaves for a later one.
   Buffer<PackedSequence> sequences;
   Buffer<u32> literals;
   Buffer<FrameEnd> frames;
-  Buffer<u32> cells;
+  Buffer<u32> cells;  ///< The parse may borrow them.
   Buffer<Outcome> outcomes;
   Buffer<Verdict> verdicts;
 };

@@ -49,6 +49,16 @@ void record_resolve(Commands& commands, const Wave& wave) {
                   .verdicts = scratch.verdicts,
                   .output = wave.output});
   }
+  if (plan.most_islands > 0) {
+    commands.run(kernels.resolve_island, groups(wave.job_count() * plan.most_islands),
+                 {.islands_per_job = plan.most_islands,
+                  .parsed = wave.parsed_jobs(),
+                  .sources = sources,
+                  .output = wave.output});
+    commands.run(
+        kernels.accept_islands, threads(wave.job_count()),
+        {.verdicts = scratch.verdicts, .outcomes = scratch.outcomes.slice(0, wave.job_count())});
+  }
   for (u32 portion = 0; plan.spread_jobs > 0 && portion < plan.portions; ++portion) {
     const u32 parts =
         std::clamp(plan.most_spread_tiles / 4, 1U, parts_in_a_wave / plan.spread_jobs);
@@ -70,7 +80,7 @@ void record_resolve(Commands& commands, const Wave& wave) {
                   .output = wave.output});
   }
   if (plan.spread_jobs < wave.job_count()) {
-    commands.run(plan.resolves_wide ? kernels.resolve_job_wide : kernels.resolve_job,
+    commands.run(kernels.resolve_job.at(static_cast<std::size_t>(plan.resolve_width)),
                  groups(wave.job_count() - plan.spread_jobs),
                  {.first_job = plan.spread_jobs,
                   .parsed = wave.parsed_jobs(),

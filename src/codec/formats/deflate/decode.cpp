@@ -47,7 +47,7 @@ class BlockDecoder {
     const Val<bool> is_loaded = has_codes_ && (!is_new || (is_fixed && has_fixed_codes_));
     if_(span_.is_running() && next.phase == Phase::symbols && !is_loaded, [&] {
       const Words words = [&](const Val<u32>& index) {
-        return span_.description_word(source, index);
+        return description_word(source, span_.bindings.input, span_.bindings.context, index);
       };
       const Val<HeaderEnd> header =
           codes_.load(is_fixed, words, 8 * (source.at & ~in_context) + source.detail);

@@ -38,6 +38,7 @@ constexpr Parser raw_parser{
     .spans_for = span_for_each_section<byte_tokens::sections>,
     .segments_per_section = byte_tokens::sections.segments,
     .has_long_blocks = true,
+    .has_islands = true,
     .record = [](const ParseStage& stage) { stage.parse_by_sections(kernels()); },
     .direct = direct_kernel,
     .kernels = [] { return kernels().list(); },

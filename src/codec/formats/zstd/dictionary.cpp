@@ -1,9 +1,8 @@
 /// Trained dictionaries (RFC 8878, 5).
 
+#include "codec/formats/zstd/frames.hpp"
 #include "codec/formats/zstd/huffman.hpp"
 #include "codec/formats/zstd/kernels.hpp"
-#include "codec/formats/zstd/sequence_tables.hpp"
-#include "parallel/workgroup.hpp"
 
 namespace billow::codec::zstd {
 namespace {
@@ -13,9 +12,12 @@ void read(const Parameters<DictionaryArguments>& p) {
   const Words words = [&](const Val<u32>& index) { return p.context[index]; };
   const Input bytes(p.context);
   const Val<u32> weights = p.begin + 8;
-  const Val<u32> after_weights = HuffmanTable().load(words, weights);
-  const FseBuilder fse(1);
-  if_(local_index() == 0 && after_weights < end, [&] {
+  const LaneArray memory(
+      SharedArray<u32>("memory", HuffmanCode::spare_words + HuffmanCode::memory_words), 0);
+  const Val<u32> after_weights =
+      HuffmanCode(memory.after(HuffmanCode::spare_words), memory).load(words, weights);
+  const FseBuilder fse(memory);
+  if_(after_weights < end, [&] {
     Var<u32> at = after_weights;
     Var<bool> is_valid = true;
     const auto pass = [&](Table table) {
@@ -50,7 +52,7 @@ void read(const Parameters<DictionaryArguments>& p) {
 }  // namespace
 
 const TypedKernel<DictionaryArguments>& read_dictionary() {
-  static const TypedKernel<DictionaryArguments> kernel("zstd_dictionary", {.workgroup_size = 32},
+  static const TypedKernel<DictionaryArguments> kernel("zstd_dictionary", {.workgroup_size = 1},
                                                        read);
   return kernel;
 }

@@ -187,4 +187,17 @@ void skim_step(Walk& walk) {
   step_with(walk, [&] { skim_block(walk); });
 }
 
+void skim_inner_blocks(Walk& walk, const Val<u32>& most, const std::function<void()>& after_each) {
+  for_(0, select(walk.cursor.phase == Phase::block, most, 0), [&](const Val<u32>&) {
+    const Val<u32> word = walk.input.load32(walk.cursor.at);
+    const Val<u32> type = block_header::type.of(word);
+    const Val<u32> size = block_header::size.of(word);
+    const Val<u32> bytes = 3 + select(type == BlockType::rle, 1, size);
+    break_if(has(word, block_header::last_block) || type == BlockType::reserved ||
+             size > walk.cursor.frame.max_block || bytes > walk.left());
+    walk.cursor.at += bytes;
+    after_each();
+  });
+}
+
 }  // namespace billow::codec::zstd

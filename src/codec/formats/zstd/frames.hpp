@@ -50,5 +50,8 @@ void step(Walk& walk, const Visitor& visitor);
 void count_step(Walk& walk);
 /// The same with no look inside a block, so that it counts nothing and keeps no tables.
 void skim_step(Walk& walk);
+/// Takes up to `most` of those steps in a tighter loop, and calls `after_each`. It passes only
+/// valid blocks that are not their frame's last, and so changes nothing but the position.
+void skim_inner_blocks(Walk& walk, const Val<u32>& most, const std::function<void()>& after_each);
 
 }  // namespace billow::codec::zstd

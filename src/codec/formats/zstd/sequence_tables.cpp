@@ -61,7 +61,7 @@ constexpr std::array<u32, 3> predefined_symbols{36, 29, 53};
 /// Each table starts at a multiple of its largest size.
 Val<u32> SequenceTables::first_entry(const Val<u32>& table) const {
   constexpr std::array<u32, 3> earlier_entries{0, 1024, 512};
-  return pick(earlier_entries, table) * owners_ + (local_index() << pick(max_logs, table));
+  return pick(earlier_entries, table) * place_.owners + (place_.owner << pick(max_logs, table));
 }
 
 /// Passes over what the mode puts at `at`. RLE gives a log of zero, and its symbol is the
@@ -93,15 +93,15 @@ void SequenceTables::build(const Val<Distribution>& distribution, const Val<u32>
   });
   const Val<u32> first = first_entry(table);
   if_(mode == Mode::rle, [&] {
-    entries_[first] =
+    place_.entries[first] =
         meaning_of(table, distribution.symbols - 1) | FseEntry::next_high.holding(first);
   }).else_([&] {
-    fse_.build(distribution, entries_, first,
+    fse_.build(distribution, place_.entries, first,
                [&](const Val<u32>& symbol) { return meaning_of(table, symbol); });
   });
 }
 
-Val<u32> SequenceTables::load(Span& span, const Val<Block>& block) {
+Val<u32> SequenceTables::load(LaneSpan& span, const Val<Block>& block) {
   Var<u32> at = block.descriptions;
   Var<u32> table;
   logs_ = 0;
@@ -111,9 +111,7 @@ Val<u32> SequenceTables::load(Span& span, const Val<Block>& block) {
                select(table == Table::offsets, block.tables.offsets,
                       select(table == Table::match_lengths, block.tables.match_lengths,
                              block.tables.literal_lengths));
-           const Words words = [&](const Val<u32>& index) {
-             return span.description_word(source, index);
-           };
+           const Words words = span.words_of(source);
            // In the block that it came from, a repeated table lies after that block's others.
            const Val<bool> is_own = mode_of(block.modes, table) != Mode::repeated;
            Var<Distribution> distribution =
