@@ -25,7 +25,7 @@ void measure_billow(Bench& bench, Row row, const Batch& batch, Data& host, bool 
     return std::ranges::all_of(
                results,
                [](const ChunkResult& result) { return result.status == ChunkStatus::ok; }) &&
-           std::ranges::equal(host, batch.original);
+           are_equal(host, batch.original);
   };
   row.figures = sizes_of(batch.input, batch.original);
   const Buffer<std::byte> input = device.upload(batch.input);
@@ -33,7 +33,7 @@ void measure_billow(Bench& bench, Row row, const Batch& batch, Data& host, bool 
   bench.measure_billow(row, {.output_bytes = host.size(),
                              .prepare =
                                  [&] {
-                                   std::ranges::fill(host, poison);
+                                   fill_with_poison(host);
                                    device.write(output, host);
                                  },
                              .run = [&] { results = decoder.run(input, batch.chunks, output); },
@@ -45,7 +45,7 @@ void measure_billow(Bench& bench, Row row, const Batch& batch, Data& host, bool 
   if (also_from_host) {
     row.mode = "host";
     bench.measure_billow(
-        row, {host.size(), [&] { std::ranges::fill(host, poison); },
+        row, {host.size(), [&] { fill_with_poison(host); },
               [&] { results = decoder.run(batch.input, batch.chunks, host); }, is_right});
   }
 }
@@ -69,9 +69,9 @@ void measure_cpu(Bench& bench, Row row, const Batch& batch, Data& host) {
   };
   row.engine = "cpu";
   row.mode = "host";
-  bench.measure(row, {host.size(), [&] { std::ranges::fill(host, poison); },
+  bench.measure(row, {host.size(), [&] { fill_with_poison(host); },
                       [&] { on_all_cores(batch.chunks.size(), decode); },
-                      [&] { return std::ranges::equal(host, batch.original); }});
+                      [&] { return are_equal(host, batch.original); }});
 }
 
 }  // namespace

@@ -81,11 +81,11 @@ void measure_stream(Bench& bench, Row row, View original, Format format) {
   run();
   const Uncompressed whole{format, original, {{0, original.size()}}};
   row.figures = {{"level", options.level}, {"ratio", whole.ratio({&result, 1})}};
-  bench.measure_billow(
-      row, {.output_bytes = original.size(),
-            .prepare = [&] { std::ranges::fill(std::span(output).first(result.size), poison); },
-            .run = run,
-            .is_right = [&] { return whole.is_what_decodes(output, {&result, 1}); }});
+  bench.measure_billow(row,
+                       {.output_bytes = original.size(),
+                        .prepare = [&] { fill_with_poison(std::span(output).first(result.size)); },
+                        .run = run,
+                        .is_right = [&] { return whole.is_what_decodes(output, {&result, 1}); }});
 }
 
 }  // namespace

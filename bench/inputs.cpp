@@ -7,6 +7,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 #include <random>
 
 namespace billow::bench {
@@ -127,6 +128,8 @@ Batch make_batch(Format format, View original, u64 chunk_bytes, const stock::Set
         stock::encode(format, original.subspan(slot(number).offset, slot(number).size), settings);
   });
   Batch batch{format, original};
+  batch.input.reserve(
+      std::transform_reduce(pieces.begin(), pieces.end(), u64{0}, std::plus{}, std::ranges::size));
   for (const Data& piece : pieces) {
     batch.chunks.push_back({{batch.input.size(), piece.size()}, slot(batch.chunks.size())});
     stock::append(batch.input, piece);

@@ -15,6 +15,13 @@ namespace {
 /// An idle GPU takes a while to raise its clocks for Vulkan. CUDA keeps them up.
 constexpr std::chrono::milliseconds gpu_warm_up{300};
 
+void in_parts(u64 bytes, const std::function<void(u64 at, u64 bytes)>& work) {
+  constexpr u64 part_bytes = 8 << 20;
+  on_all_cores((bytes + part_bytes - 1) / part_bytes, [&](u64 part) {
+    work(part * part_bytes, std::min(part_bytes, bytes - (part * part_bytes)));
+  });
+}
+
 }  // namespace
 
 void Bench::warm_up(const Trial& trial) const {
@@ -119,6 +126,21 @@ void on_all_cores(u64 count, const std::function<void(u64)>& work) {
   for (std::future<void>& thread : threads) {
     thread.get();
   }
+}
+
+void fill_with_poison(std::span<std::byte> output) {
+  in_parts(output.size(),
+           [&](u64 at, u64 bytes) { std::ranges::fill(output.subspan(at, bytes), poison); });
+}
+
+bool are_equal(View one, View other) {
+  std::atomic<bool> is_same = one.size() == other.size();
+  in_parts(is_same ? one.size() : 0, [&](u64 at, u64 bytes) {
+    if (stock::text_of(one.subspan(at, bytes)) != stock::text_of(other.subspan(at, bytes))) {
+      is_same = false;
+    }
+  });
+  return is_same;
 }
 
 }  // namespace billow::bench

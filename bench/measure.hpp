@@ -70,4 +70,8 @@ struct Bench {
 /// Calls `work` for each number below `count`, on all cores.
 void on_all_cores(u64 count, const std::function<void(u64)>& work);
 
+/// These two use all cores, since one would take far longer than the runs that are timed.
+void fill_with_poison(std::span<std::byte> output);
+bool are_equal(View one, View other);
+
 }  // namespace billow::bench

@@ -38,6 +38,7 @@ void measure_with(Bench& bench, Row row, const Batch& batch, TempSize temp_size,
                   Decompress decompress, Options options) {
   // nvCOMP wants its chunks aligned.
   Data aligned;
+  aligned.reserve(batch.input.size() + (16 * batch.chunks.size()));
   std::vector<u64> offsets;
   for (const Chunk& chunk : batch.chunks) {
     offsets.push_back(aligned.size());
@@ -84,9 +85,10 @@ void measure_with(Bench& bench, Row row, const Batch& batch, TempSize temp_size,
            },
        .is_right =
            [&] {
-             Data host(batch.original.size());
+             static Data host;  // It is kept, since fresh memory is slow to come by.
+             host.resize(batch.original.size());
              require(cudaMemcpy(host.data(), output.get(), host.size(), cudaMemcpyDeviceToHost));
-             return std::ranges::equal(host, batch.original);
+             return are_equal(host, batch.original);
            }});
 }
 

@@ -68,9 +68,9 @@ void measure_transfers(Bench& bench) {
                         .prepare = [&] { device.write(buffer, host); },
                         .run = [&] { device.write(buffer, original); },
                         .is_right = [&] { return device.read(buffer) == original; }});
-  bench.measure_billow({.name = "download", .mode = "runtime"},
-                       {host.size(), [&] { std::ranges::fill(host, poison); },
-                        [&] { device.read(host, buffer); }, is_right});
+  bench.measure_billow(
+      {.name = "download", .mode = "runtime"},
+      {host.size(), [&] { fill_with_poison(host); }, [&] { device.read(host, buffer); }, is_right});
 }
 
 }  // namespace

@@ -59,7 +59,7 @@ void measure_stream(Bench& bench, const Row& row, Format format, const Sample& s
   const DecompressOptions options{.format = format, .memory = bench.memory};
   measure_once(bench, row, sample.input.size(),
                {.output_bytes = output.size(),
-                .prepare = [&] { std::ranges::fill(output, poison); },
+                .prepare = [&] { fill_with_poison(output); },
                 .run = [&] { decompress(bench.device, sample.input, output, options); },
                 .is_right = [&] { return output == sample.original; }});
 }
@@ -82,7 +82,7 @@ void measure_batch(Bench& bench, const Row& row, Format format, const Sample& sa
   measure_once(
       bench, row, input.size(),
       {.output_bytes = output.size(),
-       .prepare = [&] { std::ranges::fill(output, poison); },
+       .prepare = [&] { fill_with_poison(output); },
        .run = [&] { results = decoder.run(input, chunks, output); },
        .is_right = [&] { return output == original && std::ranges::all_of(results, is_ok); }});
 }

@@ -17,8 +17,8 @@ struct Case {
   std::span<std::byte> host;  ///< Room for the output.
 
   Trial on_host(std::function<void()> run) const {
-    return {original.size(), [this] { std::ranges::fill(host, poison); }, std::move(run),
-            [this] { return std::ranges::equal(host, original); }};
+    return {original.size(), [this] { fill_with_poison(host); }, std::move(run),
+            [this] { return are_equal(host, original); }};
   }
 };
 
@@ -32,13 +32,13 @@ void measure_resident(Bench& bench, Row row, const Case& stream) {
     return decoder.finish().output_bytes;
   };
   const auto is_right = [&] {
-    std::ranges::fill(stream.host, poison);
+    fill_with_poison(stream.host);
     std::span<std::byte> left = stream.host;
     decode([&](const Buffer<std::byte>& bytes) {
       bench.device.read(left, bytes);
       left = left.subspan(bytes.size());
     });
-    return std::ranges::equal(stream.host, stream.original);
+    return are_equal(stream.host, stream.original);
   };
   row.mode = "resident";
   row.figures = sizes_of(stream.input, stream.original);
