@@ -68,8 +68,8 @@ std::size_t Reader::read(std::span<std::byte> output, bool is_new_memory) {
   if (pulled_) {
     count = pull(output);
   } else if (is_on_device()) {
-    const std::size_t next = is_new_memory ? std::min(count, output.size() - count) : 0;
-    copy_from_staging(output, unread_.first(count), output.subspan(count, next));
+    copy_from_staging(output, unread_.first(count),
+                      is_new_memory ? pages_to_touch(output, count) : output.first(0));
     unread_ = unread_.subspan(count);
   } else {
     std::copy_n(unread_.data(), count, output.data());
@@ -77,6 +77,19 @@ std::size_t Reader::read(std::span<std::byte> output, bool is_new_memory) {
   }
   position_ += count;
   return count;
+}
+
+/// A core takes longer to touch a huge page than all do to copy a piece. So when the next piece's
+/// pages are wanted, those of several are touched at once.
+std::span<std::byte> Reader::pages_to_touch(std::span<std::byte> output, std::size_t count) {
+  constexpr u64 pieces = 3;
+  const u64 from = std::min<u64>(std::max(touched_, position_ + count) - position_, output.size());
+  if (from >= 2 * count) {
+    return {};
+  }
+  const u64 bytes = std::min({pieces * count, position_ + count, output.size() - from});
+  touched_ = position_ + from + bytes;
+  return output.subspan(from, bytes);
 }
 
 void Reader::hand_over(const Device& device) {
@@ -151,6 +164,7 @@ nb::bytes Reader::read_all() {
     return true;
   };
   while (!fill()) {
+    touched_ = 0;
     output.reserve(pulled_ ? least_pulled : unread_.size(),
                    std::min(room_for_the_rest(), options_.max_output));
   }

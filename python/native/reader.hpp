@@ -26,6 +26,7 @@ class Reader {
  private:
   bool is_at_end();
   bool is_on_device() const;
+  std::span<std::byte> pages_to_touch(std::span<std::byte> output, std::size_t count);
   void hand_over(const Device& device);
   std::size_t replay(std::span<std::byte> space);
   std::size_t pull(std::span<std::byte> output);
@@ -35,6 +36,7 @@ class Reader {
   std::optional<u64> input_size_;
   std::span<const std::byte> unread_;  ///< Of the piece at hand.
   u64 position_ = 0;
+  u64 touched_ = 0;  ///< The position up to which new memory has had its first write.
 
   SeekableReader* seekable_ = nullptr;  ///< With this, none of the rest is used.
   host::Source source_;
