@@ -5,7 +5,7 @@ import functools
 from typing import Any, Unpack
 
 from billow._buffer import DeviceArray
-from billow._error import invalid_argument
+from billow._error import invalid_argument, require
 from billow._layout import Selection, Unsupported
 from billow._read import ReadOptions, Target, read_selection
 
@@ -14,6 +14,7 @@ def read_zarr(
     source: Any, selection: Selection = ..., out: Any = None, **options: Unpack[ReadOptions]
 ) -> DeviceArray:
     """Reads a Zarr array onto the device. `source` is a path, a store or a `zarr.Array`."""
+    require("zarr", "zarr")
     from billow._zarr_chunks import chunks_of, read_chunks
     from billow._zarr_open import open_zarr
 
@@ -34,6 +35,7 @@ def write_zarr(
 
     `array` is a `zarr.Array`, or the path or store of one. `data` is on a device or on the host.
     """
+    require("zarr", "zarr")
     from billow._zarr_write import write_selection
 
     write_selection(array, data, selection, options)
@@ -50,6 +52,7 @@ def read_hdf5(
 
     `file` is a path, a binary file object, or an open file or group of h5py.
     """
+    require("h5py", "hdf5")
     import h5py
 
     from billow._hdf5_chunks import ByH5py, read_dataset

@@ -1,3 +1,4 @@
+import importlib.util
 import os
 import warnings
 
@@ -28,6 +29,13 @@ class DataError(Error, OSError):
 
 def invalid_argument(message: str, fix: str) -> Error:
     return Error("invalid_argument", message, fix)
+
+
+def require(module: str, extra: str) -> None:
+    """Raises if a format's library is not installed, and names the extra that brings it."""
+    if importlib.util.find_spec(module) is None:
+        message = f"this needs {module}. Fix: install the extra `billow[{extra}]`"
+        raise ModuleNotFoundError(message, name=module)
 
 
 def warn(message: str) -> None:

@@ -1,11 +1,11 @@
 """The readers of Parquet. They import pyarrow when they are first called."""
 
-import importlib.util
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, Literal, Unpack, cast
 
 from billow._devices import device_or_none
+from billow._error import require
 from billow._options import Options, make_decoder, to_size
 from billow._read import ReadOptions
 from billow._table import Table
@@ -35,8 +35,7 @@ def _open(
         raise TypeError(f"there is no option `{min(unknown)}`; the options are {known}")
     if (partitioning := options.get("partitioning", "hive")) not in ("hive", None):
         raise TypeError("`partitioning` must be 'hive' or None")
-    if importlib.util.find_spec("pyarrow") is None:
-        raise ModuleNotFoundError("Parquet needs pyarrow: install billow[parquet]", name="pyarrow")
+    require("pyarrow", "parquet")
     from billow._parquet_files import Dataset
     from billow._parquet_reader import Reader
 

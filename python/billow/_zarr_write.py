@@ -39,6 +39,7 @@ from billow._read import ReadOptions, is_for_the_host
 from billow._values import Data
 from billow._zarr_chunks import StoredChunks, chunks_of, name_of_chunk, touched_shards
 from billow._zarr_codecs import Sharding
+from billow._zarr_open import open_array
 from billow._zarr_shards import Shard
 from billow._zarr_store import Changes, Sources
 
@@ -212,7 +213,7 @@ def _write_on_device(
 
 def write_selection(array: Any, given: Any, selection: Selection, options: ReadOptions) -> None:
     if not isinstance(array, zarr.Array):
-        array = zarr.open_array(array, mode="r+")
+        array = open_array(array, "r+")
     subject = str(array.store_path)
     if array.store.read_only:
         raise invalid_argument(f"{subject} is read-only", "open it with the mode 'r+'")

@@ -1,5 +1,6 @@
 import importlib.util
 import os
+import sys
 
 import numcodecs
 import numpy as np
@@ -159,6 +160,31 @@ def test_out_is_filled(tmp_path):
 def test_a_bad_selection_is_refused(tmp_path, selection, error):
     with pytest.raises(error):
         billow.read_zarr(written(tmp_path), selection)
+
+
+@pytest.mark.parametrize("zarr_format", [2, 3])
+def test_a_group_is_refused_with_the_name_of_an_array(tmp_path, zarr_format):
+    zarr.create_group(tmp_path, zarr_format=zarr_format).create_array("rain", shape=3, dtype="f4")
+    for call in (billow.read_zarr, lambda path: billow.write_zarr(path, 1)):
+        with pytest.raises(billow.Error, match=f"is a group.*{tmp_path}/rain"):
+            call(tmp_path)
+    with pytest.raises(FileNotFoundError):
+        billow.read_zarr(tmp_path / "snow")
+
+
+@pytest.mark.parametrize(
+    ("module", "extra", "call"),
+    [
+        ("zarr", "zarr", lambda: billow.read_zarr("a")),
+        ("zarr", "zarr", lambda: billow.write_zarr("a", 1)),
+        ("h5py", "hdf5", lambda: billow.read_hdf5("a", "b")),
+        ("pyarrow", "parquet", lambda: billow.read_parquet("a")),
+    ],
+)
+def test_a_missing_library_is_named_by_its_extra(monkeypatch, module, extra, call):
+    monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(ModuleNotFoundError, match=rf"billow\[{extra}\]"):
+        call()
 
 
 def test_a_codec_that_billow_lacks_is_left_to_zarr(tmp_path):
