@@ -27,10 +27,8 @@ CompressOptions options_of(const CompressArguments& arguments) {
   return options;
 }
 
-/// A format with no suffix of its own gets its name as one.
 std::string usual_suffix(Format format) {
-  const FormatInfo& info = *std::ranges::find(formats(), format, &FormatInfo::format);
-  return info.suffixes.empty() ? fmt::format(".{}", info.name) : std::string(info.suffixes.front());
+  return std::string(std::ranges::find(formats(), format, &FormatInfo::format)->suffixes.front());
 }
 
 class Compressor {

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "billow/compress.hpp"
 #include "support/command.hpp"
 
 namespace billow::test {
@@ -19,6 +20,18 @@ TEST_F(Command, CompressesToWhatTheStockToolsRead) {
   EXPECT_EQ(text_of(get("c")).substr(12, 2), "BC");
   EXPECT_EQ(shell("$billow -t c && $billow compress < /dev/null | zstd -d"), 0);
   EXPECT_EQ(out + error, "");
+}
+
+TEST_F(Command, ReadsBackEachFormatThatItWritesByItsSuffix) {
+  for (const FormatInfo& format : formats()) {
+    if (can_compress(format.format)) {
+      put("a", original);
+      const std::string script = "$billow compress --rm --format {0} a && $billow -d a{1}";
+      EXPECT_EQ(shell(fmt::format(fmt::runtime(script), format.name, format.suffixes.front())), 0)
+          << format.name << error;
+      EXPECT_TRUE(same(get("a"), original)) << format.name;
+    }
+  }
 }
 
 TEST_F(Command, CompressesForTar) {

@@ -55,7 +55,8 @@ constexpr Parser sized_parser = [] {
 }();
 
 Evidence detect_sized(Head head) {
-  return magic_if(Vec2<u32>{word_at(head, 0), word_at(head, 4)} == mozilla_magic);
+  const bool is_mozillas = Vec2<u32>{word_at(head, 0), word_at(head, 4)} == mozilla_magic;
+  return is_mozillas ? Evidence::magic_number : Evidence::needs_suffix;
 }
 
 Evidence detect_frame(Head head) {
@@ -63,7 +64,9 @@ Evidence detect_frame(Head head) {
 }
 
 constexpr std::array frame_suffixes{".lz4"sv, ".tlz4"sv};
-constexpr std::array sized_suffixes{".mozlz4"sv, ".jsonlz4"sv, ".baklz4"sv};
+constexpr std::array block_suffixes{".lz4-block"sv};
+/// Billow writes no magic number of Mozilla's, so its own suffix comes first.
+constexpr std::array sized_suffixes{".lz4-sized"sv, ".mozlz4"sv, ".jsonlz4"sv, ".baklz4"sv};
 
 }  // namespace
 
@@ -71,7 +74,7 @@ constexpr FormatRow frame_row{.info = {Format::lz4, "lz4", frame_suffixes},
                               .detect = detect_frame,
                               .parser = &frame_parser,
                               .encoder = frame_encoder};
-constexpr FormatRow block_row{.info = {Format::lz4_block, "lz4-block"},
+constexpr FormatRow block_row{.info = {Format::lz4_block, "lz4-block", block_suffixes},
                               .detect = only_by_suffix,
                               .parser = &block_parser,
                               .encoder = raw_block_encoder};
