@@ -109,6 +109,37 @@ TEST_F(KernelCache, IsSharedByRacingWriters) {
   EXPECT_EQ(fs::file_size(only_entry()), 32 + 5001);
 }
 
+/// CUDA runs two long kernels side by side, unless one writes what the other uses.
+TEST(Cuda, KeepsTheOrderOfLongKernelsThatShareABuffer) {
+  const auto mix = [](u32 word) {
+    for (u32 step = 0; step < 800; ++step) {
+      word = word * 33 + step;
+    }
+    return word;
+  };
+  const Kernel kernel("mix", {"from", "to"}, [&](In<u32> from, Out<u32> to) {
+    Var<u32> word = from[from.size() - 1 - global_index()];
+    for (u32 step = 0; step < 800; ++step) {
+      word = word * 33 + step;
+    }
+    to[global_index()] = word;
+  });
+  const Device& device = best_device();
+  const u32 count = device.info().kind == DeviceKind::gpu ? 1 << 22 : 256;
+  const Buffer<u32> a = device.upload(std::vector<u32>(count, 1));
+  const Buffer<u32> b = device.allocate<u32>(count);
+  const Buffer<u32> c = device.allocate<u32>(count);
+  const Buffer<u32> d = device.allocate<u32>(count);
+  Commands commands = device.commands();
+  // The second reads what the first writes, the third overwrites that, and the fourth is free.
+  for (const auto& [from, to] : {std::pair{a, b}, {b, c}, {d, b}, {c, a}, {a, d}}) {
+    commands.run(kernel, threads(count), from, to);
+  }
+  commands.submit();
+  EXPECT_THAT(device.read(b), testing::Each(mix(0U)));
+  EXPECT_THAT(device.read(d), testing::Each(mix(mix(mix(mix(1U))))));
+}
+
 TEST(Cuda, SaysWhyItIsAbsentOrIsPreferred) {
   if (Device::list().at(0).backend == "cuda") {
     EXPECT_EQ(Device::open({.select = "auto"}).info().backend, "cuda");
