@@ -114,7 +114,7 @@ def test_a_path_gives_the_array_that_is_there_now(tmp_path, zarr_format):
         written(tmp_path, values, zarr_format=zarr_format, overwrite=True)
         assert_same(billow.read_zarr(str(tmp_path)), values)
     zarr.create_group(tmp_path, zarr_format=zarr_format, overwrite=True)
-    with pytest.raises(zarr.errors.BaseZarrError):
+    with pytest.raises(billow.Error, match="is a group"):
         billow.read_zarr(tmp_path)
 
 
