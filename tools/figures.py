@@ -387,7 +387,7 @@ class Results:
             packing = times[f"{format_}_lay_out"] + times["pack_pieces"]
             coding = sum(times.values()) - sum(shared) - packing
             rows.append([format_, *map(number, [*shared, coding, packing])])
-        return table(["ms", "Link", "Match", "Code", "Lay out and pack"], rows)
+        return table(["ms", "Chain", "Match", "Code", "Lay out and pack"], rows)
 
     def chart(self) -> str:
         engines = {CUDA: "#1b6ca8", WGPU: "#7fb8e0", "nvcomp": "#5c9400", "cpu": "#777777"}
