@@ -1,7 +1,12 @@
 /// Gives libFuzzer each parser that runs on the host. Any input must give a result or an `Error`.
 
+#include <sys/mman.h>
+
+#include <fstream>
+
 #include "../cli/files.hpp"
 #include "../cli/patterns.hpp"
+#include "billow/chooser.hpp"
 #include "billow/host.hpp"
 #include "codec/formats/detect.hpp"
 #include "conform/certificate.hpp"
@@ -36,6 +41,27 @@ void decode_on_host(std::span<const std::byte> bytes) {
   }
 }
 
+/// The text is a compressed file, and then perhaps "INDEX" and its index.
+void seek_on_host(const std::string& text) {
+  static const std::string file_path = "/proc/self/fd/" + std::to_string(memfd_create("file", 0));
+  static const std::string index_path = "/proc/self/fd/" + std::to_string(memfd_create("index", 0));
+  static const host::Chooser chooser({.select = "host"});
+  constexpr std::string_view mark = "INDEX";
+  const std::size_t file_bytes = text.find(mark);
+  std::ofstream(file_path) << text.substr(0, file_bytes);
+  SeekOptions seeking;
+  if (file_bytes != std::string::npos) {
+    std::ofstream(index_path) << text.substr(file_bytes + mark.size());
+    seeking.index = index_path;
+  }
+  SeekableReader reader =
+      open_seekable(chooser, SeekableFile::open(file_path), {.max_output = 1 << 20}, seeking);
+  for (const u64 offset : {500, 100'000, 1}) {
+    reader.seek(offset);
+    reader.next();
+  }
+}
+
 void parse(int parser, const std::string& text) {
   const std::span<const std::byte> bytes = std::as_bytes(std::span(text));
   static const Device reference = Device::open({.select = "reference"});
@@ -60,6 +86,9 @@ void parse(int parser, const std::string& text) {
     case 5:
       decode_on_host(bytes);
       break;
+    case 6:
+      seek_on_host(text);
+      break;
     default:
       cli::decompressed_name(text);
   }
@@ -69,7 +98,7 @@ void parse(int parser, const std::string& text) {
 }  // namespace billow
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) try {
-  billow::parse(size > 0 ? data[0] % 7 : 0,
+  billow::parse(size > 0 ? data[0] % 8 : 0,
                 std::string(data + std::min<std::size_t>(size, 1), data + size));
   return 0;
 } catch (const billow::Error&) {
