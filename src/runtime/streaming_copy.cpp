@@ -19,10 +19,10 @@ void streaming_copy(std::span<std::byte> to, std::span<const std::byte> from) {
     std::size_t at = (0 - std::bit_cast<std::uintptr_t>(to.data())) % line_bytes;
     std::ranges::copy(from.first(at), to.begin());
     for (; at + prefetch_bytes < from.size(); at += line_bytes) {
-      _mm_prefetch(std::bit_cast<const char*>(&from[at + prefetch_bytes]), _MM_HINT_T1);
+      _mm_prefetch(reinterpret_cast<const char*>(&from[at + prefetch_bytes]), _MM_HINT_T1);
       for (std::size_t part = at; part < at + line_bytes; part += sizeof(__m128i)) {
-        _mm_stream_si128(std::bit_cast<__m128i*>(&to[part]),
-                         _mm_loadu_si128(std::bit_cast<const __m128i*>(&from[part])));
+        _mm_stream_si128(reinterpret_cast<__m128i*>(&to[part]),
+                         _mm_loadu_si128(reinterpret_cast<const __m128i*>(&from[part])));
       }
     }
     _mm_sfence();

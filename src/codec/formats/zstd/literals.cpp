@@ -97,6 +97,7 @@ void LiteralDecoder::decode_up_to(const Val<u32>& end) {
   while_([&] { return end - next_ >= row_bytes; },
          [&] {
            std::vector<Val<u32>> words;
+           words.reserve(row_words);
            for (u32 word = 0; word < row_words; ++word) {
              words.push_back(decode_word(high, low));
            }
