@@ -111,16 +111,17 @@ TEST_F(KernelCache, IsSharedByRacingWriters) {
 
 /// CUDA runs two long kernels side by side, unless one writes what the other uses.
 TEST(Cuda, KeepsTheOrderOfLongKernelsThatShareABuffer) {
+  // With a sum in place of the XOR, the optimiser of lavapipe 26 runs out of memory.
   const auto mix = [](u32 word) {
     for (u32 step = 0; step < 800; ++step) {
-      word = word * 33 + step;
+      word = (word * 33) ^ step;
     }
     return word;
   };
   const Kernel kernel("mix", {"from", "to"}, [&](In<u32> from, Out<u32> to) {
     Var<u32> word = from[from.size() - 1 - global_index()];
     for (u32 step = 0; step < 800; ++step) {
-      word = word * 33 + step;
+      word = (word * 33) ^ step;
     }
     to[global_index()] = word;
   });
@@ -131,7 +132,8 @@ TEST(Cuda, KeepsTheOrderOfLongKernelsThatShareABuffer) {
   const Buffer<u32> c = device.allocate<u32>(count);
   const Buffer<u32> d = device.allocate<u32>(count);
   Commands commands = device.commands();
-  // The second reads what the first writes, the third overwrites that, and the fourth is free.
+  // The second reads what the first writes, and the third overwrites that. Only the third and the
+  // fourth may run side by side.
   for (const auto& [from, to] : {std::pair{a, b}, {b, c}, {d, b}, {c, a}, {a, d}}) {
     commands.run(kernel, threads(count), from, to);
   }
