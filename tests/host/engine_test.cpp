@@ -72,6 +72,17 @@ TEST(HostEngine, SaysThatInputCutAnywhereIsTruncated) {
   }
 }
 
+TEST(HostEngine, RefusesACompressedZstdBlockOfNoBytes) {
+  const Data header = bytes({0x28, 0xB5, 0x2F, 0xFD, 0, 0});
+  const Data four_sevens = bytes({0x22, 0, 0, 7});
+  const Data last_raw = bytes({1, 0, 0});
+  EXPECT_EQ(host::decompress(joined({header, four_sevens, last_raw})), bytes({7, 7, 7, 7}));
+  for (const Data& frame : {joined({header, bytes({5, 0, 0})}),
+                            joined({header, four_sevens, bytes({4, 0, 0}), last_raw})}) {
+    EXPECT_TRUE(fails_with(ErrorCode::invalid_data, "header", [&] { host::decompress(frame); }));
+  }
+}
+
 TEST(HostEngine, TakesADictionaryWhereTheKernelsDo) {
   const Data original = text(3000);
   const Data words = text(2000);

@@ -53,7 +53,7 @@ class ZstdDecoder final : public Decoder {
     }
     require_history_within_budget();
     Input& input = decoding_.input;
-    const View bytes = may_hold_output_ ? View() : at_most(input.peek(), wanted_);
+    const View bytes = may_hold_output_ ? View() : next_input();
     decoding_.fail_if(bytes.empty() && !may_hold_output_, Stop::truncated);
     const std::span<std::byte> space = output_.reserve(piece_bytes);
     ZSTD_inBuffer in{bytes.data(), bytes.size(), 0};
@@ -73,6 +73,27 @@ class ZstdDecoder final : public Decoder {
     return result;
   }
 
+  View next_input() {
+    Input& input = decoding_.input;
+    if (input.position() == next_block_at_) {
+      check_block_header();
+    }
+    return at_most(input.peek(), std::min(wanted_, next_block_at_ - input.position()));
+  }
+
+  /// libzstd refuses a compressed block of no bytes, unless it gets the frame in pieces, as here.
+  void check_block_header() {
+    constexpr u32 header_bytes = 3;
+    const View bytes = decoding_.input.peek(header_bytes);
+    decoding_.fail_if(bytes.size() < header_bytes, Stop::truncated);
+    const u64 header = little_endian(bytes.first(header_bytes));
+    const auto type = static_cast<spec::BlockType>(bits_of(header, spec::block_header::type));
+    const u32 size = type == spec::BlockType::rle ? 1 : bits_of(header, spec::block_header::size);
+    decoding_.fail_if(type == spec::BlockType::compressed && size == 0, Stop::bad_block_header);
+    const bool is_last = (header & spec::block_header::last_block) != 0;
+    next_block_at_ = is_last ? ~u64{0} : next_block_at_ + header_bytes + size;
+  }
+
   bool begin_frame() {
     decoding_.report_frame();
     const std::optional<u32> magic = decoding_.next_magic();
@@ -86,6 +107,7 @@ class ZstdDecoder final : public Decoder {
       size = require_ok(ZSTD_getFrameHeader(&header, bytes.data(), bytes.size()));
     }
     wanted_ = header.headerSize;
+    next_block_at_ = decoding_.input.position() + header.headerSize;
     window_bytes_ = std::min(header.windowSize, header.frameContentSize);
     frame_output_ = 0;
     return magic.has_value();
@@ -106,7 +128,8 @@ class ZstdDecoder final : public Decoder {
   Decoding& decoding_;
   std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context_{ZSTD_createDCtx(), ZSTD_freeDCtx};
   Space output_;
-  u64 wanted_ = 0;  ///< The input that libzstd asks for next, or none between frames.
+  u64 wanted_ = 0;         ///< The input that libzstd asks for next, or none between frames.
+  u64 next_block_at_ = 0;  ///< In the input. It is all ones in a frame's last block.
   bool may_hold_output_ = false;
   u64 window_bytes_ = 0;
   u64 frame_output_ = 0;
