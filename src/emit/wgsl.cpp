@@ -25,11 +25,19 @@ class Writer {
 
   std::string run() {
     const std::string body = body_.write_all(std::bind_front(&Writer::write, this));
-    return fmt::format("// Billow kernel `{}`\n\n{}\n{}{}{}}}\n", comment_text(program_.name),
-                       memory_.declarations(), ops_.functions(), entry_point(), body);
+    return fmt::format("// Billow kernel `{}`\n\n{}{}\n{}{}{}}}\n", comment_text(program_.name),
+                       directives(), memory_.declarations(), ops_.functions(), entry_point(), body);
   }
 
  private:
+  /// The verifier knows that a subgroup agrees on what it shuffles from one lane. WGSL's analysis
+  /// does not, and would refuse a branch on that.
+  std::string_view directives() const {
+    const bool shuffles =
+        std::ranges::count(program_.code, Op::subgroup_shuffle, &Instruction::op) > 0;
+    return shuffles ? "diagnostic(off, subgroup_uniformity);\n\n" : "";
+  }
+
   std::string entry_point() const {
     const bool subgroups = std::ranges::any_of(program_.code, [](const Instruction& instruction) {
       return ir::info(instruction.op).needs_subgroups();
