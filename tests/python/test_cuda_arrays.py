@@ -35,6 +35,14 @@ def test_a_batch_takes_a_tensor():
     assert billow.decompress_batch(tensor, "gzip", extents=[(1, len(packed))])[0] == b"abc" * 9
 
 
+def test_a_tensor_is_compressed_where_it_lies():
+    values = np.arange(1 << 20, dtype=np.float32) % 1000
+    for array in (torch.from_numpy(values).cuda(), cupy.asarray(values)):
+        assert gzip.decompress(billow.compress(array, "gzip")) == values.tobytes()
+        batch = billow.compress_batch(array, "gzip", extents=[(3, 70_000)])
+        assert gzip.decompress(batch[0]) == values.tobytes()[3:70_003]
+
+
 def test_a_result_may_pass_four_gibibytes(tmp_path):
     array = zarr.create_array(
         tmp_path, shape=(3, 1 << 29), chunks=(3, 1 << 20), dtype="i4", fill_value=5
