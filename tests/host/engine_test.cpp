@@ -83,6 +83,15 @@ TEST(HostEngine, RefusesACompressedZstdBlockOfNoBytes) {
   }
 }
 
+TEST(HostEngine, HoldsAZstdFrameToItsSizeThoughItsLastBlockIsEmpty) {
+  const auto four_sevens_stated_as = [](int size) {
+    return bytes({0x28, 0xB5, 0x2F, 0xFD, 0x20, size, 0x22, 0, 0, 7, 1, 0, 0});
+  };
+  EXPECT_EQ(host::decompress(four_sevens_stated_as(4)), bytes({7, 7, 7, 7}));
+  EXPECT_TRUE(fails_with(ErrorCode::invalid_data, "size that it states",
+                         [&] { host::decompress(four_sevens_stated_as(5)); }));
+}
+
 TEST(HostEngine, TakesADictionaryWhereTheKernelsDo) {
   const Data original = text(3000);
   const Data words = text(2000);

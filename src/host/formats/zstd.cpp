@@ -62,6 +62,10 @@ class ZstdDecoder final : public Decoder {
     may_hold_output_ = wanted_ != 0 && out.pos == out.size;
     input.drop(in.pos);
     frame_output_ += out.pos;
+    // Given a frame in pieces, libzstd does not check this if the last block is empty.
+    decoding_.fail_if(
+        wanted_ == 0 && stated_bytes_ != ZSTD_CONTENTSIZE_UNKNOWN && frame_output_ != stated_bytes_,
+        Stop::bad_size);
     return space.first(out.pos);
   }
 
@@ -109,6 +113,7 @@ class ZstdDecoder final : public Decoder {
     wanted_ = header.headerSize;
     next_block_at_ = decoding_.input.position() + header.headerSize;
     window_bytes_ = std::min(header.windowSize, header.frameContentSize);
+    stated_bytes_ = header.frameContentSize;
     frame_output_ = 0;
     return magic.has_value();
   }
@@ -132,6 +137,7 @@ class ZstdDecoder final : public Decoder {
   u64 next_block_at_ = 0;  ///< In the input. It is all ones in a frame's last block.
   bool may_hold_output_ = false;
   u64 window_bytes_ = 0;
+  u64 stated_bytes_ = 0;
   u64 frame_output_ = 0;
 };
 
