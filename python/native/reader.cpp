@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "bytes_builder.hpp"
+#include "pages_ahead.hpp"
 
 namespace billow::python {
 namespace {
@@ -10,23 +11,11 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-/// A device's output is in no cache, so even one megabyte of it is worth several cores. The first
-/// write to a page takes as long as the copy, so other cores meanwhile touch those of `next`.
-void copy_from_staging(std::span<std::byte> to, std::span<const std::byte> from,
-                       std::span<std::byte> next) {
-  constexpr std::size_t page = 4096;
-  constexpr std::size_t huge_page = 2 << 20;
-  const std::size_t touches = next.size() / huge_page;
+/// A device's output is in no cache, so even one megabyte of it is worth several cores.
+void copy_from_staging(std::span<std::byte> to, std::span<const std::byte> from) {
   const std::size_t part_bytes = std::max<std::size_t>(from.size() / 8, 128 << 10);
-  parallel_for(touches + ((from.size() + part_bytes - 1) / part_bytes), [&](std::size_t number) {
-    if (number < touches) {
-      // From the end, so that no two cores wait for one huge page.
-      for (std::size_t at = huge_page; at > 0; at -= page) {
-        next[(number * huge_page) + at - 1] = std::byte{0};
-      }
-      return;
-    }
-    const std::size_t start = (number - touches) * part_bytes;
+  parallel_for((from.size() + part_bytes - 1) / part_bytes, [&](std::size_t number) {
+    const std::size_t start = number * part_bytes;
     std::copy_n(&from[start], std::min(part_bytes, from.size() - start), &to[start]);
   });
 }
@@ -60,7 +49,7 @@ bool Reader::is_at_end() {
   return unread_.empty() && !pulled_;
 }
 
-std::size_t Reader::read(std::span<std::byte> output, bool is_new_memory) {
+std::size_t Reader::read(std::span<std::byte> output) {
   if (output.empty() || is_at_end()) {
     return 0;
   }
@@ -68,8 +57,7 @@ std::size_t Reader::read(std::span<std::byte> output, bool is_new_memory) {
   if (pulled_) {
     count = pull(output);
   } else if (is_on_device()) {
-    copy_from_staging(output, unread_.first(count),
-                      is_new_memory ? pages_to_touch(output, count) : output.first(0));
+    copy_from_staging(output, unread_.first(count));
     unread_ = unread_.subspan(count);
   } else {
     std::copy_n(unread_.data(), count, output.data());
@@ -77,19 +65,6 @@ std::size_t Reader::read(std::span<std::byte> output, bool is_new_memory) {
   }
   position_ += count;
   return count;
-}
-
-/// A core takes longer to touch a huge page than all do to copy a piece. So when the next piece's
-/// pages are wanted, those of several are touched at once.
-std::span<std::byte> Reader::pages_to_touch(std::span<std::byte> output, std::size_t count) {
-  constexpr u64 pieces = 3;
-  const u64 from = std::min<u64>(std::max(touched_, position_ + count) - position_, output.size());
-  if (from >= 2 * count) {
-    return {};
-  }
-  const u64 bytes = std::min({pieces * count, position_ + count, output.size() - from});
-  touched_ = position_ + from + bytes;
-  return output.subspan(from, bytes);
 }
 
 void Reader::hand_over(const Device& device) {
@@ -147,11 +122,12 @@ nb::bytes Reader::read_all() {
   // Returns whether the output is whole. Otherwise it needs more room.
   const auto fill = [&] {
     const WithoutGil released;
+    PagesAhead pages;
     for (Clock::time_point next_check = Clock::now() + 50ms; !is_at_end();) {
       if (output.space().empty()) {
         return false;
       }
-      const std::size_t count = read(output.space(), /*is_new_memory=*/true);
+      const std::size_t count = read(pages.ready_part(output.space(), output.size()));
       if (count == 0) {
         break;
       }
@@ -164,7 +140,6 @@ nb::bytes Reader::read_all() {
     return true;
   };
   while (!fill()) {
-    touched_ = 0;
     output.reserve(pulled_ ? least_pulled : unread_.size(),
                    std::min(room_for_the_rest(), options_.max_output));
   }

@@ -16,8 +16,8 @@ class Reader {
   Reader& operator=(const Reader&) = delete;
 
   /// Fills some or all of `output`, and returns how many bytes. None means the end. It is called
-  /// without the GIL. Of memory that has never been written, it may touch more than it fills.
-  std::size_t read(std::span<std::byte> output, bool is_new_memory = false);
+  /// without the GIL.
+  std::size_t read(std::span<std::byte> output);
   /// All that is left.
   nb::bytes read_all();
   /// It is complete once `read` has returned none.
@@ -26,7 +26,6 @@ class Reader {
  private:
   bool is_at_end();
   bool is_on_device() const;
-  std::span<std::byte> pages_to_touch(std::span<std::byte> output, std::size_t count);
   void hand_over(const Device& device);
   std::size_t replay(std::span<std::byte> space);
   std::size_t pull(std::span<std::byte> output);
@@ -36,7 +35,6 @@ class Reader {
   std::optional<u64> input_size_;
   std::span<const std::byte> unread_;  ///< Of the piece at hand.
   u64 position_ = 0;
-  u64 touched_ = 0;  ///< The position up to which new memory has had its first write.
 
   SeekableReader* seekable_ = nullptr;  ///< With this, none of the rest is used.
   host::Source source_;
