@@ -59,7 +59,9 @@ void ParseStage::run_spans(const SpanKernel& kernel, u32 passes) const {
 void ParseStage::link() const {
   const Scratch& scratch = wave.scratch;
   const LinkKernels& kernels = link_kernels();
-  const auto& for_many = most_spans_ > many_spans ? kernels.link_spans_wide : kernels.link_spans;
+  // A stream keeps to one kernel, so that its first run need not stop to compile another.
+  const bool is_wide = most_spans_ > many_spans || wave.plan.setup.resumable != 0;
+  const auto& for_many = is_wide ? kernels.link_spans_wide : kernels.link_spans;
   commands.run(is_split() ? for_many : kernels.link_lone_spans,
                is_split() ? groups(wave.job_count()) : threads(wave.job_count()),
                {.setup = scratch.setup,
