@@ -46,12 +46,6 @@ extern "C" __global__ __launch_bounds__({bounds}) void {entry}(const u32* count{
 /// it takes, and gains nothing on what `passes::unroll` has done.
 constexpr std::size_t long_program = 1500;
 
-/// Subgroups that work by themselves copy in short loops, which are a tenth faster if unrolled.
-bool is_left_rolled(const ir::Program& program) {
-  return program.code.size() >= long_program &&
-         std::ranges::count(program.code, Op::subgroup_barrier, &Instruction::op) == 0;
-}
-
 std::string let(ir::Type type) {
   return fmt::format("const {}", type == ir::Type::element ? "auto" : ir::name_of(type));
 }
@@ -166,7 +160,7 @@ class Writer {
   }
 
   void open_loop(const std::string& header) {
-    if (is_left_rolled(program_)) {
+    if (program_.code.size() >= long_program) {
       body_.line("_Pragma(\"unroll 1\")");
     }
     body_.open(header);
