@@ -8,9 +8,6 @@
 namespace billow::codec {
 namespace {
 
-/// Threads write the tables of a batch's parts, and take their results. The first parts are
-/// smaller, so that the device starts soon.
-constexpr std::size_t chunks_in_first_part = 1 << 13;
 constexpr u64 sampled_chunks = 1024;
 
 /// A dispatch that has been submitted, and where its results will be.
@@ -81,6 +78,22 @@ Part submit(const Decoder& decoder, const BatchBuffers& buffers, std::span<const
   return {chunks, on_host, commands.submit(), std::move(order)};
 }
 
+/// Threads write the tables of a batch's parts, and take their results. The first parts are
+/// smaller, so that the device starts soon. But each dispatch ends with a wait for its last chunks,
+/// so a part of long chunks needs more of them.
+std::vector<Part> cut_into_parts(std::span<const Chunk> chunks) {
+  constexpr std::size_t least_count = 1 << 13;
+  constexpr std::size_t most_count = 1 << 16;
+  const bool are_small = chunks[chunks.size() / 2].slot.size <= small_row_job_bytes;
+  std::vector<Part> parts;
+  for (std::size_t count = are_small ? least_count : 2 * least_count; !chunks.empty();
+       count = std::min(2 * count, most_count)) {
+    parts.push_back({chunks.first(std::min(count, chunks.size()))});
+    chunks = chunks.subspan(parts.back().chunks.size());
+  }
+  return parts;
+}
+
 }  // namespace
 
 DirectShare direct_share(std::span<const Chunk> chunks, bool only_stored, const Crowd& crowd) {
@@ -111,12 +124,7 @@ DirectShare direct_share(std::span<const Chunk> chunks, bool only_stored, const 
 std::vector<u32> decode_directly(const Decoder& decoder, const BatchBuffers& buffers,
                                  std::span<const Chunk> chunks, const DirectShare& share,
                                  std::vector<ChunkResult>& results) {
-  std::vector<Part> parts;
-  for (std::span<const Chunk> rest = chunks; !rest.empty();) {
-    const std::size_t count = chunks_in_first_part << std::min<std::size_t>(parts.size(), 3);
-    parts.push_back({rest.first(std::min(count, rest.size()))});
-    rest = rest.subspan(parts.back().chunks.size());
-  }
+  std::vector<Part> parts = cut_into_parts(chunks);
   parallel_for(parts.size(), [&](std::size_t number) {
     parts[number] = submit(decoder, buffers, parts[number].chunks, share);
   });
