@@ -22,13 +22,13 @@ Val<u32> folded(const Val<u32>& sum) {
 
 /// HDF5's Fletcher-32 is two sums of big-endian 16-bit words: plain, and of each times its distance
 /// from the end. An odd last byte is padded. A run must start at a whole word of its extent.
-Val<Sums> sum_fletcher_run(const SummedBytes& bytes, const Val<u32>& begin, const Val<u32>& end,
-                           const Val<u32>& rest) {
+Val<Sums> sum_fletcher_run(const codec::RunMemory& memory, const Val<u32>& begin,
+                           const Val<u32>& end, const Val<u32>& rest) {
   static_assert(max_run_bytes <= 720, "the weighted sum must fit a word");
   Var<u32> sum;
   Var<u32> weighted;
   for_(begin, end, 2, [&](const Val<u32>& at) {
-    const Val<u32> pair = bytes.load16(at);
+    const Val<u32> pair = memory.bytes.load16(at);
     sum += ((pair & 0xFF) << 8) | select(at + 1 < end, pair >> 8, 0);
     weighted += sum;
   });
@@ -76,7 +76,7 @@ void sum_extents(const ParallelChecksum& checksum, const Parameters<SumArguments
   for_(extent.begin + lane * max_run_bytes, end, p.parts_per_extent * row_bytes,
        [&](const Val<u32>& run) {
          const Val<u32> run_end = min(run + max_run_bytes, end);
-         add(of_group, sum_run(SummedBytes(p.bytes), run, run_end, end - run_end));
+         add(of_group, sum_run({SummedBytes(p.bytes)}, run, run_end, end - run_end));
        });
   barrier();
   if_(local_index() == 0, [&] { add(p.sums[number], of_group); });

@@ -140,7 +140,7 @@ u32 checksum_of(const ParallelChecksum& checksum, View input, u32 earlier = 0, u
     const u32 middle = (earlier + size) / 2;
     if_(local_index() == 0, [&] {
       for (const auto& [begin, end] : {std::pair{middle, size}, {earlier, middle}}) {
-        const Val<Sums> sums = sum_run(SummedBytes(from), begin, end, size - end);
+        const Val<Sums> sums = sum_run({SummedBytes(from)}, begin, end, size - end);
         checksum.add(to[1], sums.plain);
         checksum.add(to[2], sums.weighted);
       }

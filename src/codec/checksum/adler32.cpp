@@ -14,7 +14,7 @@ void add_modular(const Ref<u32>& sum, const Val<u32>& value) {
          [&] { addend = (u64{1} << 32) % modulus; });
 }
 
-Val<Sums> sum_run(const SummedBytes& bytes, const Val<u32>& begin, const Val<u32>& end,
+Val<Sums> sum_run(const RunMemory& memory, const Val<u32>& begin, const Val<u32>& end,
                   const Val<u32>& rest) {
   static_assert(max_run_bytes <= 5552, "the weighted sum must fit a word");
   Var<u32> sum;
@@ -25,12 +25,12 @@ Val<Sums> sum_run(const SummedBytes& bytes, const Val<u32>& begin, const Val<u32
   };
   const Val<u32> words_end = end - ((end - begin) & 3);
   for_(begin, words_end, 4, [&](const Val<u32>& at) {
-    const Val<u32> word = bytes.load32(at);
+    const Val<u32> word = memory.bytes.load32(at);
     for (u32 shift = 0; shift < 32; shift += 8) {
       add_byte(word >> shift & 0xFF);
     }
   });
-  for_(words_end, end, [&](const Val<u32>& at) { add_byte(bytes.load8(at)); });
+  for_(words_end, end, [&](const Val<u32>& at) { add_byte(memory.bytes.load8(at)); });
   return {{sum, weighted_sum % modulus + sum % modulus * (rest % modulus)}};
 }
 

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -19,8 +20,25 @@ BILLOW_STRUCT(Sums, (u32, plain), (u32, weighted));
 /// A run is the part of an extent that one lane sums. It has at most this many bytes.
 inline constexpr u32 max_run_bytes = 512;
 
+/// The memory that runs lie in.
+struct RunMemory {
+  /// The 16 bytes at a multiple of 16, which must be in range.
+  Val<Vec4<u32>> aligned_load128(const Val<u32>& at) const {
+    if (vectors) {
+      return vectors->unchecked(at / 16);
+    }
+    const auto word = [&](u32 number) { return bytes.words().unchecked((at / 4) + number); };
+    return {{word(0), word(1), word(2), word(3)}};
+  }
+
+  SummedBytes bytes;
+  /// The same memory, if a kernel has it in this form too. Lanes read far apart, so each load goes
+  /// to the cache once for every lane, and wider loads make fewer of those trips.
+  std::optional<In<Vec4<u32>>> vectors;
+};
+
 /// What the run from `begin` to `end` adds to the sums of an extent that has `rest` bytes after it.
-using SumRun = std::function<Val<Sums>(const SummedBytes& bytes, const Val<u32>& begin,
+using SumRun = std::function<Val<Sums>(const RunMemory& memory, const Val<u32>& begin,
                                        const Val<u32>& end, const Val<u32>& rest)>;
 
 /// A checksum that many lanes compute together, since the sums of runs combine in any order.

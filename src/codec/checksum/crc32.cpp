@@ -86,18 +86,19 @@ struct Crc {
     parallel::share_out(0, digit_powers.size(),
                         [&](const Val<u32>& at) { powers[at] = pick(digit_powers, at); });
     barrier();
-    return [=](const SummedBytes& bytes, const Val<u32>& begin, const Val<u32>& end,
+    return [=](const RunMemory& memory, const Val<u32>& begin, const Val<u32>& end,
                const Val<u32>& rest) {
       Var<u32> crc;
       const auto add_byte = [&](const Val<u32>& at) {
-        crc = (crc >> 8) ^ tables[(crc ^ bytes.load8(at)) & 0xFF];
+        crc = (crc >> 8) ^ tables[(crc ^ memory.bytes.load8(at)) & 0xFF];
       };
       const Val<u32> aligned_begin = min((begin + 15) & ~15U, end);
       const Val<u32> aligned_end = max(end & ~15U, aligned_begin);
       for_(begin, aligned_begin, add_byte);
-      for_(aligned_begin >> 2, aligned_end >> 2, 4, [&](const Val<u32>& index) {
-        for (u32 word = 0; word < 4; ++word) {
-          const Val<u32> x = crc ^ bytes.words().unchecked(index + word);
+      for_(aligned_begin, aligned_end, 16, [&](const Val<u32>& at) {
+        const Val<Vec4<u32>> four = memory.aligned_load128(at);
+        for (const Val<u32>& word : {four.x, four.y, four.z, four.w}) {
+          const Val<u32> x = crc ^ word;
           crc = tables[768 + (x & 0xFF)] ^ tables[512 + (x >> 8 & 0xFF)] ^
                 tables[256 + (x >> 16 & 0xFF)] ^ tables[x >> 24];
         }

@@ -26,7 +26,7 @@ void sum_block(const ParallelChecksum& checksum, const Parameters<BlockSumArgume
   const Val<u32> begin = local_index() * max_run_bytes;
   const Val<u32> end = min(begin + max_run_bytes, block.size);
   if_(begin < end, [&] {
-    add(block_sums, sum_run(SummedBytes(p.input), block.input + begin, block.input + end,
+    add(block_sums, sum_run({SummedBytes(p.input)}, block.input + begin, block.input + end,
                             block.size - end + block.after));
   });
   barrier();

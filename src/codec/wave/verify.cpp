@@ -39,7 +39,8 @@ void sum_runs(const ParallelChecksum& checksum, const Parameters<SumArguments>& 
              const Ref<FrameEnd> frame = p.frames[job.job.first.frames + number];
              const Val<u32> frame_end = frame.end;
              const Val<u32> stop = min(run_end, frame_end);
-             const Val<Sums> sums = sum_run(SummedBytes(p.output), at, stop, frame_end - stop);
+             const Val<Sums> sums =
+                 sum_run({SummedBytes(p.output), p.output_vectors}, at, stop, frame_end - stop);
              if_(number == usual_frame, [&] { add(usual_sums, sums); }).else_([&] {
                add(frame.sums, sums);
              });
@@ -153,6 +154,7 @@ void Verifier::record(Commands& commands, const Wave& wave) const {
                     .parts_per_job = parts,
                     .parsed = wave.parsed_jobs(),
                     .output = wave.output,
+                    .output_vectors = wave.output.as<Vec4<u32>>(),
                     .frames = wave.scratch.frames});
     };
     sum_jobs(0, plan.spread_jobs,

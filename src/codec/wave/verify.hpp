@@ -9,7 +9,8 @@
 namespace billow::codec {
 
 BILLOW_ARGUMENTS(SumArguments, (Val<u32>, first_job), (Val<u32>, parts_per_job),
-                 (ParsedJobs, parsed), (In<u32>, output), (InOut<FrameEnd>, frames));
+                 (ParsedJobs, parsed), (In<u32>, output), (In<Vec4<u32>>, output_vectors),
+                 (InOut<FrameEnd>, frames));
 BILLOW_ARGUMENTS(CompareArguments, (Val<u32>, lanes_per_job), (In<Setup>, setup),
                  (ParsedJobs, parsed), (In<FrameEnd>, frames), (In<u32>, output),
                  (InOut<Verdict>, verdicts));
