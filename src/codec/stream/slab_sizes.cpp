@@ -12,11 +12,12 @@ namespace {
 
 /// The largest slab is resolved in this many.
 constexpr u64 portions = 3;
+constexpr u64 portions_for_host = 2;
 /// For each byte of room a slab takes 1.3 bytes of cells, 2 of sequences, 1 of literals and 2 of
 /// output, and 1.2 more hold input. Smaller slabs leave another eighth in the pool.
 constexpr double memory_per_byte = 8.53;
-/// Staging takes one more.
-constexpr double memory_per_byte_for_host = 9.53;
+/// Where output goes to the host, cells take 2, and staging takes one more.
+constexpr double memory_per_byte_for_host = 10.2;
 /// Three slabs of input may be held at once, and a few transfers.
 constexpr double input_per_byte = 0.37;
 /// Where output goes to the host, that is the limit, and a larger slab would only make it wait.
@@ -55,7 +56,8 @@ bool SlabSizes::leave_to_window(u64 bytes) {
       std::exchange(top_room_, std::min(top_room_, (room / step * step) - tile_bytes));
   most_input_ = std::min({most_input_, top_room_ / 2,
                           static_cast<u64>(input_per_byte * static_cast<double>(affordable))});
-  most_cells_ = std::min(most_cells_, (affordable / portions) + tile_bytes);
+  most_cells_ = std::min(
+      most_cells_, (affordable / (goes_to_host_ ? portions_for_host : portions)) + tile_bytes);
   return top_room_ < before;
 }
 
