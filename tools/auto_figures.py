@@ -73,7 +73,14 @@ def auto_table(results: Results, name: str) -> str:
             [format_, *(cell(find("compress", format_, engine)) for engine in engines), peer]
             for format_, peer in peers.items()
         ]
-        header = ["Seconds (ratio)", "`auto`", "`--device gpu`", "`--device host`", "Peer", ""]
+        header = [
+            "Seconds (ratio)",
+            "`auto`",
+            "`--device gpu`",
+            "`--device host`",
+            "Peer",
+            "Its command",
+        ]
         return table(header, rows)
 
     makers = (one_file, many_files, first_run, in_python, compress)

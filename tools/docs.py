@@ -14,6 +14,7 @@ from pathlib import Path
 from auto_figures import auto_table
 from figures import Results, table
 from ratio_chart import ratio_chart
+from speed_chart import speed_chart
 
 ROOT = Path(__file__).resolve().parent.parent
 CERTIFICATES = ["lavapipe", "h100-wgpu", "h100-cuda"]
@@ -81,7 +82,7 @@ def main() -> int:
     part = re.compile(r"<!-- (\w+)([^>]*?) -->\n.*?<!-- end -->", re.DOTALL)
     pages = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
     wanted = {page: part.sub(fill, page.read_text()) for page in pages}
-    wanted[ROOT / "docs" / "performance.svg"] = results.chart()
+    wanted[ROOT / "docs" / "performance.svg"] = speed_chart(results)
     wanted[ROOT / "docs" / "compression.svg"] = ratio_chart(results.rows)
     stale = [path for path, text in wanted.items() if not path.exists() or path.read_text() != text]
     for path in stale:

@@ -1,6 +1,7 @@
-"""The tables and the chart of the benchmark's results."""
+"""The tables of the benchmark's results."""
 
 import json
+import statistics
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -48,7 +49,9 @@ def versus(value: float | None, peer: float | None) -> str:
 
 def stage_ms(row: Row, kernel: str) -> float:
     times: dict[str, float] = row["kernel_ms"]
-    return sum(times.get(kernel + width, 0) for width in ("", "_narrow", "_wide"))
+    return sum(
+        times.get(kernel + variant, 0) for variant in ("", "_narrow", "_wide", "_from_cache")
+    )
 
 
 class Results:
@@ -89,15 +92,21 @@ class Results:
             ]
             for case in BATCHES
             for format_ in BATCH_FORMATS
-            if self.speed(case, format_, "nvcomp")
         ]
         return table(["Case", "Format", "CUDA", "wgpu", "nvCOMP", "16 CPU threads"], rows)
+
+    def host_batches(self) -> str:
+        def row(title: str, engine: str) -> list[str]:
+            speeds = (self.speed(BATCHES[0], f, engine, mode="host") for f in BATCH_FORMATS)
+            return [title, *map(number, speeds)]
+
+        return table(["", *BATCH_FORMATS], [row("CUDA", CUDA), row("wgpu", WGPU)])
 
     def files(self) -> str:
         rows = [
             [case.removeprefix("file:"), format_, *self.beside_nvcomp(case, format_)]
             for case in self.cases(lambda row: row["case"].startswith("file:"))
-            for format_ in FORMATS
+            for format_ in BATCH_FORMATS
         ]
         return table(["File", "Format", "CUDA", "wgpu", "nvCOMP"], rows)
 
@@ -119,16 +128,19 @@ class Results:
         def row(title: str, case: str, engine: str) -> list[str]:
             return [title, *(number(self.speed(case, f, engine)) for f in BATCH_FORMATS)]
 
-        def range_of_multiples(format_: str) -> str:
-            pairs = [[self.speed(case, format_, e) for e in (CUDA, "nvcomp")] for case in BATCHES]
-            multiples = [ours / theirs for ours, theirs in pairs if ours and theirs]
-            return f"{number(min(multiples))} to {number(max(multiples))}"
+        def multiple(case: str, format_: str) -> float:
+            ours, theirs = (self.find(case, format_, e)["gbps"] for e in (CUDA, "nvcomp"))
+            return float(ours / theirs)
 
+        multiples = [[multiple(case, format_) for case in BATCHES] for format_ in BATCH_FORMATS]
+        ranges = [f"{number(min(some))} to {number(max(some))}" for some in multiples]
+        means = [number(statistics.geometric_mean(some)) for some in multiples]
         rows = [
             row("Decompressing chunks of 64 KiB: Billow, CUDA", BATCHES[0], CUDA),
             row("The same through WebGPU", BATCHES[0], WGPU),
             row("The same with nvCOMP", BATCHES[0], "nvcomp"),
-            ["CUDA over nvCOMP, across shapes of batch", *map(range_of_multiples, BATCH_FORMATS)],
+            ["Times nvCOMP, from the worst shape of batch to the best", *ranges],
+            ["The geometric mean of all seven shapes", *means],
             row("Decompressing one stream: Billow, CUDA", "stream", CUDA),
             row("The same with nvCOMP", "stream", "nvcomp"),
             row("Compressing chunks of 64 KiB: Billow, CUDA", ENCODED[0], CUDA),
@@ -160,7 +172,7 @@ class Results:
                 level = small + (large - small) * lag[0] / (lag[0] - lag[1])
                 rows.append(
                     [
-                        f"{format_}, {engine.removeprefix('billow-')}",
+                        f"`billow`, {'CUDA' if engine == CUDA else 'wgpu'}",
                         *(f"{run['seconds']:.2f}" for run in ours),
                         f"{level / 1024:.1f} GiB" if lag[1] < lag[0] else "never",
                         *(
@@ -388,39 +400,3 @@ class Results:
             coding = sum(times.values()) - sum(shared) - packing
             rows.append([format_, *map(number, [*shared, coding, packing])])
         return table(["ms", "Chain", "Match", "Code", "Lay out and pack"], rows)
-
-    def chart(self) -> str:
-        engines = {CUDA: "#1b6ca8", WGPU: "#7fb8e0", "nvcomp": "#5c9400", "cpu": "#777777"}
-        legend = ["Billow, CUDA", "Billow, wgpu", "nvCOMP", "CPU libraries"]
-        cases = {
-            "small-chunks": "16,384 chunks of 64 KiB",
-            "large-chunks": "1,024 chunks of 1 MiB",
-            "few-chunks": "64 chunks of 1 MiB",
-            "stream": "One stream",
-        }
-        groups = [(case, format_) for case in BATCHES[:3] for format_ in BATCH_FORMATS]
-        groups += [("stream", format_) for format_ in FORMATS]
-        speeds = [[self.speed(*group, engine) or 0 for engine in engines] for group in groups]
-        for row, (case, format_) in zip(speeds, groups, strict=True):
-            row[-1] = self.best_cpu(format_, format_ == "deflate") if case == "stream" else row[-1]
-        scale = 480 / max(map(max, speeds))
-        height = 40 + 56 * len(groups)
-        parts = [
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="700" height="{height}"'
-            ' font-family="sans-serif" font-size="11">',
-            '<rect width="100%" height="100%" fill="white"/>',
-            '<text x="8" y="20">GB/s of output</text>',
-        ]
-        for place, (name, colour) in enumerate(zip(legend, engines.values(), strict=True)):
-            x = 160 + 110 * place
-            parts.append(f'<rect x="{x}" y="11" width="10" height="10" fill="{colour}"/>')
-            parts.append(f'<text x="{x + 14}" y="20">{name}</text>')
-        for place, ((case, format_), row) in enumerate(zip(groups, speeds, strict=True)):
-            top = 36 + 56 * place
-            parts.append(f'<text x="8" y="{top + 21}" font-weight="bold">{format_}</text>')
-            parts.append(f'<text x="8" y="{top + 35}">{cases[case]}</text>')
-            for bar, (speed, colour) in enumerate(zip(row, engines.values(), strict=True)):
-                y, width = top + 12 * bar, max(round(speed * scale, 1), 1)
-                parts.append(f'<rect x="160" y="{y}" width="{width}" height="11" fill="{colour}"/>')
-                parts.append(f'<text x="{width + 164:.1f}" y="{y + 10}">{number(speed)}</text>')
-        return "\n".join([*parts, "</svg>", ""])
