@@ -103,6 +103,9 @@ class Backend {
   virtual void prepare(std::span<const Command> /*commands*/) {}
   /// Runs after all earlier submissions. Allocations of the device heap may be freed at once.
   virtual std::unique_ptr<Fence> submit(std::span<const Command> commands, bool timed) = 0;
+  /// Starts a copy to staging that waits for no submission and holds none up. Any thread may call
+  /// it and poll its fence, at any time. Null if the device has no queue for that.
+  virtual std::unique_ptr<Fence> download_aside(const Copy& /*copy*/) { return nullptr; }
 };
 
 /// A device that has been found and not yet opened.

@@ -69,9 +69,6 @@ struct Commands::List {
 
 namespace runtime {
 
-/// A copy of the parts, one after another. Zeros follow it up to a whole word.
-Staging staged(Context& context, std::span<const std::span<const std::byte>> parts);
-
 /// Throws unless `region` is live memory of this device. `what` names it in the message.
 void require_own(const Context& context, const detail::Region& region, std::string_view what);
 

@@ -29,22 +29,16 @@ void require_room(u64 bytes, u64 room) {
   }
 }
 
-}  // namespace
-
-Staging runtime::staged(Context& context, std::span<const std::span<const std::byte>> parts) {
-  u64 bytes = 0;
-  for (const std::span<const std::byte> part : parts) {
-    bytes += part.size();
-  }
-  const Staging staging(context.allocate(Heap::upload, (bytes + 3) / 4 * 4));
-  std::span<std::byte> rest = staging.bytes();
-  for (const std::span<const std::byte> part : parts) {
-    streaming_copy(rest, part);
-    rest = rest.subspan(part.size());
-  }
-  std::ranges::fill(rest, std::byte{0});
-  return staging.slice(0, bytes);
+/// A copy of the bytes. Zeros follow it up to a whole word.
+Staging staged(runtime::Context& context, std::span<const std::byte> bytes) {
+  const Staging staging(context.allocate(Heap::upload, (bytes.size() + 3) / 4 * 4));
+  const std::span<std::byte> to = staging.bytes();
+  runtime::streaming_copy(to, bytes);
+  std::ranges::fill(to.subspan(bytes.size()), std::byte{0});
+  return staging.slice(0, bytes.size());
 }
+
+}  // namespace
 
 void runtime::require_own(const Context& context, const detail::Region& region,
                           std::string_view what) {
@@ -104,7 +98,7 @@ Commands::~Commands() = default;
 
 void Commands::write_bytes(const detail::Region& to, std::span<const std::byte> from) {
   runtime::require_writable(*context_, to, from.size());
-  copy_bytes(to, runtime::staged(*context_, {&from, 1}).region());
+  copy_bytes(to, staged(*context_, from).region());
 }
 
 void Commands::read_bytes(std::span<std::byte> to, const detail::Region& from) {
@@ -144,7 +138,7 @@ detail::Region Commands::lend(std::span<const std::byte> host, u64 bytes) {
   const detail::Region words = context_->allocate(Heap::device, (bytes + 3) / 4 * 4);
   const u64 written = (host.size() + 3) / 4 * 4;
   if (written > 0) {
-    copy_bytes(words, runtime::staged(*context_, {&host, 1}).region().whole());
+    copy_bytes(words, staged(*context_, host).region().whole());
   }
   clear_bytes(words.slice(written, words.bytes - written, 1));
   return words.slice(0, bytes, 1);

@@ -142,19 +142,39 @@ void Context::retire_finished() {
 }
 
 void Context::wait(u64 number) {
+  // One thread polls for all: many would keep the lock from those that have work to submit.
+  std::unique_lock poller(polling_, std::defer_lock);
+  const auto is_done = [&] {
+    if (retired_ < number && (poller.owns_lock() || poller.try_lock())) {
+      retire_finished();
+    }
+    return retired_ >= number;
+  };
+  wait_until(is_done, [&] {
+    if (poller.owns_lock()) {
+      poller.unlock();
+    }
+  });
+}
+
+std::unique_ptr<Fence> Context::download_aside(const Copy& copy) {
+  std::unique_ptr<Fence> fence = backend_->download_aside(copy);
+  const std::scoped_lock lock(mutex_);
+  statistics_.downloaded_bytes += fence ? copy.from.bytes : 0;
+  return fence;
+}
+
+void Context::wait(Fence& fence) {
+  wait_until([&] { return fence.is_done(); }, [] {});
+}
+
+void Context::wait_until(const std::function<bool()>& is_done,
+                         const std::function<void()>& before_blocking) {
   const auto start = std::chrono::steady_clock::now();
   auto last_progress = start;
   auto next_call = start + 5ms;
   u64 seen_retired = retired_;
-  // One thread polls for all: many would keep the lock from those that have work to submit.
-  std::unique_lock poller(polling_, std::defer_lock);
-  while (retired_ < number) {
-    if (poller.owns_lock() || poller.try_lock()) {
-      retire_finished();
-    }
-    if (retired_ >= number) {
-      return;
-    }
+  while (!is_done()) {
     const auto now = std::chrono::steady_clock::now();
     if (const u64 retired = retired_; std::exchange(seen_retired, retired) != retired) {
       last_progress = now;
@@ -166,9 +186,7 @@ void Context::wait(u64 number) {
                   "command's `--timeout`");
     }
     if (while_waiting_ && now >= next_call) {
-      if (poller.owns_lock()) {
-        poller.unlock();  // The call may block.
-      }
+      before_blocking();
       while_waiting_();
       next_call = now + 50ms;
     }

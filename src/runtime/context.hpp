@@ -67,6 +67,9 @@ class Context : public std::enable_shared_from_this<Context> {
   u64 submit(std::span<const Command> commands, std::span<const std::string> kernels,
              Flight flight);
   void wait(u64 number);
+  /// As `Backend::download_aside`.
+  std::unique_ptr<Fence> download_aside(const Copy& copy);
+  void wait(Fence& fence);
 
   std::vector<KernelTime> profile(const std::function<void()>& work);
   PrintLog& print_log() { return print_log_; }
@@ -75,6 +78,9 @@ class Context : public std::enable_shared_from_this<Context> {
 
  private:
   void retire_finished();
+  /// `before_blocking` comes before each call of `while_waiting_`, which may block.
+  void wait_until(const std::function<bool()>& is_done,
+                  const std::function<void()>& before_blocking);
 
   std::recursive_mutex mutex_;  ///< Recursive, since dropping a block under it takes it again.
   std::unique_ptr<Backend> backend_;

@@ -4,6 +4,7 @@
 
 #include "support/devices.hpp"
 #include "support/faulty_device.hpp"
+#include "support/samples.hpp"
 
 namespace billow::test {
 namespace {
@@ -51,11 +52,17 @@ TEST_P(Runtime, APooledBufferStartsAtZero) {
 }
 
 TEST_P(Runtime, LargeTransfersKeepEachByte) {
-  std::vector<std::byte> bytes((9 << 20) + 3);
+  std::vector<std::byte> bytes((17 << 20) + 3);
   std::ranges::generate(bytes, [at = 0U]() mutable { return static_cast<std::byte>(at++ % 251); });
   const Buffer<std::byte> buffer = device.upload(bytes);
   EXPECT_TRUE(device.read(buffer) == bytes);
   EXPECT_THAT(device.read(buffer.slice(253, 2)), ElementsAre(std::byte{2}, std::byte{3}));
+
+  const std::span<const std::byte> all = bytes;
+  EXPECT_TRUE(same(device.read(buffer.slice(5, all.size() - 6)), all.subspan(5, all.size() - 6)));
+  const std::array parts{all.first(7), all.first(0), all.subspan(7, 9 << 20),
+                         all.subspan(7 + (9 << 20))};
+  EXPECT_TRUE(same(device.read(device.gather(parts)), all));
 }
 
 TEST_P(Runtime, EmptyBuffersAreFine) {

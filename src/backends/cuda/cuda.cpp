@@ -50,11 +50,14 @@ const Pipeline& pipeline_of(const runtime::Dispatch& dispatch) {
   return static_cast<const Pipeline&>(*dispatch.pipeline);
 }
 
+std::byte* address_of(const runtime::Range& range) {
+  return static_cast<const Allocation&>(*range.allocation).start + range.offset;
+}
+
 /// Two wrapped allocations may be the same memory, so this goes by address.
 bool overlap(const runtime::Range& one, const runtime::Range& other) {
   const auto begin = [](const runtime::Range& range) {
-    return std::bit_cast<u64>(static_cast<const Allocation&>(*range.allocation).start) +
-           range.offset;
+    return std::bit_cast<u64>(address_of(range));
   };
   return begin(one) < begin(other) + other.bytes && begin(other) < begin(one) + one.bytes;
 }
@@ -112,6 +115,13 @@ class Run final : public runtime::Fence {
     }
   }
 
+  /// It leaves `last_use` alone, so it needs no lock.
+  void start_download(const runtime::Copy& copy) {
+    driver_.check(
+        driver_.copy(address_of(copy.to), address_of(copy.from), copy.from.bytes, streams_.main));
+    end_ = record(context_, streams_.main);
+  }
+
   void operator()(const runtime::Copy& copy) {
     const auto& to = static_cast<const Allocation&>(*copy.to.allocation);
     const auto& from = static_cast<const Allocation&>(*copy.from.allocation);
@@ -121,7 +131,7 @@ class Run final : public runtime::Fence {
     }
     driver_.check(driver_.wait_for_event(streams_.uploads, to.last_use.get(), 0));
     driver_.check(
-        driver_.copy(to.start + copy.to.offset, use(copy.from), copy.from.bytes, streams_.uploads));
+        driver_.copy(address_of(copy.to), use(copy.from), copy.from.bytes, streams_.uploads));
     wait_for(streams_.main, streams_.uploads);
   }
   void operator()(const runtime::Clear& clear) {
@@ -198,7 +208,7 @@ class Run final : public runtime::Fence {
       allocation.last_use.reset();
       used_.push_back(&allocation);
     }
-    return allocation.start + range.offset;
+    return address_of(range);
   }
 
   void note_time(Handle stream) {
@@ -224,13 +234,10 @@ class Backend final : public runtime::Backend {
         tools_(std::move(tools)),
         context_(*tools_.context),
         driver_(context_.driver),
-        stream_(stream ? std::shared_ptr<void>(*stream, [](void*) {})
-                       : context_.make(driver_.create_stream, driver_.destroy_stream,
-                                       stream_non_blocking)),
-        upload_stream_(
-            context_.make(driver_.create_stream, driver_.destroy_stream, stream_non_blocking)),
-        side_stream_(
-            context_.make(driver_.create_stream, driver_.destroy_stream, stream_non_blocking)) {}
+        stream_(stream ? std::shared_ptr<void>(*stream, [](void*) {}) : make_stream()),
+        upload_stream_(make_stream()),
+        side_stream_(make_stream()),
+        download_stream_(make_stream()) {}
 
   const DeviceInfo& info() const override { return info_; }
 
@@ -295,7 +302,18 @@ class Backend final : public runtime::Backend {
     return run;
   }
 
+  std::unique_ptr<runtime::Fence> download_aside(const runtime::Copy& copy) override {
+    const Context::Scope scope(context_);
+    auto run = std::make_unique<Run>(context_, Streams{download_stream_.get()}, nullptr);
+    run->start_download(copy);
+    return run;
+  }
+
  private:
+  std::shared_ptr<void> make_stream() const {
+    return context_.make(driver_.create_stream, driver_.destroy_stream, stream_non_blocking);
+  }
+
   DeviceInfo info_;
   Toolchain tools_;
   const Context& context_;
@@ -303,6 +321,7 @@ class Backend final : public runtime::Backend {
   std::shared_ptr<void> stream_;
   std::shared_ptr<void> upload_stream_;
   std::shared_ptr<void> side_stream_;
+  std::shared_ptr<void> download_stream_;
   std::shared_ptr<void> origin_;
 };
 
