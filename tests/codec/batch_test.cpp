@@ -277,6 +277,39 @@ TEST(Batch, OnTheHostLeavesTheRestOfEachSlotAlone) {
   EXPECT_EQ(output, bytes({9, 1, 2, 9, 1, 2, 9, 9}));
 }
 
+TEST(Batch, GoesFromHostToHostInGroups) {
+  TestBatch batch;
+  std::vector<u32> expected_consumed;
+  for (u32 seed = 0; seed < 40; ++seed) {
+    const Data original = mixture(seed == 9 ? 50'000 : 3'000 + seed, seed);
+    const Data whole = encode(Format::zlib, original);
+    if (seed == 30) {
+      batch.add(View(whole).first(20), original.size());
+    } else {
+      batch.add_valid(whole, original);
+    }
+    expected_consumed.push_back(seed == 30 ? 0 : static_cast<u32>(whole.size()));
+  }
+  EXPECT_EQ(batch.run_from_host(best_device(), codec::row_of(Format::zlib), 20'000),
+            expected_consumed);
+  EXPECT_EQ(batch.results[30].status, ChunkStatus::truncated);
+}
+
+TEST(Batch, UploadsItsInputOnceWhateverTheOrderOfItsChunks) {
+  constexpr u64 count = 64;
+  const Data original = noise(10'000);
+  TestBatch batch;
+  for (u64 number = 0; number < count; ++number) {
+    batch.add_valid(encode(Format::zlib, original), original);
+  }
+  for (u64 number = 0; number < count / 2; number += 2) {
+    std::swap(batch.chunks[number].input, batch.chunks[count - 1 - number].input);
+  }
+  const u64 before = best_device().statistics().uploaded_bytes;
+  batch.run_from_host(best_device(), codec::row_of(Format::zlib), 4 * original.size());
+  EXPECT_LT(best_device().statistics().uploaded_bytes - before, 2 * batch.input.size());
+}
+
 TEST(Batch, NamesTheChunkThatIsLaidOutWrongly) {
   const BatchDecoder decoder(best_device(), {.format = Format::deflate});
   const auto refuses = [&](const std::string& words, const std::vector<Chunk>& chunks) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "codec/batch/engine.hpp"
+#include "codec/batch/from_host.hpp"
 
 namespace billow::test {
 
@@ -45,11 +45,25 @@ void TestBatch::run_with_crowd(const Device& device, const codec::FormatRow& for
   });
 }
 
+std::vector<u32> TestBatch::run_from_host(const Device& device, const codec::FormatRow& format,
+                                          u64 group_bytes) {
+  std::ranges::fill(output, untouched);
+  std::vector<u32> consumed(chunks.size());
+  results = codec::run_from_host(device, *codec::parsing_engine(device, format, {}),
+                                 {input, chunks, output, consumed}, group_bytes);
+  check_output();
+  return consumed;
+}
+
 void TestBatch::run_with(const Device& device, const Decode& decode) {
   std::ranges::fill(output, untouched);
   const Buffer<std::byte> on_device = device.upload(output);
   results = decode(device.upload(input), on_device);
   output = device.read(on_device);
+  check_output();
+}
+
+void TestBatch::check_output() const {
   for (const auto& [chunk, original] : expected) {
     ASSERT_EQ(results[chunk].status, ChunkStatus::ok)
         << "chunk " << chunk << " of " << original.size() << " bytes";

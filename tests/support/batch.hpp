@@ -26,6 +26,9 @@ class TestBatch {
   void run_by_rows(const Device& device, const codec::FormatRow& format);
   /// The same as if so many jobs were a `codec::Crowd`.
   void run_with_crowd(const Device& device, const codec::FormatRow& format, u64 jobs);
+  /// The same from host memory, in groups of so much output. Returns what each chunk consumed.
+  std::vector<u32> run_from_host(const Device& device, const codec::FormatRow& format,
+                                 u64 group_bytes);
   View output_of(std::size_t chunk) const {
     return View(output).subspan(chunks[chunk].slot.offset, results[chunk].size);
   }
@@ -41,6 +44,7 @@ class TestBatch {
   using Decode = std::function<std::vector<ChunkResult>(const Buffer<std::byte>& input,
                                                         const Buffer<std::byte>& output)>;
   void run_with(const Device& device, const Decode& decode);
+  void check_output() const;
 };
 
 }  // namespace billow::test

@@ -4,6 +4,7 @@
 
 #include "codec/batch/device_table.hpp"
 #include "codec/batch/extents.hpp"
+#include "codec/batch/from_host.hpp"
 #include "codec/bits/buffers.hpp"
 
 namespace billow {
@@ -63,6 +64,14 @@ void require_one_a_chunk(std::string_view what, u64 count, u64 chunks) {
   }
 }
 
+void check_arguments_of_run(std::span<const Chunk> chunks, u64 input_bytes, u64 output_bytes,
+                            std::span<const u32> consumed) {
+  check_chunks(chunks, input_bytes, output_bytes);
+  if (!consumed.empty()) {
+    require_one_a_chunk("consumed sizes", consumed.size(), chunks.size());
+  }
+}
+
 std::unique_ptr<BatchEngine> engine_for(const Device& device, const DecompressOptions& options) {
   if (options.format == Format::automatic) {
     throw Error(ErrorCode::invalid_argument, "a batch does not detect its format",
@@ -87,10 +96,7 @@ struct BatchDecoder::State {
 
   std::vector<ChunkResult> run(const BatchBuffers& buffers, std::span<const Chunk> chunks,
                                std::span<u32> consumed) const {
-    check_chunks(chunks, buffers.input.size(), buffers.output ? buffers.output->size() : 0);
-    if (!consumed.empty()) {
-      require_one_a_chunk("consumed sizes", consumed.size(), chunks.size());
-    }
+    check_arguments_of_run(chunks, buffers.input.size(), buffers.output_or_none().size(), consumed);
     return engine->run(buffers, chunks, consumed);
   }
 
@@ -132,34 +138,8 @@ std::vector<ChunkResult> BatchDecoder::run(std::span<const std::byte> input,
                                            std::span<const Chunk> chunks,
                                            std::span<std::byte> output,
                                            std::span<u32> consumed) const {
-  const Device& device = state_->device;
-  const Buffer<std::byte> on_device =
-      device.allocate<std::byte>(output.size(), Contents::undefined);
-  std::vector<ChunkResult> results = run(device.upload(input), chunks, on_device, consumed);
-
-  // Only what was written comes back, in runs as long as the slots allow.
-  constexpr u64 small_run = 1 << 20;
-  Commands small_reads = device.commands();
-  Extent written;
-  const auto read_back = [&] {
-    const std::span<std::byte> to = output.subspan(written.offset, written.size);
-    const Buffer<std::byte> from = on_device.slice(written.offset, written.size);
-    if (written.size >= small_run) {
-      device.read(to, from);
-    } else if (written.size > 0) {
-      small_reads.read(to, from);
-    }
-  };
-  for (const u32 number : in_order_of(chunks, &Chunk::slot)) {
-    if (chunks[number].slot.offset != end_of(written)) {
-      read_back();
-      written = {chunks[number].slot.offset, 0};
-    }
-    written.size += results[number].size;
-  }
-  read_back();
-  small_reads.submit().wait();
-  return results;
+  check_arguments_of_run(chunks, input.size(), output.size(), consumed);
+  return run_from_host(state_->device, *state_->engine, {input, chunks, output, consumed});
 }
 
 std::vector<ChunkResult> BatchDecoder::sizes(const Buffer<std::byte>& input,
