@@ -17,18 +17,24 @@ std::optional<Format> format_of_name(const fs::path& path) {
   return found != formats().end() ? std::optional(found->format) : std::nullopt;
 }
 
+std::string usual_suffix(Format format) {
+  return std::string(std::ranges::find(formats(), format, &FormatInfo::format)->suffixes.front());
+}
+
 CompressOptions options_of(const CompressArguments& arguments) {
   CompressOptions options = arguments.options;
   if (options.format == Format::automatic) {
     options.format = format_of_name(arguments.output).value_or(Format::zstd);
+    if (options.format == Format::lz4_sized &&
+        suffix_of(arguments.output) != usual_suffix(options.format)) {
+      throw Error(ErrorCode::invalid_argument,
+                  "the output has one of Firefox's suffixes, and Billow only reads its files",
+                  "choose another suffix, or pass --format");
+    }
     options.seekable = options.seekable || suffix_of(arguments.output) == ".bgz";
   }
   compress_bound(0, options);  // It refuses wrong options before any file is touched.
   return options;
-}
-
-std::string usual_suffix(Format format) {
-  return std::string(std::ranges::find(formats(), format, &FormatInfo::format)->suffixes.front());
 }
 
 class Compressor {

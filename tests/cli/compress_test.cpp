@@ -68,6 +68,7 @@ TEST_F(Command, LosesNothingWhenItCannotCompress) {
         {"compress -c a > /dev/full", 1, "No space left"},
         {"compress -f -19 a", 1, "level"},
         {"compress -f --format hadoop-lz4 a", 1, "--format"},
+        {"compress --rm a -o a.jsonlz4", 1, "Firefox"},
         {"compress -f --format lz4 --seekable a", 1, "seekable"},
         {"compress -f --reproducible --device host a", 1, "reproducible"},
         {"compres a", 1, "`compres` is not a subcommand"}}) {
