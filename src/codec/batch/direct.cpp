@@ -18,6 +18,11 @@ struct Part {
   std::vector<u32> order;  ///< Which of its chunks each result is for.
 };
 
+/// It judges by the middle one, since a pass over very many chunks would hold up the device.
+bool are_small(std::span<const Chunk> chunks) {
+  return chunks[chunks.size() / 2].slot.size <= small_row_job_bytes;
+}
+
 Part submit(const Decoder& decoder, const BatchBuffers& buffers, std::span<const Chunk> chunks,
             const DirectShare& share) {
   const Device& device = decoder.device;
@@ -36,9 +41,8 @@ Part submit(const Decoder& decoder, const BatchBuffers& buffers, std::span<const
   const Staging on_host =
       device.staging(std::bit_ceil(result_bytes), Direction::download).slice(0, result_bytes);
   // Small chunks are too short for their order to matter.
-  const bool are_small = output.size <= chunks.size() * small_row_job_bytes;
   std::vector<u32> order(chunks.size());
-  if (are_small) {
+  if (are_small(chunks)) {
     std::iota(order.begin(), order.end(), 0);
   } else {
     order = longest_first(chunks.size(), largest_input,
@@ -84,9 +88,8 @@ Part submit(const Decoder& decoder, const BatchBuffers& buffers, std::span<const
 std::vector<Part> cut_into_parts(std::span<const Chunk> chunks) {
   constexpr std::size_t least_count = 1 << 13;
   constexpr std::size_t most_count = 1 << 16;
-  const bool are_small = chunks[chunks.size() / 2].slot.size <= small_row_job_bytes;
   std::vector<Part> parts;
-  for (std::size_t count = are_small ? least_count : 2 * least_count; !chunks.empty();
+  for (std::size_t count = are_small(chunks) ? least_count : 2 * least_count; !chunks.empty();
        count = std::min(2 * count, most_count)) {
     parts.push_back({chunks.first(std::min(count, chunks.size()))});
     chunks = chunks.subspan(parts.back().chunks.size());

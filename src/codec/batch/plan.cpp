@@ -229,29 +229,27 @@ ScratchSizes BatchPlan::most_scratch() const {
   return sizes;
 }
 
-/// Its input is known by size alone, until its wave's binding is.
-Job BatchPlan::job_for(u32 number) const {
-  const Chunk& chunk = request_.chunks[number];
-  Job job{.chunk = number,
-          .input_end = static_cast<u32>(chunk.input.size),
-          .room = {endless, endless, endless, endless},
-          .if_full = ChunkStatus::over_limit};
+/// Sets what the job may produce, and its status if that is not enough.
+void BatchPlan::give_room(Job& job, const Chunk& chunk) const {
   if (sizing_ == Sizing::none) {
-    return job;
+    job.room = {endless, endless, endless, endless};
+    job.if_full = ChunkStatus::over_limit;
+    return;
   }
   const OutputSizes wanted =
       most_output(parser_.expansion, chunk.input.size, at_most(endless, chunk.slot.size));
   const u32 bytes = room_in_slot(chunk);
-  job.room = bytes == wanted.bytes ? wanted : most_output(parser_.expansion, job.input_end, bytes);
-  job.room.sequences = at_most(job.room.sequences, limits_.binding / sizeof(PackedSequence));
-  job.room.frames = at_most(job.room.frames, limits_.binding / sizeof(FrameEnd));
-  job.if_full = job.room == wanted ? ChunkStatus::too_big : ChunkStatus::over_limit;
+  OutputSizes room =
+      bytes == wanted.bytes ? wanted : most_output(parser_.expansion, chunk.input.size, bytes);
+  room.sequences = at_most(room.sequences, limits_.binding / sizeof(PackedSequence));
+  room.frames = at_most(room.frames, limits_.binding / sizeof(FrameEnd));
+  job.if_full = room == wanted ? ChunkStatus::too_big : ChunkStatus::over_limit;
   if (const u32 likely = likely_sequences(chunk.input.size, bytes);
-      sizing_ == Sizing::likely && !parser_.claims_scratch && likely < job.room.sequences) {
-    job.room.sequences = likely;
+      sizing_ == Sizing::likely && !parser_.claims_scratch && likely < room.sequences) {
+    room.sequences = likely;
     job.if_full = deferred;
   }
-  return job;
+  job.room = room;
 }
 
 PlannedWave BatchPlan::wave(std::size_t number) const {
@@ -272,11 +270,13 @@ PlannedWave BatchPlan::wave(std::size_t number) const {
     return request_.chunks[group.numbers[which]].input.size;
   };
   for (const u32 which : longest_first(group.numbers.size(), group.largest_input, input_bytes)) {
-    const u32 chunk = group.numbers[which];
-    Job& job = wave.jobs.emplace_back(job_for(chunk));
-    job.input_begin = static_cast<u32>(request_.chunks[chunk].input.offset - input_origin);
-    job.input_end += job.input_begin;
-    job.first.bytes = static_cast<u32>(request_.chunks[chunk].slot.offset - output_origin);
+    const Chunk& chunk = request_.chunks[group.numbers[which]];
+    Job& job = wave.jobs.emplace_back();
+    job.chunk = group.numbers[which];
+    job.input_begin = static_cast<u32>(chunk.input.offset - input_origin);
+    job.input_end = static_cast<u32>(end_of(chunk.input) - input_origin);
+    job.first.bytes = static_cast<u32>(chunk.slot.offset - output_origin);
+    give_room(job, chunk);
   }
   if (waves() == 1) {
     ScratchSizes lists = most_scratch();

@@ -66,7 +66,7 @@ class BatchPlan {
   };
 
   u32 room_in_slot(const Chunk& chunk) const;
-  Job job_for(u32 number) const;
+  void give_room(Job& job, const Chunk& chunk) const;
   ScratchSizes scratch_for(const Group& group, Sizing sizing) const;
   OutputSizes arena_beside(const ScratchSizes& scratch) const;
   bool fits(const Group& group, Sizing sizing) const;

@@ -37,7 +37,24 @@ struct WaveLimits {
 };
 
 /// The most that valid input of this size can produce within `capacity` bytes of output.
-OutputSizes most_output(const Expansion& expansion, u64 input_bytes, u32 capacity);
+inline OutputSizes most_output(const Expansion& expansion, u64 input_bytes, u32 capacity) {
+  const auto at_most = [](u32 limit, u64 count) {
+    return static_cast<u32>(std::min<u64>(count, limit));
+  };
+  const u32 bytes = at_most(capacity, expansion.bytes_per_input_byte * input_bytes);
+  OutputSizes most{.bytes = bytes,
+                   .literals = at_most(bytes, expansion.literals_per_input_byte * input_bytes),
+                   .sequences = bytes / expansion.least_sequence_output,
+                   .frames = 1};
+  if (expansion.least_sequence_input_bits != 0) {
+    most.sequences =
+        at_most(most.sequences, (8 * input_bytes / expansion.least_sequence_input_bits) + 1);
+  }
+  if (expansion.least_frame_input != 0) {
+    most.frames += static_cast<u32>(input_bytes / expansion.least_frame_input);
+  }
+  return most;
+}
 
 /// What the jobs of a wave come to.
 struct JobTotals {

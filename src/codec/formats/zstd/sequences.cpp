@@ -122,7 +122,7 @@ void write_span(Span& span) {
 
 const SpanKernels& write_sequences() {
   static const SpanKernels kernels("zstd_sequences",
-                                   {{{.workgroup_size = 32, .resident_groups = 32},
+                                   {{{.workgroup_size = 32, .resident_groups = 24},
                                      {.workgroup_size = 128, .resident_groups = 8},
                                      {.workgroup_size = 256, .resident_groups = 4}}},
                                    {}, write_span);
