@@ -62,12 +62,12 @@ void measure_transfers(Bench& bench) {
   const Data original = repeat_to(bench.corpus, (u64{256} << 20) / bench.shrink);
   const Buffer<std::byte> buffer = device.allocate<std::byte>(original.size());
   Data host(original.size());
-  const auto is_right = [&] { return host == original; };
+  const auto is_right = [&] { return are_equal(host, original); };
   bench.measure_billow({.name = "upload", .mode = "runtime"},
                        {.output_bytes = host.size(),
                         .prepare = [&] { device.write(buffer, host); },
                         .run = [&] { device.write(buffer, original); },
-                        .is_right = [&] { return device.read(buffer) == original; }});
+                        .is_right = [&] { return are_equal(device.read(buffer), original); }});
   bench.measure_billow(
       {.name = "download", .mode = "runtime"},
       {host.size(), [&] { fill_with_poison(host); }, [&] { device.read(host, buffer); }, is_right});

@@ -84,7 +84,8 @@ void measure_batch(Bench& bench, const Row& row, Format format, const Sample& sa
       {.output_bytes = output.size(),
        .prepare = [&] { fill_with_poison(output); },
        .run = [&] { results = decoder.run(input, chunks, output); },
-       .is_right = [&] { return output == original && std::ranges::all_of(results, is_ok); }});
+       .is_right =
+           [&] { return are_equal(output, original) && std::ranges::all_of(results, is_ok); }});
 }
 
 }  // namespace
