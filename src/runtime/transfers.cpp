@@ -79,7 +79,8 @@ void transfer(const Buffer<std::byte>& on_device, const Steps& steps) {
     }
     Piece& piece = pieces[own].piece;
     steps.copy(piece, part);
-    if ((pieces[own].copied_bytes += part.bytes) == piece.on_device.size()) {
+    const u64 copied_before = pieces[own].copied_bytes.fetch_add(part.bytes);
+    if (copied_before + part.bytes == piece.on_device.size()) {
       steps.finish(piece);
       piece.staging = {};
     }
