@@ -61,7 +61,7 @@ void measure_stream(Bench& bench, const Row& row, Format format, const Sample& s
                {.output_bytes = output.size(),
                 .prepare = [&] { fill_with_poison(output); },
                 .run = [&] { decompress(bench.device, sample.input, output, options); },
-                .is_right = [&] { return output == sample.original; }});
+                .is_right = [&] { return are_equal(output, sample.original); }});
 }
 
 /// A batch in which every chunk is the sample.

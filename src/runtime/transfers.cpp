@@ -20,21 +20,22 @@ namespace {
 
 constexpr u64 piece_bytes = 8 << 20;
 constexpr u64 part_bytes = 512 << 10;
-/// The pieces that may be with the device while threads copy another. More fall out of the caches.
+/// How many pieces may be on the bus or queued for it, while threads copy another. With more, the
+/// staging buffers no longer fit the processor's caches.
 constexpr u64 pieces_ahead = 4;
 
 struct Piece {
   /// Asking the staging for its memory each time would contend for the device's lock.
   std::span<std::byte> on_host() const {
-    return known_memory.get([&] { return staging.bytes(); });
+    return cached_bytes.get([&] { return staging.bytes(); });
   }
 
   Buffer<std::byte> on_device;
   Staging staging;
-  runtime::Lazy<std::span<std::byte>> known_memory;
-  /// A download has one of these two.
+  runtime::Lazy<std::span<std::byte>> cached_bytes;
+  /// A download is waited for by its fence if it went to a queue of its own, or else by this.
   Submission submission;
-  std::unique_ptr<runtime::Fence> aside;
+  std::unique_ptr<runtime::Fence> fence;
 };
 
 /// The bytes that one thread copies.
@@ -110,7 +111,7 @@ void upload_with(const Device& device, const Buffer<std::byte>& to,
       in_flight.pop_front();
     }
   };
-  transfer(to, {1, start, copy, finish});
+  transfer(to, {.lead = 1, .start = start, .copy = copy, .finish = finish});
   std::ranges::for_each(in_flight, &Submission::wait);
 }
 
@@ -145,8 +146,8 @@ Buffer<std::byte> Device::gather(std::span<const std::span<const std::byte>> par
 
 void Device::read_bytes(std::span<std::byte> to, const detail::Region& from) const {
   runtime::require_readable(*context_, from, to.size());
-  // A long read waits once for earlier work. Its pieces then go aside, where the device allows,
-  // so that they do not wait for kernels that other threads submit meanwhile.
+  // A long read waits once for earlier work. Its pieces then use the device's queue for downloads,
+  // if it has one, so that they do not wait for kernels that other threads submit meanwhile.
   const bool is_long = from.bytes > piece_bytes;
   if (is_long) {
     commands().submit().wait();
@@ -157,25 +158,25 @@ void Device::read_bytes(std::span<std::byte> to, const detail::Region& from) con
         piece.on_device.offset() - skipped, skipped + piece.on_device.size());
     piece.staging = staging(words.size(), Direction::download);
     if (is_long) {
-      piece.aside = context_->download_aside(
+      piece.fence = context_->download_aside(
           {runtime::range_of(piece.staging.region()), runtime::range_of(words.region())});
     }
-    if (!piece.aside) {
+    if (!piece.fence) {
       Commands list = commands();
       list.copy(piece.staging, words);
       piece.submission = list.submit();
     }
   };
   const auto copy = [&](Piece& piece, const Part& part) {
-    if (!piece.aside) {
+    if (!piece.fence) {
       piece.submission.wait();
-    } else if (!piece.known_memory.is_ready()) {
-      context_->wait(*piece.aside);
+    } else if (!piece.cached_bytes.is_ready()) {  // Otherwise another part has already waited.
+      context_->wait(*piece.fence);
     }
     runtime::streaming_copy(to.subspan(part.in_transfer),
                             piece.on_host().subspan(skipped + part.in_piece, part.bytes));
   };
-  transfer(Buffer<std::byte>(from), {pieces_ahead, start, copy});
+  transfer(Buffer<std::byte>(from), {.lead = pieces_ahead, .start = start, .copy = copy});
 }
 
 }  // namespace billow

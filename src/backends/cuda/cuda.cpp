@@ -115,7 +115,7 @@ class Run final : public runtime::Fence {
     }
   }
 
-  /// It leaves `last_use` alone, so it needs no lock.
+  /// Starts one copy. Unlike `start`, it changes no allocation, so it needs no lock on the device.
   void start_download(const runtime::Copy& copy) {
     driver_.check(
         driver_.copy(address_of(copy.to), address_of(copy.from), copy.from.bytes, streams_.main));

@@ -18,7 +18,7 @@ struct Part {
   std::vector<u32> order;  ///< Which of its chunks each result is for.
 };
 
-/// It judges by the middle one, since a pass over very many chunks would hold up the device.
+/// Only the middle chunk is looked at, since a pass over very many would keep the device waiting.
 bool are_small(std::span<const Chunk> chunks) {
   return chunks[chunks.size() / 2].slot.size <= small_row_job_bytes;
 }

@@ -28,7 +28,7 @@ Group group_of(std::span<const Chunk> chunks, std::span<const u32> numbers) {
 }
 
 /// If the inputs lie in another order than the slots, groups would upload the same bytes many
-/// times. Then there is only one.
+/// times. The whole batch is then one group.
 std::vector<Group> cut_into_groups(const HostBatch& batch, std::span<const u32> order,
                                    u64 group_bytes) {
   std::vector<Group> groups;
@@ -68,7 +68,7 @@ Buffer<std::byte> decode(const Device& device, const BatchEngine& engine, const 
   return output;
 }
 
-/// Only what was written comes back, in runs as long as the slots allow.
+/// Copies to the host only the bytes that were written, with one read for those that adjoin.
 void read_back(const Device& device, const HostBatch& batch, const Group& group,
                const Buffer<std::byte>& output, std::span<const ChunkResult> results) {
   constexpr u64 small_run = 1 << 20;

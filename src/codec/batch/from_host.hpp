@@ -16,7 +16,7 @@ struct HostBatch {
 inline constexpr u64 usual_group_bytes = 512 << 20;
 
 /// Decodes the batch in groups of neighbouring slots. While the device decodes one group, the host
-/// reads back the last and uploads the next.
+/// reads back the previous one and uploads the next.
 std::vector<ChunkResult> run_from_host(const Device& device, const BatchEngine& engine,
                                        const HostBatch& batch, u64 group_bytes = usual_group_bytes);
 

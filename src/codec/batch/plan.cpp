@@ -33,11 +33,6 @@ u32 likely_sequences(u64 input_bytes, u64 output_bytes) {
   return static_cast<u32>((input_bytes / 2) + (output_bytes / 64));
 }
 
-/// The smaller of the two, which fits a word because the first does.
-u32 at_most(u32 word, u64 other) {
-  return static_cast<u32>(std::min<u64>(word, other));
-}
-
 }  // namespace
 
 void require_chunk_fits(u32 number, const Chunk& chunk, u64 most) {

@@ -36,11 +36,13 @@ struct WaveLimits {
   u64 quick_input;
 };
 
+/// The smaller of the two, which fits a word because the first does.
+inline u32 at_most(u32 word, u64 other) {
+  return static_cast<u32>(std::min<u64>(word, other));
+}
+
 /// The most that valid input of this size can produce within `capacity` bytes of output.
 inline OutputSizes most_output(const Expansion& expansion, u64 input_bytes, u32 capacity) {
-  const auto at_most = [](u32 limit, u64 count) {
-    return static_cast<u32>(std::min<u64>(count, limit));
-  };
   const u32 bytes = at_most(capacity, expansion.bytes_per_input_byte * input_bytes);
   OutputSizes most{.bytes = bytes,
                    .literals = at_most(bytes, expansion.literals_per_input_byte * input_bytes),
