@@ -56,10 +56,10 @@ struct Parser {
   /// part of its wave for one workgroup. `output_bytes` is its room, or zero if it is only
   /// measured.
   u32 (*spans_for)(u32 input_bytes, u32 output_bytes, bool is_large) = nullptr;
-  /// At least as many as one section of a large job has (lz/segments.hpp), if it has sections.
-  u32 segments_per_section = 0;
-  /// Whether its blocks are mostly long enough to keep a wide workgroup busy.
-  bool has_long_blocks = false;
+  /// The input of one lane, if it parses by segments (lz/segments.hpp).
+  u32 segment_bytes = 0;
+  /// Whether its spans can start anywhere, with no search and no tables to build.
+  bool splits_cheaply = false;
   /// Whether its headers state the scratch that a job needs, so that jobs can share an arena.
   bool claims_scratch = false;
   /// The cells that it borrows as memory of its own, given a wave's jobs and spans.

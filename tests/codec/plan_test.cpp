@@ -111,14 +111,16 @@ TEST(Plans, ShareOutOnlyTheJobsThatAreALargePartOfTheirWave) {
   EXPECT_EQ(wave.sizes.spans, wave.jobs[0].spans + 2999);
 }
 
-TEST(Plans, SplitAFewHundredLongJobsOnlyIfTheirBlocksMayBeShort) {
-  const std::vector<Chunk> chunks = chunks_of(200, [](u64 number) {
-    return std::pair<u64, u64>(number % 2 == 0 ? 90'000 : 300'000, 1 << 20);
-  });
-  const WavePlan of_tokens = plan(Format::snappy, chunks, u64{8} << 30).at(0).plan;
-  EXPECT_EQ(of_tokens.parse_width, Width::wide);
-  EXPECT_EQ(of_tokens.large_jobs, 0);
-  EXPECT_EQ(plan(Format::deflate, chunks, u64{8} << 30).at(0).plan.large_jobs, 200);
+TEST(Plans, SplitMoreJobsOfAFormatThatSplitsCheaply) {
+  const auto large_jobs = [](Format format, u64 count) {
+    const std::vector<Chunk> chunks =
+        chunks_of(count, [](u64) { return std::pair<u64, u64>(300'000, 1 << 20); });
+    return plan(format, chunks, u64{8} << 30).at(0).plan.large_jobs;
+  };
+  EXPECT_EQ(large_jobs(Format::deflate, 200), 200);
+  EXPECT_EQ(large_jobs(Format::deflate, 400), 0);
+  EXPECT_EQ(large_jobs(Format::snappy, 400), 400);
+  EXPECT_EQ(large_jobs(Format::snappy, 600), 0);
 }
 
 TEST(Plans, GiveASubgroupOnlyChunksThatAreManyAndSmall) {

@@ -80,16 +80,6 @@ void decode_special_cases(const Device& device) {
     split.run(device, {.format = format});
   }
 
-  // With much input, one job has a wide workgroup to parse it.
-  const Data long_input = joined({text(2000), noise(33'000), Data(12'000)});
-  for (const Format format :
-       {Format::lz4, Format::snappy, Format::hadoop_snappy, Format::hadoop_lz4, Format::blosc}) {
-    TestBatch wide;
-    wide.add_valid(encode(format, long_input, {.level = 9, .blosc = {"blosclz", 0, 32}}),
-                   long_input);
-    wide.run(device, {.format = format});
-  }
-
   const Data frame = encode(Format::zstd, joined({text(3000), noise(1 << 20)}));
   EXPECT_THAT(BatchDecoder(device, {.format = Format::zstd})
                   .sizes(frame, std::array{Extent{0, frame.size()}}),

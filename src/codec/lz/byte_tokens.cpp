@@ -1,30 +1,33 @@
 #include "codec/lz/byte_tokens.hpp"
 
+#include "codec/lz/sequence_writer.hpp"
 #include "codec/lz/work_list.hpp"
 
 namespace billow::codec::byte_tokens {
 namespace {
 
-/// A guess has this far to fall into step.
-constexpr u32 warm_up_bytes = 1024;
-/// A long job has input to spare for longer segments, which fall into step in fewer rounds.
-constexpr u32 wide_segment_bytes = 228;
+/// A guess has this far to fall into step. Long runs of literals make that slow, and each wrong
+/// guess gives an earlier span another section, for which the whole pass waits.
+constexpr u32 warm_up_bytes = 3072;
 
-Val<bool> decode_tokens(Span& span, ReadTokens read, const Val<u32>& end, const OnToken& put) {
+Val<bool> decode_tokens(Span& span, ReadTokens read, const Val<u32>& end,
+                        const ToSequence& to_sequence) {
   const BlockEnd block{end, min(end, span.job.input_end)};
   const Val<u32> until = min(span.next_start_in_block() >> 3, block.available);
   if_(span.guesses, [&] { span.cursor.at = max(span.cursor.at, sub_sat(until, warm_up_bytes)); });
-  const u32 length = workgroup_size() > lanes ? wide_segment_bytes : segment_bytes;
   const Val<ParsedSegment> last = parse_segments(
-      span, span.cursor.at, until, {length},
+      span, span.cursor.at, until, segment_bytes,
       [&](const Val<u32>& entry, const Val<u32>& limit) {
         return read(span.input, entry, limit, block, [](const auto&...) {});
       },
       [&](const Val<u32>& entry, const Val<u32>& limit, const Val<OutputSizes>& before) {
+        SequenceWriter sequences(span.bindings.sequences,
+                                 span.job.first.sequences + before.sequences);
         read(span.input, entry, limit, block,
              [&](const Val<OutputSizes>& so_far, const Token& token) {
-               put(plus(before, so_far), token);
+               sequences.put(to_sequence(plus(before, so_far), token));
              });
+        sequences.finish();
       });
   const Val<bool> has_ended = last.stop == Stop::finished;
   if_(!has_ended, [&] {
@@ -40,13 +43,14 @@ Val<bool> decode_tokens(Span& span, ReadTokens read, const Val<u32>& end, const 
   return has_ended;
 }
 
-Val<bool> take_stored(Span& span, const Val<u32>& end, const OnToken& put) {
+Val<bool> take_stored(Span& span, const Val<u32>& end, const ToSequence& to_sequence) {
   const Val<u32> room = select(span.done.sequences < span.job.room.sequences,
                                span.job.room.bytes - span.done.bytes, 0);
   const Val<u32> bytes = min(min(end - span.cursor.at, span.left()), room);
   span.cursor.at += bytes;
-  if_(span.writes && bytes != 0 && local_index() == 0,
-      [&] { put(span.done, {bytes, span.cursor.at, 0, 0}); });
+  if_(span.writes && bytes != 0 && local_index() == 0, [&] {
+    span.put_sequence(span.done.sequences, to_sequence(span.done, {bytes, span.cursor.at, 0, 0}));
+  });
   span.done = plus(span.done, {{.bytes = bytes, .sequences = min(bytes, 1)}});
   span.keep_step();
   span.stop_if(span.cursor.at != end,
@@ -116,24 +120,24 @@ void take_token(Var<ParsedSegment>& so_far, const Token& token, const Val<u32>& 
   so_far.exit = next;
 }
 
-void put_token(const Span& span, const Val<OutputSizes>& before, const Token& token) {
-  span.put_match({{.bytes = before.bytes + token.literals,
-                   .literals = token.literals_end,
-                   .sequences = before.sequences}},
-                 token.match_length, token.offset);
+Sequence sequence_of(const Span& span, const Val<OutputSizes>& before, const Token& token) {
+  return span.sequence_of(
+      {{.bytes = before.bytes + token.literals, .literals = token.literals_end}},
+      token.match_length, token.offset);
 }
 
-Val<bool> decode_block(Span& span, ReadTokens read, const Val<u32>& end, const OnToken& put) {
+Val<bool> decode_block(Span& span, ReadTokens read, const Val<u32>& end,
+                       const ToSequence& to_sequence) {
   Var<bool> has_ended;
   if_(span.cursor.phase == Phase::stored, [&] {
-    has_ended = take_stored(span, end, put);
-  }).else_([&] { has_ended = decode_tokens(span, read, end, put); });
+    has_ended = take_stored(span, end, to_sequence);
+  }).else_([&] { has_ended = decode_tokens(span, read, end, to_sequence); });
   return has_ended;
 }
 
 Visitor decoding_visitor(Span& span, ReadTokens read) {
   return {[&span, read](const Val<u32>& end) {
-            return decode_block(span, read, end, std::bind_front(put_token, std::cref(span)));
+            return decode_block(span, read, end, std::bind_front(sequence_of, std::cref(span)));
           },
           std::bind_front(&Span::end_frame, &span)};
 }
@@ -184,9 +188,6 @@ Kernels::Kernels(const std::string& format, const std::function<void(Walk&)>& pa
                  const std::function<void(Span&)>& decode_span)
     : split(split_kernel(format + "_split", pass_over)),
       decode(span_kernel(format + "_decode", {.workgroup_size = lanes, .resident_groups = 8},
-                         sections, decode_span)),
-      decode_wide(span_kernel(format + "_decode_wide",
-                              {.workgroup_size = 4 * lanes, .resident_groups = 3}, sections,
-                              decode_span)) {}
+                         sections, decode_span)) {}
 
 }  // namespace billow::codec::byte_tokens

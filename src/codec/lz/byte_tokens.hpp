@@ -10,8 +10,7 @@ namespace billow::codec::byte_tokens {
 inline constexpr u32 lanes = 128;
 inline constexpr u32 segment_bytes = 116;
 /// Just under what the lanes of a workgroup cover at once. One run of literals may pass many.
-inline constexpr Sections sections{
-    .bytes = (lanes - 2) * segment_bytes, .most_passed = 576, .segments = lanes};
+inline constexpr Sections sections{.bytes = (lanes - 2) * segment_bytes, .most_passed = 576};
 /// No job has room for more, so no lane need read a length to its end.
 inline constexpr u32 max_length = max_job_output;
 
@@ -54,12 +53,15 @@ Val<u32> add_length_bytes(const Input& input, const Val<bool>& has_more, const V
 void take_token(Var<ParsedSegment>& so_far, const Token& token, const Val<u32>& next,
                 const OnToken& on_token);
 
-/// Writes a token as a sequence.
-void put_token(const Span& span, const Val<OutputSizes>& before, const Token& token);
+/// Turns a token into a sequence, given what the job has produced before it.
+using ToSequence = std::function<Sequence(const Val<OutputSizes>& before, const Token& token)>;
+/// That, for a token that needs no check.
+Sequence sequence_of(const Span& span, const Val<OutputSizes>& before, const Token& token);
 
-/// Moves the cursor on through a block of tokens or a stored one, as its phase says, and gives each
-/// token to `put`. Returns whether it has reached the end, which may lie past the input.
-Val<bool> decode_block(Span& span, ReadTokens read, const Val<u32>& end, const OnToken& put);
+/// Moves the cursor on through a block of tokens or a stored one, as its phase says. Returns
+/// whether it has reached the end, which may lie past the input.
+Val<bool> decode_block(Span& span, ReadTokens read, const Val<u32>& end,
+                       const ToSequence& to_sequence);
 
 /// What a format's step does on meeting a block, so that one step serves to decode and to split.
 struct Visitor {
@@ -91,13 +93,12 @@ struct Kernels {
   Kernels(const std::string& format, const std::function<void(Walk&)>& pass_over,
           const std::function<void(Span&)>& decode_span);
 
-  std::vector<Kernel> list() const { return {split, decode, decode_wide}; }
+  std::vector<Kernel> list() const { return {split, decode}; }
 
   /// One lane takes a job's steps, and starts a span at the last header or block that begins in
   /// each section. Guesses inside a long block then start from there, and so with the right state.
   SplitKernel split;
   SpanKernel decode;
-  SpanKernel decode_wide;  ///< For a few long jobs that are not split.
 };
 
 /// Runs a span whose every start has the right state.

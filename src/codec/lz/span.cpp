@@ -31,15 +31,17 @@ Span::Span(const Parameters<SpanArguments>& bindings, const Sections& sections,
       bindings(bindings),
       sections(sections),
       number(number),
+      uses_notes(has(bindings.pass, pass::uses_notes) && number != job.first_span),
       measures(has(bindings.pass, pass::measures)),
-      writes(has(bindings.pass, pass::writes)),
+      writes(has(bindings.pass, pass::writes) && !(uses_notes && measures)),
       guesses(has(bindings.pass, pass::guesses)),
+      notes(bindings.notes, number, bindings.starts.size()),
       own_number_(own_number),
       next_(bindings.starts[number].next) {}
 
 void Span::run(const std::function<void()>& step, u32 most_effort) {
-  const Val<u32> most_steps = select(guesses, max_guess_steps,
-                                     select(measures || writes, bindings.starts[number].steps, 0));
+  const Val<u32> most_steps = select(
+      guesses, max_guess_steps, select(measures || uses_notes, bindings.starts[number].steps, 0));
   Var<u32> steps;
   while_([&] { return is_running() && steps < most_steps; },
          [&] {
@@ -109,12 +111,14 @@ void Span::end_frame(const Val<u32>& checksum) {
   done.frames += 1;
 }
 
-void Span::put_match(const Val<OutputSizes>& before, const Val<u32>& length,
-                     const Val<u32>& offset) const {
-  bindings.sequences.unchecked(job.first.sequences + before.sequences) =
-      Sequence::at(job.first.bytes + before.bytes, job.first.literals + before.literals, length,
-                   offset)
-          .pack();
+Sequence Span::sequence_of(const Val<OutputSizes>& before, const Val<u32>& length,
+                           const Val<u32>& offset) const {
+  return Sequence::at(job.first.bytes + before.bytes, job.first.literals + before.literals, length,
+                      offset);
+}
+
+void Span::put_sequence(const Val<u32>& before, const Sequence& sequence) const {
+  bindings.sequences.unchecked(job.first.sequences + before) = sequence.pack();
 }
 
 void Span::put_literals(const Val<u32>& count, const WordAt& word_at) const {

@@ -16,6 +16,7 @@
 
 #include "codec/bits/byte_writer.hpp"
 #include "codec/entropy/table_source.hpp"
+#include "codec/lz/notes.hpp"
 #include "codec/lz/sequence.hpp"
 #include "codec/lz/walk.hpp"
 
@@ -31,6 +32,10 @@ inline constexpr u32 writes = 2;
 /// block that the last earlier span starts in, jumps to just before its section, and parses on in
 /// the hope of falling into step with the true tokens.
 inline constexpr u32 guesses = 4;
+/// Only a job's first span knows its place in the output before the spans are linked. With this
+/// bit, a pass that measures writes only that one, and leaves notes of the others (notes.hpp). A
+/// pass that only writes then takes those others.
+inline constexpr u32 uses_notes = 8;
 }  // namespace pass
 
 /// The stop of a guess that has found no start. One that has found one has `reached_next_span`.
@@ -49,7 +54,6 @@ struct Sections {
   u32 bytes = 0;
   u32 least_gap = 1;      ///< Only a section this far from the last start gets a guess.
   u32 most_passed = 256;  ///< By one span. That bounds the work spent on a false start.
-  u32 segments = 0;       ///< At least as many as a section has (segments.hpp).
 
   Val<u32> span_at(const Val<Job>& job, const Val<u32>& position) const {
     return job.first_span + 1 + (position - job.input_begin) / bytes;
@@ -99,18 +103,22 @@ class Span : public Walk {
   /// Ends the frame that the cursor is in. There must be room.
   void end_frame(const Val<u32>& checksum);
 
-  /// Writes a sequence, given what the job has produced before its match.
-  void put_match(const Val<OutputSizes>& before, const Val<u32>& length,
-                 const Val<u32>& offset) const;
+  /// The sequence that ends in a match, given what the job has produced before that.
+  Sequence sequence_of(const Val<OutputSizes>& before, const Val<u32>& length,
+                       const Val<u32>& offset) const;
+  /// Writes the sequence that follows so many of the job's.
+  void put_sequence(const Val<u32>& before, const Sequence& sequence) const;
   /// Appends `count` literals, which `word_at(offset)` gives four at a time. There must be room.
   void put_literals(const Val<u32>& count, const WordAt& word_at) const;
 
   const Parameters<SpanArguments>& bindings;
   const Sections sections;
   const Val<u32> number;
+  const Val<bool> uses_notes;
   const Val<bool> measures;
   const Val<bool> writes;
   const Val<bool> guesses;
+  SpanNotes notes;
 
  private:
   Val<u32> own_number_;

@@ -40,20 +40,22 @@ void ParseStage::seed_spans() const {
 
 void ParseStage::run_spans(const SpanKernel& kernel, u32 passes) const {
   const Scratch& scratch = wave.scratch;
-  commands.run(kernel, passes == pass::guesses ? groups(scratch.guesses) : each_span(),
-               {.pass = passes,
-                .sections_per_job = sections_per_job(),
-                .work = scratch.work,
-                .setup = scratch.setup,
-                .jobs = wave.jobs(),
-                .starts = scratch.starts,
-                .input = wave.input,
-                .context = wave.decoder.context,
-                .ends = scratch.ends,
-                .notes = notes(),
-                .sequences = scratch.sequences,
-                .literals = scratch.literals,
-                .frames = scratch.frames});
+  commands.run(
+      kernel, passes == pass::guesses ? groups(scratch.guesses) : each_span(),
+      {.pass = passes,
+       .sections_per_job = sections_per_job(),
+       .work = scratch.work,
+       .setup = scratch.setup,
+       .jobs = wave.jobs(),
+       .starts = scratch.starts.slice(0, wave.plan.sizes.spans),
+       .input = wave.input,
+       .context = wave.decoder.context,
+       .ends = scratch.ends,
+       .notes = (passes & pass::uses_notes) != 0 ? scratch.cells.slice(0, wave.plan.sizes.cells)
+                                                 : notes(),
+       .sequences = scratch.sequences,
+       .literals = scratch.literals,
+       .frames = scratch.frames});
 }
 
 void ParseStage::link() const {
@@ -98,22 +100,22 @@ void ParseStage::parse_by_sections(const SpanKernel& decode,
                   .starts = scratch.starts,
                   .work = scratch.work});
   }
-  // A span can write only once it knows its place in the output.
-  commands.clear(notes());
-  run_spans(decode, pass::measures);
-  link();
-  if (writes) {
-    run_spans(decode, pass::writes);
+  if (!writes) {
+    run_spans(decode, pass::measures);
+    link();
+    return;
   }
+  commands.clear(scratch.cells.slice(0, SpanNotes::head_words(wave.plan.sizes.spans)));
+  run_spans(decode, pass::measures | pass::writes | pass::uses_notes);
+  link();
+  run_spans(decode, pass::writes | pass::uses_notes);
 }
 
 void ParseStage::parse_by_sections(const byte_tokens::Kernels& kernels, bool can_guess) const {
   const auto find_starts = [&] {
     commands.run(kernels.split, threads(wave.plan.large_jobs), split_arguments(wave.scratch.work));
   };
-  // A section has work for the usual number of lanes, and no more.
-  const bool is_wide = wave.plan.parse_width == Width::wide && !is_split();
-  parse_by_sections(is_wide ? kernels.decode_wide : kernels.decode, find_starts, can_guess);
+  parse_by_sections(kernels.decode, find_starts, can_guess);
 }
 
 }  // namespace billow::codec

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "codec/bits/buffers.hpp"
+#include "codec/lz/notes.hpp"
 #include "codec/lz/resolve.hpp"
 
 namespace billow::codec {
@@ -12,20 +13,17 @@ namespace {
 
 /// For a job that weighs less, the kernels that share it out cost more than they save.
 constexpr u64 min_large_weight = 64 << 10;
-/// A job with many spans is parsed twice, which pays only if it is more than this part of its wave.
+/// Finding where spans start pays only for a job that is more than this part of its wave.
 constexpr u64 large_share = 256;
-/// Or this part, where a wide workgroup is quick on a whole job.
-constexpr u64 large_share_if_wide = 96;
-/// Once one job of a wave is parsed twice, so are all. Then it pays to split smaller ones too.
+constexpr u64 large_share_if_cheap = 512;
+/// Once one job of a wave is split, the kernels for that run anyway, so smaller jobs are split too.
 constexpr u64 least_large_share = 2048;
 /// With memory to spare, all the jobs of so small a wave are spread.
 constexpr u64 very_few_jobs = 128;
 /// With few jobs, a large GPU has lanes to spare. They shorten a job that has many tiles.
 constexpr u64 few_jobs = 256;
 constexpr u32 many_tiles = 16;
-/// They also shorten the parse of jobs with this much input on average, and of more jobs if their
-/// blocks are long.
-constexpr u64 most_wide_jobs = 640;
+/// They also shorten the parse of jobs with this much input on average.
 constexpr u64 wide_input = 32 << 10;
 /// A multiprocessor with less workgroup memory has no room for more lanes to parse a span.
 constexpr u32 roomy_multiprocessor = 96 << 10;
@@ -40,6 +38,10 @@ u32 input_bytes(const Job& job) {
   return job.input_end - job.input_begin;
 }
 
+u64 input_of(std::span<const Job> jobs) {
+  return std::transform_reduce(jobs.begin(), jobs.end(), u64{0}, std::plus{}, input_bytes);
+}
+
 /// It stands for the time that a job takes.
 u64 weight_of(u64 input_bytes, u64 output_bytes) {
   return input_bytes + (output_bytes / 8);
@@ -50,10 +52,8 @@ u32 tiles_of(const Job& job) {
                           tile_bytes);
 }
 
-bool has_few_long_jobs(const WavePlan& plan, const Parser& parser) {
-  return plan.jobs.size() <= (parser.has_long_blocks ? most_wide_jobs : few_jobs) &&
-         std::transform_reduce(plan.jobs.begin(), plan.jobs.end(), u64{0}, std::plus{},
-                               input_bytes) >= plan.jobs.size() * wide_input;
+bool has_few_long_jobs(const WavePlan& plan) {
+  return plan.jobs.size() <= few_jobs && input_of(plan.jobs) >= plan.jobs.size() * wide_input;
 }
 
 /// Moves the large jobs to the front, and of those, first the ones that are spread.
@@ -75,8 +75,7 @@ void choose_large_jobs(WavePlan& plan, const Parser& parser, const Limits& limit
   const auto is_over = [&](u64 share, u64 own) {
     return own >= min_large_weight && (spreads_all || own > total / share);
   };
-  const bool is_wide = plan.parse_width == Width::wide && parser.has_long_blocks;
-  if (!is_over(is_wide ? large_share_if_wide : large_share, heaviest)) {
+  if (!is_over(parser.splits_cheaply ? large_share_if_cheap : large_share, heaviest)) {
     return;
   }
   const auto others = std::ranges::partition(
@@ -97,6 +96,13 @@ void choose_large_jobs(WavePlan& plan, const Parser& parser, const Limits& limit
   }
 }
 
+/// The cells that the parse borrows for its notes, if jobs with this much input are split.
+u64 cells_for_notes(const Parser& parser, u64 spans, u64 split_bytes) {
+  return parser.segment_bytes == 0 || split_bytes == 0
+             ? 0
+             : SpanNotes::arena_words(spans, split_bytes / parser.segment_bytes);
+}
+
 void place_in_scratch(WavePlan& plan, const Parser& parser) {
   ScratchSizes& sizes = plan.sizes;
   for (Job& job : plan.jobs) {
@@ -105,9 +111,6 @@ void place_in_scratch(WavePlan& plan, const Parser& parser) {
                                  sizes.jobs < plan.large_jobs);
     sizes.spans += job.spans;
     plan.most_spans = std::max(plan.most_spans, job.spans);
-    if (sizes.jobs < plan.large_jobs) {
-      sizes.segments = sizes.spans * parser.segments_per_section;
-    }
     if (plan.only_measures) {
       sizes.jobs += 1;
       continue;
@@ -187,10 +190,6 @@ ScratchSizes most_shared_scratch(const Parser& parser, const Limits& limits,
   const u64 spans = parser.spans_for(totals.input_bytes, totals.output_bytes, true);
   ScratchSizes sizes{.jobs = totals.jobs, .spans = spans + (2 * totals.jobs)};
   const u64 heaviest = weight_of(totals.largest_input, totals.largest_output);
-  if (heaviest >= min_large_weight) {
-    sizes.segments =
-        (spans + (2 * std::min(totals.jobs, least_large_share))) * parser.segments_per_section;
-  }
   // Each job's weight is rounded down.
   const u64 total = weight_of(totals.input_bytes, totals.output_bytes);
   if (heaviest >= min_large_weight &&
@@ -199,19 +198,25 @@ ScratchSizes most_shared_scratch(const Parser& parser, const Limits& limits,
     sizes.cells = std::min<u64>(totals.output_bytes, spread_jobs * totals.largest_output) +
                   (totals.output_bytes != 0 ? spread_jobs * (tile_bytes + 3) : 0);
   }
-  sizes.cells = std::max(sizes.cells, parser.borrowed_cells(limits, sizes));
+  const u64 split_bytes = heaviest >= min_large_weight ? totals.input_bytes : 0;
+  sizes.cells = std::max({sizes.cells, cells_for_notes(parser, sizes.spans, split_bytes),
+                          parser.borrowed_cells(limits, sizes)});
   return sizes;
 }
 
 WavePlan plan_wave(const Parser& parser, const Limits& limits, WaveRequest request) {
   WavePlan plan{request.setup, std::move(request.jobs), request.only_measures};
   plan.is_crowd = plan.jobs.size() >= request.crowd.jobs;
-  if (has_few_long_jobs(plan, parser) && limits.multiprocessor_bytes >= roomy_multiprocessor) {
+  if (has_few_long_jobs(plan) && limits.multiprocessor_bytes >= roomy_multiprocessor) {
     plan.parse_width = Width::wide;
   }
   choose_large_jobs(plan, parser, limits, request.spare_bytes, request.most_cells);
   place_in_scratch(plan, parser);
-  plan.sizes.cells = std::max(plan.sizes.cells, parser.borrowed_cells(limits, plan.sizes));
+  const u64 split_bytes =
+      plan.only_measures ? 0 : input_of(std::span(plan.jobs).first(plan.large_jobs));
+  plan.sizes.cells =
+      std::max({plan.sizes.cells, cells_for_notes(parser, plan.sizes.spans, split_bytes),
+                parser.borrowed_cells(limits, plan.sizes)});
   plan.starts_at_words =
       std::ranges::all_of(plan.jobs, [](const Job& job) { return job.first.bytes % 4 == 0; });
   plan.resolve_width = width_for_resolve(plan, limits);

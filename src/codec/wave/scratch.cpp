@@ -20,9 +20,9 @@ void ScratchSizes::add_job(const OutputSizes& room) {
 }
 
 void ScratchSizes::grow_to(const ScratchSizes& other) {
-  for (const auto member : {&ScratchSizes::jobs, &ScratchSizes::spans, &ScratchSizes::sequences,
-                            &ScratchSizes::literal_bytes, &ScratchSizes::frames,
-                            &ScratchSizes::cells, &ScratchSizes::segments}) {
+  for (const auto member :
+       {&ScratchSizes::jobs, &ScratchSizes::spans, &ScratchSizes::sequences,
+        &ScratchSizes::literal_bytes, &ScratchSizes::frames, &ScratchSizes::cells}) {
     this->*member = std::max(this->*member, other.*member);
   }
 }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <algorithm>
-
 #include "codec/lz/records.hpp"
 #include "codec/lz/sequence.hpp"
 
@@ -15,13 +13,11 @@ struct ScratchSizes {
   u64 literal_bytes = 0;
   u64 frames = 0;
   u64 cells = 0;
-  u64 segments = 0;
 
   /// Counts the sequences, literals and frames of one more job.
   void add_job(const OutputSizes& room);
   void grow_to(const ScratchSizes& other);
-  /// A note for each segment, or else two for each job.
-  u64 notes() const { return std::max(segments, 2 * jobs); }
+  u64 notes() const { return 2 * jobs; }
   u64 bytes() const;
   /// The bytes of the largest list of spans, sequences, literals or frames.
   u64 largest_list() const;
@@ -39,7 +35,7 @@ struct Scratch {
   Buffer<u32> unordered_work;   ///< The same, for a format that sorts it.
   Buffer<SpanStart> starts;
   Buffer<SpanEnd> ends;
-  Buffer<u32> notes;  ///< What one pass over the spans leaves for a later one.
+  Buffer<u32> notes;  ///< Two words a job, which one kernel of a parse leaves for another.
   Buffer<PackedSequence> sequences;
   Buffer<u32> literals;
   Buffer<FrameEnd> frames;

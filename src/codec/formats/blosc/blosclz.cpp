@@ -106,8 +106,8 @@ const DirectKernel& direct_kernel() {
 constexpr Parser parser{
     .expansion = {.bytes_per_input_byte = 255, .least_sequence_input_bits = 16},
     .spans_for = span_for_each_section<byte_tokens::sections>,
-    .segments_per_section = byte_tokens::sections.segments,
-    .has_long_blocks = true,
+    .segment_bytes = byte_tokens::segment_bytes,
+    .splits_cheaply = true,
     .record = [](const ParseStage& stage) { stage.parse_by_sections(kernels()); },
     .direct = direct_kernel,
     .kernels = [] { return kernels().list(); }};

@@ -16,8 +16,7 @@ inline constexpr u32 lanes = 128;
 inline constexpr u32 segment_bits = 360;
 /// A section is just under twice what the lanes cover at once. Most blocks are found, so guesses
 /// are only for those that go on for several sections.
-inline constexpr Sections sections{
-    .bytes = 2 * (lanes - 1) * segment_bits / 8, .least_gap = 4, .segments = 2 * lanes};
+inline constexpr Sections sections{.bytes = 2 * (lanes - 1) * segment_bits / 8, .least_gap = 4};
 
 BILLOW_ARGUMENTS(FindArguments, (Val<u32>, sections_per_job), (SplitArguments, split));
 

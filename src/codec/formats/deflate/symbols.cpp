@@ -1,5 +1,7 @@
 #include "codec/formats/deflate/symbols.hpp"
 
+#include "codec/lz/sequence_writer.hpp"
+
 namespace billow::codec::deflate {
 namespace {
 
@@ -82,19 +84,31 @@ void SymbolDecoder::step(const Val<bool>& is_fixed, const Val<u32>& until) {
     const auto ignore = [](const auto&...) {};
     return parse(entry, limit, input_end, joins_blocks, ignore, ignore);
   };
+  // Pairs pay in the wide kernel, whose jobs are split. In the others decoding hides the stores,
+  // and is short of registers.
+  const bool writes_pairs = workgroup_size() > lanes;
   const auto write = [&](const Val<u32>& entry, const Val<u32>& limit,
                          const Val<OutputSizes>& before) {
     ByteWriter literals(span_.bindings.literals, span_.job.first.literals + before.literals);
+    SequenceWriter pairs(span_.bindings.sequences, span_.job.first.sequences + before.sequences);
     parse(
         entry, limit, input_end, joins_blocks,
         [&](const Val<u32>& literal) { literals.put(literal); },
         [&](const Val<OutputSizes>& so_far, const Val<u32>& length, const Val<u32>& distance) {
-          span_.put_match(plus(before, so_far), length, distance);
+          const Sequence sequence = span_.sequence_of(plus(before, so_far), length, distance);
+          if (writes_pairs) {
+            pairs.put(sequence);
+          } else {
+            span_.put_sequence(before.sequences + so_far.sequences, sequence);
+          }
         });
     literals.finish();
+    if (writes_pairs) {
+      pairs.finish();
+    }
   };
   const Val<ParsedSegment> last =
-      parse_segments(span_, begin, begin + covered, {segment_bits, 8}, count, write);
+      parse_segments(span_, begin, begin + covered, segment_bits, count, write);
   move_to_bit(span_.cursor, origin + last.exit);
   const Val<bool> ends_block = last.stop == Stop::finished;
   if_(ends_block, [&] { span_.cursor.phase = phase_after_block(span_); }).else_([&] {

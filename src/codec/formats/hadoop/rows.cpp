@@ -29,15 +29,14 @@ void record_lz4(const ParseStage& stage) {
 
 constexpr Parser snappy_parser{.expansion = in_chunks(snappy::block_expansion),
                                .spans_for = span_for_each_section<byte_tokens::sections>,
-                               .segments_per_section = byte_tokens::sections.segments,
-                               .has_long_blocks = true,
+                               .segment_bytes = byte_tokens::segment_bytes,
+                               .splits_cheaply = true,
                                .record = record_snappy,
                                .kernels = [] { return snappy_kernels().list(); },
                                .verifier = Verifier::of_sizes};
 constexpr Parser lz4_parser{.expansion = in_chunks(lz4::block_expansion),
                             .spans_for = span_for_each_section<byte_tokens::sections>,
-                            .segments_per_section = byte_tokens::sections.segments,
-                            .has_long_blocks = true,
+                            .segment_bytes = byte_tokens::segment_bytes,
                             .record = record_lz4,
                             .kernels = [] { return lz4_kernels().list(); }};
 

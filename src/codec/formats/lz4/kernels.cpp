@@ -14,8 +14,8 @@ using byte_tokens::Token;
 constexpr u32 hashed_bytes_per_effort = 512;
 
 /// `before` is what the job has produced before the token, and `block_start` before its block.
-void put_checked_token(const Span& span, const Val<u32>& block_start,
-                       const Val<OutputSizes>& before, const Token& token) {
+Sequence checked_sequence(const Span& span, const Val<u32>& block_start,
+                          const Val<OutputSizes>& before, const Token& token) {
   const Val<u32> in_block = before.bytes + token.literals - block_start;
   const Val<bool> leaves_block =
       token.match_length != 0 &&
@@ -26,9 +26,10 @@ void put_checked_token(const Span& span, const Val<u32>& block_start,
   // Resolve knows nothing of blocks. So a bad token becomes what it does reject: all match, with an
   // offset of zero.
   const Val<u32> literals = select(is_bad, 0, token.literals);
-  put_token(span, before,
-            Token{literals, token.literals_end, token.literals - literals + token.match_length,
-                  select(is_bad, 0, token.offset)});
+  return sequence_of(
+      span, before,
+      Token{literals, token.literals_end, token.literals - literals + token.match_length,
+            select(is_bad, 0, token.offset)});
 }
 
 Val<bool> decode_block(Span& span, const Val<u32>& end) {
@@ -41,8 +42,8 @@ Val<bool> decode_block(Span& span, const Val<u32>& end) {
     state.lead = before_span(state.span) - span.done.bytes;
   });
   const Val<u32> block_start = before_span(state.span) - state.lead;
-  return byte_tokens::decode_block(
-      span, read_tokens, end, std::bind_front(put_checked_token, std::cref(span), block_start));
+  return byte_tokens::decode_block(span, read_tokens, end,
+                                   std::bind_front(checked_sequence, std::cref(span), block_start));
 }
 
 void verify_block(Span& span, const Val<u32>& begin, const Val<u32>& end) {

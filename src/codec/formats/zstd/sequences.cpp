@@ -66,9 +66,10 @@ Val<Effect> write_row(const Span& span, const Val<Block>& block, const Val<u32>&
   for (u32 step = 0; step < sequences_per_lane; ++step) {
     const Val<Effect> effect = then(scanned.exclusive, through[step + 1]);
     if_(own_first + step < block.sequences, [&] {
-      span.put_match(plus(span.done, {{effect.bytes - match_lengths[step], effect.literals,
-                                       own_first + step}}),
-                     match_lengths[step], effect.repeats.first);
+      const Val<OutputSizes> before_match = plus(
+          span.done, {{effect.bytes - match_lengths[step], effect.literals, own_first + step}});
+      span.put_sequence(before_match.sequences,
+                        span.sequence_of(before_match, match_lengths[step], effect.repeats.first));
     });
   }
   return scanned.total;
