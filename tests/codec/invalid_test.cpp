@@ -38,10 +38,11 @@ std::vector<Data> samples(Format format, bool has_checksums) {
   return chunks;
 }
 
-/// Damage falls more often than not among the headers and tables.
-Data mutate(const std::vector<Data>& valid, std::mt19937& random) {
+/// Damage falls more often than not in the first `head_bytes`, among the headers and tables.
+Data mutate(const std::vector<Data>& valid, std::mt19937& random, u64 head_bytes = 90) {
   Data chunk = valid[random() % valid.size()];
-  const u64 at = random() % (random() % 3 == 0 ? chunk.size() : std::min<u64>(chunk.size(), 90));
+  const u64 at =
+      random() % (random() % 3 == 0 ? chunk.size() : std::min<u64>(chunk.size(), head_bytes));
   const View other = valid[random() % valid.size()];
   switch (random() % 8) {
     case 0:  // A cut, which leaves at least a byte.
@@ -75,8 +76,8 @@ TestBatch damaged_chunks(const std::vector<Data>& valid, u32 count, u32 seed) {
 
 /// Where the verdicts differ, Billow must be the stricter, by a rule that the docs give.
 void compare(const TestBatch& batch, Format format) {
-  Data expected(slot_bytes);
   for (std::size_t chunk = 0; chunk < batch.chunks.size(); ++chunk) {
+    Data expected(batch.chunks[chunk].slot.size);
     const View input =
         View(batch.input).subspan(batch.chunks[chunk].input.offset, batch.chunks[chunk].input.size);
     const std::optional<u64> size = stock::decode(format, input, expected);
@@ -118,6 +119,29 @@ TEST_P(Damaged, ChunksAreJudgedAsByTheStockDecoder) {
     batch.run(best_device(), {.format = GetParam()});
     compare(batch, GetParam());
     compare_with_host(batch, GetParam());
+  }
+}
+
+/// A few long chunks are each split into spans and spread over many workgroups.
+TEST_P(Damaged, ChunksAreJudgedAlikeWhenTheyAreSplit) {
+  constexpr u32 in_a_batch = 10;
+  constexpr u64 long_slot_bytes = 512 << 10;
+  const Data original = joined({text(120'000), mixture(40'000)});
+  const std::vector valid{
+      encode(GetParam(), original, {.checksum = false}),
+      encode(GetParam(), original, {.mem_level = 6, .flush_every = 50'000, .linked_blocks = true})};
+  for (const Data& chunk : valid) {
+    ASSERT_FALSE(breaks_a_stricter_rule(GetParam(), chunk));
+  }
+  for (u32 seed = 0; seed < setting("BILLOW_MUTATIONS", 2000) / 2000 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937 random(seed);
+    TestBatch batch;
+    for (u32 number = 0; number < in_a_batch; ++number) {
+      batch.add(mutate(valid, random, original.size()), long_slot_bytes);
+    }
+    batch.run(best_device(), {.format = GetParam()});
+    compare(batch, GetParam());
   }
 }
 

@@ -12,7 +12,7 @@ namespace billow::test {
 namespace {
 
 /// More than any damaged chunk gives.
-constexpr u64 room_bytes = 1 << 17;
+constexpr u64 room_bytes = 1 << 19;
 
 /// Takes a little-endian number from the front of `bytes`.
 u64 take(View& bytes, u64 size) {
@@ -75,22 +75,42 @@ bool has_a_block_larger_than_its_window(View frame) {
              });
 }
 
-/// libzstd does check that a lone stream of literals is used up exactly. So this puts one stream of
-/// four into a frame of its own.
-bool is_faulty_alone(View tree, View stream, u64 literals) {
-  const u64 size = tree.size() + stream.size();
-  const u64 literals_header = 2 | literals << 4 | size << 14;
-  const u64 block_header = 5 | (3 + size + 1) << 3;
-  const auto three_bytes = [](u64 value) {
-    return bytes(
-        {static_cast<int>(value), static_cast<int>(value >> 8), static_cast<int>(value >> 16)});
+Data little_endian(u64 number, u64 size) {
+  const View all = std::as_bytes(std::span(&number, 1));
+  return {all.begin(), all.begin() + static_cast<std::ptrdiff_t>(size)};
+}
+
+/// What libzstd makes of a frame with no sequences, whose literals are coded in `coded`.
+std::optional<Data> decode_literals(View coded, u64 literals, bool has_four_streams) {
+  const Data header = has_four_streams ? little_endian(14 | literals << 4 | coded.size() << 22, 5)
+                                       : little_endian(2 | literals << 4 | coded.size() << 14, 3);
+  const Data block = joined({header, coded, bytes({0})});
+  const Data frame = joined(
+      {bytes({0x28, 0xB5, 0x2F, 0xFD, 0, 0x38}), little_endian(5 | block.size() << 3, 3), block});
+  Data output(ZSTD_BLOCKSIZE_MAX);
+  return stock::decode(Format::zstd, frame, output) ? std::optional(output) : std::nullopt;
+}
+
+/// A stream is read from its end. If it is used up exactly, its literals depend on its first bit,
+/// and not on a byte that is put before that.
+bool is_faulty_by_its_first_bit(View tree, View stream, u64 literals) {
+  const auto decode = [&](int before, int flip) {
+    Data padded = joined({bytes({before}), stream});
+    padded[1] ^= static_cast<std::byte>(flip);
+    const Data jump = little_endian(padded.size(), 2);
+    return decode_literals(joined({tree, jump, jump, jump, padded, padded, padded, padded}),
+                           4 * literals, true);
   };
-  Data room(room_bytes);
-  return std::max(size, literals) < 1024 &&
-         !stock::decode(Format::zstd,
-                        joined({bytes({0x28, 0xB5, 0x2F, 0xFD, 0, 0x38}), three_bytes(block_header),
-                                three_bytes(literals_header), tree, stream, bytes({0})}),
-                        room);
+  const std::optional<Data> plain = decode(0, 0);
+  return plain && (plain == decode(0, 1) || plain != decode(0xFF, 0));
+}
+
+/// Whether one stream of four is not used up exactly. libzstd does check that of a lone stream,
+/// but the format allows only short ones.
+bool is_faulty_alone(View tree, View stream, u64 literals) {
+  return std::max<u64>(tree.size() + stream.size(), literals) < 1024
+             ? !decode_literals(joined({tree, stream}), literals, false)
+             : is_faulty_by_its_first_bit(tree, stream, literals);
 }
 
 /// `tree` is the description in force, which the block may replace (RFC 8878, 3.1.1.3.1).
