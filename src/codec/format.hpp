@@ -58,13 +58,13 @@ struct Parser {
   u32 (*spans_for)(u32 input_bytes, u32 output_bytes, bool is_large) = nullptr;
   /// The input of one lane, if it parses by segments (lz/segments.hpp).
   u32 segment_bytes = 0;
+  /// If it does not, the cells that it borrows as memory of its own, given a wave's jobs and spans.
+  u64 (*borrowed_cells)(const Limits& limits, const ScratchSizes& wave) =
+      [](const Limits&, const ScratchSizes&) { return u64{0}; };
   /// Whether its spans can start anywhere, with no search and no tables to build.
   bool splits_cheaply = false;
   /// Whether its headers state the scratch that a job needs, so that jobs can share an arena.
   bool claims_scratch = false;
-  /// The cells that it borrows as memory of its own, given a wave's jobs and spans.
-  u64 (*borrowed_cells)(const Limits& limits, const ScratchSizes& wave) =
-      [](const Limits&, const ScratchSizes&) { return u64{0}; };
   /// Whether its usual compressors make output that is all islands (lz/resolve.hpp).
   bool has_islands = false;
   /// Records the kernels that leave each job's outcome, sequences, literals and frames.

@@ -15,7 +15,7 @@ using WriteTokens = std::function<void(const Val<u32>& entry, const Val<u32>& li
 
 /// Parses the tokens from `begin` up to `end`, as far as the lanes' segments reach and the job has
 /// room. It adds them to the span, writes them if this pass does, and returns the last segment.
-/// `begin` stands for the span's cursor. Positions and `segment_length` count bits, or all bytes.
+/// `begin` stands for the span's cursor. Positions count bits or bytes, as `segment_length` does.
 Val<ParsedSegment> parse_segments(Span& span, const Val<u32>& begin, const Val<u32>& end,
                                   u32 segment_length, const CountTokens& count,
                                   const WriteTokens& write);

@@ -64,6 +64,7 @@ struct Sections {
   }
 };
 
+/// In a pass that does not have `uses_notes`, `notes` holds the wave's early faults.
 BILLOW_ARGUMENTS(SpanArguments, (Val<u32>, pass), (Val<u32>, sections_per_job), (In<u32>, work),
                  (In<Setup>, setup), (In<Job>, jobs), (In<SpanStart>, starts), (In<u32>, input),
                  (In<u32>, context), (InOut<SpanEnd>, ends), (InOut<u32>, notes),

@@ -40,22 +40,23 @@ void ParseStage::seed_spans() const {
 
 void ParseStage::run_spans(const SpanKernel& kernel, u32 passes) const {
   const Scratch& scratch = wave.scratch;
-  commands.run(
-      kernel, passes == pass::guesses ? groups(scratch.guesses) : each_span(),
-      {.pass = passes,
-       .sections_per_job = sections_per_job(),
-       .work = scratch.work,
-       .setup = scratch.setup,
-       .jobs = wave.jobs(),
-       .starts = scratch.starts.slice(0, wave.plan.sizes.spans),
-       .input = wave.input,
-       .context = wave.decoder.context,
-       .ends = scratch.ends,
-       .notes = (passes & pass::uses_notes) != 0 ? scratch.cells.slice(0, wave.plan.sizes.cells)
-                                                 : notes(),
-       .sequences = scratch.sequences,
-       .literals = scratch.literals,
-       .frames = scratch.frames});
+  const Buffer<u32> notes = (passes & pass::uses_notes) != 0
+                                ? scratch.cells.slice(0, wave.plan.sizes.cells)
+                                : early_faults();
+  commands.run(kernel, passes == pass::guesses ? groups(scratch.guesses) : each_span(),
+               {.pass = passes,
+                .sections_per_job = sections_per_job(),
+                .work = scratch.work,
+                .setup = scratch.setup,
+                .jobs = wave.jobs(),
+                .starts = scratch.starts.slice(0, wave.plan.sizes.spans),
+                .input = wave.input,
+                .context = wave.decoder.context,
+                .ends = scratch.ends,
+                .notes = notes,
+                .sequences = scratch.sequences,
+                .literals = scratch.literals,
+                .frames = scratch.frames});
 }
 
 void ParseStage::link() const {

@@ -17,7 +17,9 @@ class ParseStage {
   /// Whether any job has more than one span.
   bool is_split() const { return most_spans_ > 1; }
   u32 sections_per_job() const { return most_spans_ - 1; }
-  Buffer<u32> notes() const { return wave.scratch.notes.slice(0, wave.plan.sizes.notes()); }
+  Buffer<u32> early_faults() const {
+    return wave.scratch.early_faults.slice(0, wave.plan.sizes.early_faults());
+  }
   /// One workgroup for each span on the work list.
   Grid each_span() const;
   SplitArguments split_arguments(const Buffer<u32>& work_list) const;

@@ -15,6 +15,7 @@ namespace {
 constexpr u64 min_large_weight = 64 << 10;
 /// Finding where spans start pays only for a job that is more than this part of its wave.
 constexpr u64 large_share = 256;
+/// Or this part, if its format `splits_cheaply`.
 constexpr u64 large_share_if_cheap = 512;
 /// Once one job of a wave is split, the kernels for that run anyway, so smaller jobs are split too.
 constexpr u64 least_large_share = 2048;
@@ -96,11 +97,13 @@ void choose_large_jobs(WavePlan& plan, const Parser& parser, const Limits& limit
   }
 }
 
-/// The cells that the parse borrows for its notes, if jobs with this much input are split.
-u64 cells_for_notes(const Parser& parser, u64 spans, u64 split_bytes) {
-  return parser.segment_bytes == 0 || split_bytes == 0
-             ? 0
-             : SpanNotes::arena_words(spans, split_bytes / parser.segment_bytes);
+/// The cells that the parse borrows as memory of its own, if jobs with this much input are split.
+u64 cells_for_parse(const Parser& parser, const Limits& limits, const ScratchSizes& wave,
+                    u64 split_bytes) {
+  if (parser.segment_bytes != 0 && split_bytes != 0) {
+    return SpanNotes::arena_words(wave.spans, split_bytes / parser.segment_bytes);
+  }
+  return parser.borrowed_cells(limits, wave);
 }
 
 void place_in_scratch(WavePlan& plan, const Parser& parser) {
@@ -199,8 +202,7 @@ ScratchSizes most_shared_scratch(const Parser& parser, const Limits& limits,
                   (totals.output_bytes != 0 ? spread_jobs * (tile_bytes + 3) : 0);
   }
   const u64 split_bytes = heaviest >= min_large_weight ? totals.input_bytes : 0;
-  sizes.cells = std::max({sizes.cells, cells_for_notes(parser, sizes.spans, split_bytes),
-                          parser.borrowed_cells(limits, sizes)});
+  sizes.cells = std::max(sizes.cells, cells_for_parse(parser, limits, sizes, split_bytes));
   return sizes;
 }
 
@@ -215,8 +217,7 @@ WavePlan plan_wave(const Parser& parser, const Limits& limits, WaveRequest reque
   const u64 split_bytes =
       plan.only_measures ? 0 : input_of(std::span(plan.jobs).first(plan.large_jobs));
   plan.sizes.cells =
-      std::max({plan.sizes.cells, cells_for_notes(parser, plan.sizes.spans, split_bytes),
-                parser.borrowed_cells(limits, plan.sizes)});
+      std::max(plan.sizes.cells, cells_for_parse(parser, limits, plan.sizes, split_bytes));
   plan.starts_at_words =
       std::ranges::all_of(plan.jobs, [](const Job& job) { return job.first.bytes % 4 == 0; });
   plan.resolve_width = width_for_resolve(plan, limits);

@@ -29,7 +29,7 @@ void ScratchSizes::grow_to(const ScratchSizes& other) {
 
 u64 ScratchSizes::bytes() const {
   u64 total = (jobs * (sizeof(Job) + sizeof(Outcome) + sizeof(Verdict))) +
-              (spans * sizeof(SpanStart)) + ((cells + notes()) * sizeof(u32));
+              (spans * sizeof(SpanStart)) + ((cells + early_faults()) * sizeof(u32));
   for (const u64 list : list_bytes(*this)) {
     total += list;
   }
@@ -49,7 +49,7 @@ Scratch::Scratch(const Device& device, const ScratchSizes& sizes)
       unordered_work(device.allocate<u32>((2 * sizes.spans) + 1, Contents::undefined)),
       starts(device.allocate<SpanStart>(sizes.spans, Contents::undefined)),
       ends(device.allocate<SpanEnd>(sizes.spans, Contents::undefined)),
-      notes(device.allocate<u32>(sizes.notes(), Contents::undefined)),
+      early_faults(device.allocate<u32>(sizes.early_faults(), Contents::undefined)),
       sequences(device.allocate<PackedSequence>(sizes.sequences, Contents::undefined)),
       literals(device.allocate<u32>((sizes.literal_bytes + 3) / 4, Contents::undefined)),
       frames(device.allocate<FrameEnd>(sizes.frames, Contents::undefined)),

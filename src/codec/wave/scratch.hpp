@@ -17,7 +17,7 @@ struct ScratchSizes {
   /// Counts the sequences, literals and frames of one more job.
   void add_job(const OutputSizes& room);
   void grow_to(const ScratchSizes& other);
-  u64 notes() const { return 2 * jobs; }
+  u64 early_faults() const { return 2 * jobs; }
   u64 bytes() const;
   /// The bytes of the largest list of spans, sequences, literals or frames.
   u64 largest_list() const;
@@ -35,7 +35,7 @@ struct Scratch {
   Buffer<u32> unordered_work;   ///< The same, for a format that sorts it.
   Buffer<SpanStart> starts;
   Buffer<SpanEnd> ends;
-  Buffer<u32> notes;  ///< Two words a job, which one kernel of a parse leaves for another.
+  Buffer<u32> early_faults;  ///< What kernels find before the spans run, in two words a job.
   Buffer<PackedSequence> sequences;
   Buffer<u32> literals;
   Buffer<FrameEnd> frames;

@@ -43,7 +43,7 @@ void record_split(const ParseStage& stage) {
     const u32 bytes = wave.plan.jobs[0].input_end - wave.plan.jobs[0].input_begin;
     if (bytes >= least_prefetch) {
       commands.run(prefetch_input(), threads(std::min(bytes, most_prefetch) / prefetch_stride),
-                   {.jobs = wave.jobs(), .input = wave.input, .notes = stage.notes()});
+                   {.jobs = wave.jobs(), .input = wave.input, .notes = stage.early_faults()});
     }
   }
   commands.clear(scratch.unordered_work.slice(0, 1));
@@ -62,7 +62,7 @@ SpanSources sources_of(const Wave& wave) {
           .context = wave.decoder.context};
 }
 
-/// It leaves two notes of faults for each job: all those of the states, and then all those of the
+/// It leaves two words of faults for each job: all those of the states, and then all those of the
 /// literals. WebGPU runs two kernels side by side only if each writes buffers of its own, so the
 /// latter start in one that is free by now.
 void record_entropy(const ParseStage& stage) {
@@ -71,7 +71,7 @@ void record_entropy(const ParseStage& stage) {
   const Scratch& scratch = wave.scratch;
   const Limits& limits = wave.decoder.device.info().limits;
   const u64 jobs = wave.job_count();
-  const Buffer<u32> state_faults = scratch.notes.slice(0, jobs);
+  const Buffer<u32> state_faults = scratch.early_faults.slice(0, jobs);
   const Buffer<u32> literal_faults = scratch.unordered_work.slice(0, jobs);
   commands.clear(state_faults);
   commands.clear(literal_faults);
@@ -95,7 +95,7 @@ void record_entropy(const ParseStage& stage) {
     run_literals();
     commands.run(kernels.states, groups(count.states), states);
   }
-  commands.copy(scratch.notes.slice(jobs, jobs), literal_faults);
+  commands.copy(scratch.early_faults.slice(jobs, jobs), literal_faults);
 }
 
 /// Sequences need no lanes to fall into step, so the best width is the least that fills a GPU.
@@ -188,8 +188,8 @@ constexpr Parser parser{// A block of four bytes can be the largest that there i
                             [](u32 input_bytes, u32 output_bytes, bool /*is_large*/) {
                               return 1 + (input_bytes / span_input) + (output_bytes / span_output);
                             },
-                        .claims_scratch = true,
                         .borrowed_cells = cached_table_words,
+                        .claims_scratch = true,
                         .record = record_parse,
                         .direct = copy_stored_chunks,
                         .kernels = list_kernels,
