@@ -122,7 +122,8 @@ TEST_P(Damaged, ChunksAreJudgedAsByTheStockDecoder) {
   }
 }
 
-/// A few long chunks are each split into spans and spread over many workgroups.
+/// A few long chunks are each split into spans and spread over many workgroups. There is one for
+/// every 200 of BILLOW_MUTATIONS.
 TEST_P(Damaged, ChunksAreJudgedAlikeWhenTheyAreSplit) {
   constexpr u32 in_a_batch = 10;
   constexpr u64 long_slot_bytes = 512 << 10;
