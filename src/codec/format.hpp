@@ -56,9 +56,9 @@ struct Parser {
   /// part of its wave for one workgroup. `output_bytes` is its room, or zero if it is only
   /// measured.
   u32 (*spans_for)(u32 input_bytes, u32 output_bytes, bool is_large) = nullptr;
-  /// The input of one lane, if it parses by segments (lz/segments.hpp).
+  /// The bytes of input in one lane's segment (lz/segments.hpp), or zero if it has no segments.
   u32 segment_bytes = 0;
-  /// If it does not, the cells that it borrows as memory of its own, given a wave's jobs and spans.
+  /// The cells that it borrows as memory of its own, given a wave's jobs and spans.
   u64 (*borrowed_cells)(const Limits& limits, const ScratchSizes& wave) =
       [](const Limits&, const ScratchSizes&) { return u64{0}; };
   /// Whether its spans can start anywhere, with no search and no tables to build.

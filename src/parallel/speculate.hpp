@@ -15,8 +15,7 @@ namespace billow::parallel {
 template <class Stretch>
 struct Speculation {
   Val<u32> entry;        ///< Where this lane's first token starts.
-  Val<u32> limit;        ///< Its last token starts before this.
-  Val<Stretch> stretch;  ///< What the parse between the two gave.
+  Val<Stretch> stretch;  ///< What the parse of its segment gave from there.
   Val<u32> last_lane;  ///< Uniform. Later lanes lie past a stop or past the end, and mean nothing.
   Val<u32> rounds;     ///< Uniform.
 
@@ -68,7 +67,7 @@ Speculation<Stretch> speculate_from(const Val<u32>& begin, const Val<u32>& end,
     entry = better;
     barrier();
   });
-  return {entry, limit, stretch, last_lane, rounds};
+  return {entry, stretch, last_lane, rounds};
 }
 
 /// The same, where a lane's first guess is the start of its segment.

@@ -38,11 +38,11 @@ std::vector<Data> samples(Format format, bool has_checksums) {
   return chunks;
 }
 
-/// Damage falls more often than not in the first `head_bytes`, among the headers and tables.
-Data mutate(const std::vector<Data>& valid, std::mt19937& random, u64 head_bytes = 90) {
+/// Damage falls more often than not in the first `front_bytes`, among the headers and tables.
+Data mutate(const std::vector<Data>& valid, std::mt19937& random, u64 front_bytes = 90) {
   Data chunk = valid[random() % valid.size()];
   const u64 at =
-      random() % (random() % 3 == 0 ? chunk.size() : std::min<u64>(chunk.size(), head_bytes));
+      random() % (random() % 3 == 0 ? chunk.size() : std::min<u64>(chunk.size(), front_bytes));
   const View other = valid[random() % valid.size()];
   switch (random() % 8) {
     case 0:  // A cut, which leaves at least a byte.

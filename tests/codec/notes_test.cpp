@@ -1,5 +1,4 @@
-/// The notes that a split job's first pass leaves for its second, under the reference device's
-/// checks.
+/// The notes that a split job's first pass leaves for its second.
 
 #include "codec/lz/notes.hpp"
 
@@ -14,11 +13,13 @@ using testing::ElementsAre;
 
 constexpr u32 lanes = 8;
 constexpr u32 spans = 2;
+constexpr u32 first_entry = 7;
 
 /// What a lane has recalled of a step. It is all zeros for a lane that has nothing.
 BILLOW_STRUCT(Recalled, (u32, entry), (ParsedSegment, segment));
 
-/// Each span takes a step at each position from 1 on, in which so many lanes find something.
+/// Each span keeps one step for each of `lane_counts`, at positions from 1 on. What a lane finds is
+/// made from three digits: its span, its step and its own number.
 const Kernel keep{
     "keep",
     {"lane_counts", "arena"},
@@ -44,7 +45,7 @@ const Kernel recall{"recall",
                       SpanNotes notes(arena, span, spans);
                       for_(0, output.size() / lanes, [&](const Val<u32>& step) {
                         ParsedLanes found;
-                        const Val<bool> has_page = notes.recall(1 + step, 7, found);
+                        const Val<bool> has_page = notes.recall(1 + step, first_entry, found);
                         if_(has_page && found.is_confirmed(), [&] {
                           output[lanes * step + local_index()] =
                               Val<Recalled>{{found.entry, found.segment}};
@@ -65,7 +66,8 @@ std::vector<u32> lanes_recalled(const Buffer<u32>& arena, u32 span, u32 steps) {
       const ParsedSegment segment{1000 + digits,
                                   lane + 1 == counts.back() ? Stop::finished : Stop::running,
                                   {~digits, 2000 + digits, 3000 + digits}};
-      EXPECT_TRUE(row[lane] == (Recalled{lane == 0 ? 7 : 999 + digits, segment})) << digits;
+      EXPECT_TRUE(row[lane] == (Recalled{lane == 0 ? first_entry : 999 + digits, segment}))
+          << digits;
     }
   }
   return counts;

@@ -16,10 +16,6 @@ const Data& original() {
   return data;
 }
 
-void append_word(Data& to, u64 word) {
-  append(to, std::as_bytes(std::span(&word, 1)).first(4));
-}
-
 /// Each `step` bytes of the original, compressed by themselves.
 std::vector<Data> parts(Format format, u64 step, const stock::Settings& settings = {}) {
   std::vector<Data> all;
@@ -56,13 +52,13 @@ Data seekable_zstd() {
   Data entries;
   for (const Data& frame : parts(Format::zstd, step, {.content_size = false})) {
     append(file, frame);
-    append_word(entries, frame.size());
-    append_word(entries, step);
+    append(entries, little_endian(frame.size(), 4));
+    append(entries, little_endian(step, 4));
   }
-  append_word(file, 0x184D2A5E);
-  append_word(file, entries.size() + 9);
+  append(file, little_endian(0x184D2A5E, 4));
+  append(file, little_endian(entries.size() + 9, 4));
   append(file, entries);
-  append_word(file, entries.size() / 8);
+  append(file, little_endian(entries.size() / 8, 4));
   append(file, bytes({0, 0xB1, 0xEA, 0x92, 0x8F}));
   return file;
 }

@@ -86,6 +86,10 @@ Data bytes(std::initializer_list<int> values) {
   return data;
 }
 
+Data little_endian(u64 number, u64 size) {
+  return joined({std::as_bytes(std::span(&number, 1)).first(size)});
+}
+
 testing::AssertionResult same(View actual, View expected) {
   if (std::ranges::equal(actual, expected)) {
     return testing::AssertionSuccess();

@@ -43,6 +43,8 @@ Data trained_dictionary();
 
 Data joined(std::initializer_list<View> parts);
 Data bytes(std::initializer_list<int> values);
+/// The low `size` bytes of a number.
+Data little_endian(u64 number, u64 size);
 
 /// Names the first difference, and prints no megabytes.
 testing::AssertionResult same(View actual, View expected);

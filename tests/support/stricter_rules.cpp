@@ -75,12 +75,8 @@ bool has_a_block_larger_than_its_window(View frame) {
              });
 }
 
-Data little_endian(u64 number, u64 size) {
-  const View all = std::as_bytes(std::span(&number, 1));
-  return {all.begin(), all.begin() + static_cast<std::ptrdiff_t>(size)};
-}
-
-/// What libzstd makes of a frame with no sequences, whose literals are coded in `coded`.
+/// What libzstd makes of a frame with no sequences, whose literals are coded in `coded`. The
+/// headers are those of RFC 8878, 3.1.1.2 and 3.1.1.3.1.1.
 std::optional<Data> decode_literals(View coded, u64 literals, bool has_four_streams) {
   const Data header = has_four_streams ? little_endian(14 | literals << 4 | coded.size() << 22, 5)
                                        : little_endian(2 | literals << 4 | coded.size() << 14, 3);

@@ -6,8 +6,9 @@
 namespace billow::codec::byte_tokens {
 namespace {
 
-/// A guess has this far to fall into step. Long runs of literals make that slow, and each wrong
-/// guess gives an earlier span another section, for which the whole pass waits.
+/// A guess starts this far before its section, to fall into step with the true tokens. Data with
+/// long literals needs this much. After a wrong guess, the previous span must parse that section
+/// too, and the whole pass waits for it.
 constexpr u32 warm_up_bytes = 3072;
 
 Val<bool> decode_tokens(Span& span, ReadTokens read, const Val<u32>& end,

@@ -55,7 +55,7 @@ void take_token(Var<ParsedSegment>& so_far, const Token& token, const Val<u32>& 
 
 /// Turns a token into a sequence, given what the job has produced before it.
 using ToSequence = std::function<Sequence(const Val<OutputSizes>& before, const Token& token)>;
-/// Does that for a token that needs no check.
+/// The `ToSequence` of a format that has no checks of its own on a token.
 Sequence sequence_of(const Span& span, const Val<OutputSizes>& before, const Token& token);
 
 /// Moves the cursor on through a block of tokens or a stored one, as its phase says. Returns

@@ -5,18 +5,20 @@
 namespace billow::codec {
 namespace {
 
-/// The words of a page's header. A row of each lane's exit, bytes and counts then follows.
+/// A page has these words, and then three lists, each with a word for each lane: its exit, its
+/// bytes of output, and its counts of literals and sequences.
 enum Header : std::uint8_t { next_page, step_position, lane_count, last_stop, header_words };
-enum Row : std::uint8_t { exits, bytes, counts };
+enum List : std::uint8_t { exits, bytes, counts };
 
-/// A segment has far fewer tokens than these hold.
+/// The two halves of a word of `counts`. A segment has at most a few hundred tokens.
 constexpr Field literal_count{0, 16};
 constexpr Field sequence_count{16, 16};
 
 BILLOW_STRUCT(FoundPage, (u32, at), (u32, lanes), (Stop, stop));
 
-Val<u32> word_in(const Val<u32>& page, const Val<u32>& lanes, Row row) {
-  return page + u32{header_words} + u32{row} * lanes + local_index();
+/// The place of this lane's word in one of a page's lists.
+Val<u32> word_in(const Val<u32>& page, const Val<u32>& lanes, List list) {
+  return page + u32{header_words} + u32{list} * lanes + local_index();
 }
 
 }  // namespace

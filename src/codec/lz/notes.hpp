@@ -2,7 +2,8 @@
 
 /// A span of a split job cannot write until the earlier spans have been measured. So its first pass
 /// leaves notes of where each lane's tokens lie and what they produce, and its second pass writes
-/// from those. It finds and counts each token once, as a job that is not split does.
+/// from those. So each token is read once to count it and once to write it, as in a job that is
+/// not split.
 ///
 /// Each step of the parse claims a page from an arena, and links it to the span's last one. No two
 /// spans share a page, so a false start cannot spoil the notes of a true one:
@@ -34,12 +35,12 @@ class SpanNotes {
  public:
   /// The words at the start of an arena, which must be zero before the first pass.
   static constexpr u64 head_words(u64 spans) { return 1 + spans; }
-  /// An arena for so many segments. It allows a word each for the headers of their pages.
+  /// The size of an arena for so many segments, with one spare word each for the pages' headers.
   static constexpr u64 arena_words(u64 spans, u64 segments) {
     return head_words(spans) + ((words_per_lane + 1) * segments);
   }
 
-  /// For the span `number` of a wave that has `spans`.
+  /// For the span `number` of a wave that has `spans` spans in all.
   SpanNotes(const InOut<u32>& arena, const Val<u32>& number, const Val<u32>& spans)
       : arena_(arena), first_page_(1 + spans), link_(1 + number) {}
 

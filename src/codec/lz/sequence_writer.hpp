@@ -4,9 +4,8 @@
 
 namespace billow::codec {
 
-/// One lane writes a run of sequences, far from those of other lanes. A sequence is half of a GPU's
-/// sector of 32 bytes, and its cache is slow to take the halves at different times. So they are
-/// written in pairs.
+/// Writes one lane's run of sequences, two at a time. A GPU's cache works in sectors of 32 bytes,
+/// which hold two sequences, and is slow if a sector's halves are written at different times.
 class SequenceWriter {
  public:
   SequenceWriter(const InOut<PackedSequence>& list, const Val<u32>& begin)

@@ -40,6 +40,7 @@ Span::Span(const Parameters<SpanArguments>& bindings, const Sections& sections,
       next_(bindings.starts[number].next) {}
 
 void Span::run(const std::function<void()>& step, u32 most_effort) {
+  // In the second of two passes, a job's first span takes no step: it is already written.
   const Val<u32> most_steps = select(
       guesses, max_guess_steps, select(measures || uses_notes, bindings.starts[number].steps, 0));
   Var<u32> steps;
@@ -117,8 +118,8 @@ Sequence Span::sequence_of(const Val<OutputSizes>& before, const Val<u32>& lengt
                       offset);
 }
 
-void Span::put_sequence(const Val<u32>& before, const Sequence& sequence) const {
-  bindings.sequences.unchecked(job.first.sequences + before) = sequence.pack();
+void Span::put_sequence(const Val<u32>& index, const Sequence& sequence) const {
+  bindings.sequences.unchecked(job.first.sequences + index) = sequence.pack();
 }
 
 void Span::put_literals(const Val<u32>& count, const WordAt& word_at) const {

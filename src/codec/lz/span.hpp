@@ -32,9 +32,9 @@ inline constexpr u32 writes = 2;
 /// block that the last earlier span starts in, jumps to just before its section, and parses on in
 /// the hope of falling into step with the true tokens.
 inline constexpr u32 guesses = 4;
-/// Only a job's first span knows its place in the output before the spans are linked. With this
-/// bit, a pass that measures writes only that one, and leaves notes of the others (notes.hpp). A
-/// pass that only writes then takes those others.
+/// One of the two passes over a split job. The first also `measures`: it writes the job's first
+/// span, whose place in the output is known, and keeps notes of the others (notes.hpp). The second
+/// writes those others from their notes.
 inline constexpr u32 uses_notes = 8;
 }  // namespace pass
 
@@ -64,7 +64,8 @@ struct Sections {
   }
 };
 
-/// In a pass that does not have `uses_notes`, `notes` holds the wave's early faults.
+/// `notes` is the arena of notes.hpp in a pass with `uses_notes`. WebGPU has few bindings to spare,
+/// so in any other pass it is `Scratch::early_faults`.
 BILLOW_ARGUMENTS(SpanArguments, (Val<u32>, pass), (Val<u32>, sections_per_job), (In<u32>, work),
                  (In<Setup>, setup), (In<Job>, jobs), (In<SpanStart>, starts), (In<u32>, input),
                  (In<u32>, context), (InOut<SpanEnd>, ends), (InOut<u32>, notes),
@@ -107,8 +108,8 @@ class Span : public Walk {
   /// The sequence that ends in a match, given what the job has produced before that.
   Sequence sequence_of(const Val<OutputSizes>& before, const Val<u32>& length,
                        const Val<u32>& offset) const;
-  /// Writes the sequence that follows so many of the job's.
-  void put_sequence(const Val<u32>& before, const Sequence& sequence) const;
+  /// Writes a sequence at `index`, which counts from the job's first.
+  void put_sequence(const Val<u32>& index, const Sequence& sequence) const;
   /// Appends `count` literals, which `word_at(offset)` gives four at a time. There must be room.
   void put_literals(const Val<u32>& count, const WordAt& word_at) const;
 

@@ -43,6 +43,7 @@ void ParseStage::run_spans(const SpanKernel& kernel, u32 passes) const {
   const Buffer<u32> notes = (passes & pass::uses_notes) != 0
                                 ? scratch.cells.slice(0, wave.plan.sizes.cells)
                                 : early_faults();
+  // The kernel learns the number of spans, and so where pages of notes begin, from `starts`.
   commands.run(kernel, passes == pass::guesses ? groups(scratch.guesses) : each_span(),
                {.pass = passes,
                 .sections_per_job = sections_per_job(),

@@ -100,10 +100,11 @@ void choose_large_jobs(WavePlan& plan, const Parser& parser, const Limits& limit
 /// The cells that the parse borrows as memory of its own, if jobs with this much input are split.
 u64 cells_for_parse(const Parser& parser, const Limits& limits, const ScratchSizes& wave,
                     u64 split_bytes) {
-  if (parser.segment_bytes != 0 && split_bytes != 0) {
-    return SpanNotes::arena_words(wave.spans, split_bytes / parser.segment_bytes);
-  }
-  return parser.borrowed_cells(limits, wave);
+  const bool keeps_notes = parser.segment_bytes != 0 && split_bytes != 0;
+  const u64 for_notes =
+      keeps_notes ? SpanNotes::arena_words(wave.spans, split_bytes / parser.segment_bytes) : 0;
+  const u64 for_format = parser.borrowed_cells(limits, wave);
+  return std::max(for_notes, for_format);
 }
 
 void place_in_scratch(WavePlan& plan, const Parser& parser) {

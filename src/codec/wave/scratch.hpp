@@ -35,7 +35,7 @@ struct Scratch {
   Buffer<u32> unordered_work;   ///< The same, for a format that sorts it.
   Buffer<SpanStart> starts;
   Buffer<SpanEnd> ends;
-  Buffer<u32> early_faults;  ///< What kernels find before the spans run, in two words a job.
+  Buffer<u32> early_faults;  ///< Two words a job, for zstd/early_fault.hpp.
   Buffer<PackedSequence> sequences;
   Buffer<u32> literals;
   Buffer<FrameEnd> frames;

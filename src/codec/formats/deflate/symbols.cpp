@@ -84,8 +84,8 @@ void SymbolDecoder::step(const Val<bool>& is_fixed, const Val<u32>& until) {
     const auto ignore = [](const auto&...) {};
     return parse(entry, limit, input_end, joins_blocks, ignore, ignore);
   };
-  // Pairs pay in the wide kernel, whose jobs are split. In the others, decoding hides the
-  // stores' cost, and has no registers to spare.
+  // Writing sequences in pairs speeds up the second pass over split jobs, which mostly get the wide
+  // kernel. It slows a job that is parsed in one pass by a few percent.
   const bool writes_pairs = workgroup_size() > lanes;
   const auto write = [&](const Val<u32>& entry, const Val<u32>& limit,
                          const Val<OutputSizes>& before) {

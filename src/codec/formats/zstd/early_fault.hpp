@@ -1,7 +1,7 @@
 #pragma once
 
 /// How a kernel of entropy.cpp tells the next one where a job's input is faulty. Each job has a
-/// note: the position of a step and a number for its stop, all inverted. So the greatest note is
+/// word: the position of a step and a number for its stop, all inverted. So the greatest word is
 /// the earliest, and zero is none.
 
 #include <array>

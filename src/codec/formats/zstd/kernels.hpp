@@ -18,7 +18,7 @@ BILLOW_ARGUMENTS(DictionaryArguments, (In<u32>, context), (Val<u32>, begin), (Va
 BILLOW_ARGUMENTS(ClaimArguments, (In<Setup>, setup), (In<u32>, input), (InOut<Job>, jobs),
                  (InOut<OutputSizes>, claimed));
 BILLOW_ARGUMENTS(OrderArguments, (In<u32>, unordered), (Out<u32>, work));
-BILLOW_ARGUMENTS(PrefetchArguments, (In<Job>, jobs), (In<u32>, input), (InOut<u32>, notes));
+BILLOW_ARGUMENTS(PrefetchArguments, (In<Job>, jobs), (In<u32>, input), (InOut<u32>, faults));
 BILLOW_ARGUMENTS(ChainArguments, (In<Job>, jobs), (In<SpanStart>, starts), (InOut<SpanEnd>, ends));
 BILLOW_ARGUMENTS(RebaseArguments, (In<u32>, work), (In<Job>, jobs), (In<SpanStart>, starts),
                  (In<SpanEnd>, ends), (InOut<PackedSequence>, sequences),

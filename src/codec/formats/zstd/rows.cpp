@@ -43,7 +43,7 @@ void record_split(const ParseStage& stage) {
     const u32 bytes = wave.plan.jobs[0].input_end - wave.plan.jobs[0].input_begin;
     if (bytes >= least_prefetch) {
       commands.run(prefetch_input(), threads(std::min(bytes, most_prefetch) / prefetch_stride),
-                   {.jobs = wave.jobs(), .input = wave.input, .notes = stage.early_faults()});
+                   {.jobs = wave.jobs(), .input = wave.input, .faults = stage.early_faults()});
     }
   }
   commands.clear(scratch.unordered_work.slice(0, 1));

@@ -145,10 +145,10 @@ void order(const Parameters<OrderArguments>& p) {
   if_(global_index() == 0, [&] { p.work[0] = p.unordered[0]; });
 }
 
-/// The store only keeps a compiler from dropping the load: the notes are cleared later.
+/// The store only keeps a compiler from dropping the load: `faults` is cleared later.
 void prefetch(const Parameters<PrefetchArguments>& p) {
   const Val<u32> at = p.jobs[0].input_begin + prefetch_stride * global_index();
-  if_(p.input[at / 4] == magic_number, [&] { atomic_store(p.notes[0], at); });
+  if_(p.input[at / 4] == magic_number, [&] { atomic_store(p.faults[0], at); });
 }
 
 }  // namespace
